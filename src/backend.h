@@ -1,0 +1,223 @@
+/* What a back end provides: a `device` that holds and moves bytes, and `kernels` that compute on them.
+ *
+ * Fields. A link field is one direction's links on consecutive time slices; a vector field is colour
+ * vectors on consecutive slices. Slice k begins k * link_slice_bytes (or vector_slice_bytes) into
+ * the field, so slices can be copied and sent as bytes; the layout inside a slice is private.
+ * A link keeps its first Nc - 1 rows, and kernels rebuild the last. "Raw" memory is device memory
+ * that holds whole slices of a payload, as a `struct encoding` describes. Fields and raw memory
+ * begin at multiples of DEVICE_ALIGNMENT, and need no clearing before use.
+ *
+ * Order. One thread calls everything, except that `fill` and `drain` may run on others meanwhile.
+ * Calls take effect in order, but perhaps after they return; those that give numbers to the host
+ * wait. `fill` and `drain` stand outside this order: call `wait` before handing memory to them.
+ *
+ * Reproducibility. A slice's results depend on the data alone, never on the range of slices in the
+ * call, or on threads. Sums come back per slice: `sums[k * N + i]` is value i of N on the k-th slice
+ * of the range, summed over its sites with compensation, in a fixed tree. */
+#pragma once
+
+#include "base/failure.h"
+#include "base/lattice.h"
+#include "base/sum.h"
+
+enum { DEVICE_ALIGNMENT = 256 };
+
+/* A kernel works on the stored slices first .. first + count - 1; count may be 0. The fields hold
+ * `ring` slices, and these indices and those of neighbours in time are taken modulo `ring`. */
+struct slices {
+    int first, count, ring;
+};
+
+/* The spatial lattice, prepared for one table of kernels. */
+struct grid {
+    const struct kernels *kernels;
+    struct lattice lattice;
+    size_t link_slice_bytes, vector_slice_bytes;
+};
+
+struct links {
+    void *along[DIRECTIONS];
+};
+
+/* `count` vector fields of `slices` slices each, one after another. */
+struct vectors {
+    void *data;
+    int count, slices;
+};
+
+/* The first link, in the order of the stored slices, that a kernel had to refuse. */
+struct link_fault {
+    int slice, position[SPACE_DIRECTIONS], direction;
+};
+
+/* Link smearing. With the staple pair
+ *     S_nu(x) = B(x) A(x+nu) B(x+mu)^+  +  B(x-nu)^+ A(x-nu) B(x-nu+mu)
+ * of the fields A = `along` and B = `across`, and R_nu the six 1x2 and 2x1 staples made of them,
+ * an update computes C = staple_weight sum_nu S_nu + rectangle_weight sum_nu R_nu and, with U = `base`: */
+enum blend {
+    BLEND_POLAR,       /* out = the polar factor of link_weight U + C, with its phase removed */
+    BLEND_MAX_TRACE,   /* out = the V in SU(Nc) with the largest Re Tr V^+ (link_weight U + C) */
+    BLEND_EXPONENTIAL, /* out = exp(Z) U,  Z = TA(C U^+) + memory_weight Z', Z' read from `memory` */
+};
+
+/* `packed` marks a field in the job's `reconstruct` storage, which only the two projecting blends
+ * write and read: the fields between the steps of an APE stage. */
+struct link_operand {
+    void *field;
+    bool packed;
+};
+
+struct link_update {
+    int mu, plane_count;
+    struct link_operand out, base;
+    void *memory; /* NULL, or a link field: Z' is read if memory_weight != 0, and Z is stored */
+    struct staple_plane {
+        int nu;
+        struct link_operand along, across;
+    } planes[SPACE_DIRECTIONS];
+};
+
+/* Independent updates, done together: no `out` is read in the same pass. */
+struct smear_pass {
+    enum blend blend;
+    double link_weight, staple_weight;      /* projections: |link_weight| + staples * |staple_weight| <= 1 */
+    double rectangle_weight, memory_weight; /* BLEND_EXPONENTIAL only */
+    int update_count;
+    struct link_update updates[DIRECTIONS];
+};
+
+/* psi <- a psi + b sum_j [ e^(i phase_j) U_j(x) psi(x+j) + e^(-i phase_j) U_j(x-j)^+ psi(x-j) ] */
+struct wuppertal {
+    double a, b, phase[SPACE_DIRECTIONS];
+    int steps;
+    int first_slice; /* the stored slice of the links that belongs to the vectors' slice 0 */
+    bool one_slice;  /* the source lives on one slice by its nature, whatever the slab */
+};
+
+/* Philox4x32-10 at the counter (site number, stream): the same numbers on every device. */
+struct noise {
+    uint32_t key[2];
+    uint64_t stream;
+    int first_time; /* the time coordinate of the first slice to fill */
+};
+
+enum { SURVEY_NEGATED, SURVEY_ZERO, SURVEY_TRACE, SURVEY_SUMS };
+enum { PLAQUETTE_SPATIAL, PLAQUETTE_TEMPORAL, PLAQUETTE_SUMS };
+enum { CLOVER_ENERGY, CLOVER_CHARGE, CLOVER_SUMS };
+enum { COMPLEX_RE, COMPLEX_IM, COMPLEX_SUMS };
+enum { MOMENT_DENSITY, MOMENT_DENSITY_R2, MOMENT_AMPLITUDE, MOMENT_AMPLITUDE_R2, MOMENT_SUMS };
+
+/* A stored link may miss SU(Nc) by this much in any element of U U^+ - 1 or of its last row. */
+#define UNITARITY_TOLERANCE 1e-4
+
+/* One precision and one number of colours. */
+struct kernels {
+    /* `reconstruct` is 18, 12 or 8. NULL if the device has no memory for its tables. */
+    struct grid *(*grid_create)(const struct lattice *lattice, int reconstruct);
+    void (*grid_destroy)(struct grid *grid);
+
+    /* Waits. True if a link was refused since the last call. */
+    bool (*take_fault)(struct grid *grid, struct link_fault *fault);
+
+    /* `raw` begins with the range's first slice. A time link that is zero stays zero, and one that is
+     * minus an SU(3) matrix loses its sign; both are counted. Any other link outside SU(Nc) is a fault.
+     * SURVEY_TRACE sums Re Tr of the four links as stored. */
+    void (*decode_links)(struct grid *grid, struct links links, const void *raw, struct encoding encoding,
+                         struct slices slices, struct sum *sums);
+    /* Writes only the set of `directions`, those in `negated` with a minus sign, with all rows. */
+    void (*encode_links)(struct grid *grid, void *raw, struct encoding encoding, struct links links,
+                         unsigned directions, unsigned negated, struct slices slices);
+    /* SU(Nc) matrices from the rows of bias * 1 + Gaussian noise: Haar-distributed at bias 0. */
+    void (*random_links)(struct grid *grid, struct links links, struct noise noise, double bias,
+                         struct slices slices);
+
+    /* A sum too singular to project is a fault; the link is then kept. */
+    void (*smear)(struct grid *grid, const struct smear_pass *pass, struct slices slices);
+
+    /* Re Tr of the three spatial and of the three temporal plaquettes at each site. Reads t + 1. */
+    void (*plaquette)(struct grid *grid, struct links links, struct slices slices, struct sum *sums);
+    /* The clover energy density and topological charge density, fully normalised. Reads t - 1, t + 1. */
+    void (*clover)(struct grid *grid, struct links links, struct slices slices, struct sum *sums);
+    /* Multiplies `line`, one slice of a link field (taken as 1 if `start`), by the time links of the
+     * range in turn. Gives one complex sum in all: Tr of the new line. The range is not empty. */
+    void (*polyakov_time)(struct grid *grid, void *line, bool start, const void *time_links,
+                          struct slices slices, struct sum *sums);
+    /* Complex: Tr of each line that winds around the spatial direction mu, counted once. */
+    void (*polyakov_space)(struct grid *grid, const void *field, int mu, struct slices slices,
+                           struct sum *sums);
+    /* Makes `line` the product of `length` links of `field` along mu, from that of length - 1. */
+    void (*extend_line)(struct grid *grid, void *line, const void *field, int mu, int length,
+                        struct slices slices);
+    /* One sum: Re Tr of the three r by t loops at each site, from lines of length r in space and t in
+     * time. Reads the spatial lines t slices ahead. */
+    void (*wilson_loop)(struct grid *grid, struct links lines, int r, int t, struct slices slices,
+                        struct sum *sums);
+
+    /* Vector c becomes the unit vector of colour c at `position`, or everywhere if that is NULL. */
+    void (*unit_source)(struct grid *grid, struct vectors vectors, const int *position);
+    /* Up to 4 vectors, the spins, of independent `roots`-th roots of 1; roots is 2 or 4. */
+    void (*noise_source)(struct grid *grid, struct vectors vectors, struct noise noise, int roots);
+    /* Vector v is number first + v of the encoding's vectors at each site. Encoding zeroes the others.
+     * Both wait, and return false if a number is not finite in its new precision. */
+    bool (*decode_vectors)(struct grid *grid, struct vectors vectors, const void *raw,
+                           struct encoding encoding, int first);
+    bool (*encode_vectors)(struct grid *grid, void *raw, struct encoding encoding, struct vectors vectors,
+                           int first);
+
+    /* Smears in place. */
+    size_t (*wuppertal_scratch_bytes)(const struct grid *grid, int vector_count, int slice_count);
+    void (*wuppertal)(struct grid *grid, struct vectors vectors, struct links links,
+                      const struct wuppertal *smearing, void *scratch);
+
+    /* Complex: sum of conj(a) b over all vectors, in double. */
+    void (*inner_product)(struct grid *grid, struct vectors a, struct vectors b, struct sum *sums);
+    /* With the density |psi|^2 summed over all vectors, the amplitude its root, and r the distance from
+     * the nearest image of `centre`. */
+    void (*moments)(struct grid *grid, struct vectors vectors, const int *centre, struct sum *sums);
+};
+
+/* The host's side of a transfer: `move` reads or writes the piece at `offset` of the whole. Pieces go
+ * to several threads at once, unless `in_order`. */
+struct transfer {
+    bool (*move)(void *context, void *piece, uint64_t offset, size_t bytes, struct failure *failure);
+    void *context;
+    bool in_order;
+};
+
+struct device {
+    bool is_gpu;
+    char name[320]; /* for people and the log */
+    char uuid[48];  /* GPUs only */
+
+    const struct kernels *(*kernels)(enum precision precision, int colors);
+
+    /* What can be allocated now; on the CPU, within the cgroup's limit. */
+    size_t (*free_bytes)(void);
+    void *(*allocate)(size_t bytes); /* NULL if there is no room */
+    void (*release)(void *memory);
+    void (*copy)(void *to, const void *from, size_t bytes);
+
+    /* Host to device, and device to host. Complete on return. */
+    bool (*fill)(void *memory, size_t bytes, struct transfer transfer, struct failure *failure);
+    bool (*drain)(const void *memory, size_t bytes, struct transfer transfer, struct failure *failure);
+
+    /* The share in the payload's checksum of `sites` raw sites, of which the first is number `first_site`. */
+    struct checksum (*checksum)(const void *raw, struct encoding encoding, int colors, uint64_t first_site,
+                                uint64_t sites);
+    /* Copies the set of `directions` between raw links, exactly if the precisions allow. `to` has all rows.
+     */
+    void (*recode_links)(void *to, struct encoding to_encoding, const void *from,
+                         struct encoding from_encoding, int colors, unsigned directions, uint64_t sites);
+
+    /* Waits for all work so far. A device fault, here or in any earlier call, is FAILURE_STOPPED. */
+    bool (*wait)(struct failure *failure);
+};
+
+/* With `threads` 0, as many as OpenMP would take. */
+const struct device *cpu_open(int threads);
+
+/* The number of visible GPUs: 0 without a driver, or in a build without CUDA; -1, with the failure,
+ * if there is a driver that does not work. */
+int gpu_count(struct failure *failure);
+/* Once per process, from any thread. `threads` bounds those of transfers. */
+const struct device *gpu_open(int index, int threads, struct failure *failure);

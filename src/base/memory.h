@@ -1,0 +1,18 @@
+/* Small host allocations: bookkeeping and text. They never return NULL; without memory the process
+ * ends. Fields, whose size the input decides, come from a device (backend.h) and can be refused.
+ * Everything here is released with free(). */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+
+/* `count` zeroed items. */
+void *allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+void *reallocate(void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+
+char *text_copy(const char *text) __attribute__((returns_nonnull));
+char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *text_vformat(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))

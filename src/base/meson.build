@@ -1,0 +1,1 @@
+sources += files('failure.c', 'memory.c', 'stop.c')

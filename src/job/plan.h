@@ -1,0 +1,36 @@
+/* A job, validated and resolved: the stages with every default filled in, and the flat list of steps
+ * that they unroll to. A plan never changes, and knows no lattice. */
+#pragma once
+
+#include "base/lattice.h"
+#include "job/document.h"
+
+#include <jansson.h>
+
+struct plan {
+    enum precision precision;
+    int reconstruct;
+    char *input_pattern; /* of <input files>, or NULL */
+    char *input_list;    /* of <input list>, or NULL */
+    json_t *resolved;    /* the stages, each parameter in every convention */
+    char fingerprint[17];
+    bool writes_stdout;
+    bool needs_name; /* uses {name}, {number} or noise */
+    bool has_noise;
+};
+
+/* `precision` overrides the job's unless it is 0. Every failure is FAILURE_USAGE. */
+struct plan *plan_create(const struct job_text *text, enum precision precision, struct failure *failure);
+void plan_destroy(struct plan *plan);
+
+/* What the job touches for one configuration, found without opening the configuration. */
+struct plan_files {
+    size_t output_count, input_count;
+    char **outputs;
+    char **inputs;        /* position files and stored sources */
+    char fingerprint[17]; /* the plan's, with the contents of those inputs and, for noise, the name */
+};
+
+bool plan_files(const struct plan *plan, const char *name, long shard, struct plan_files *files,
+                struct failure *failure);
+void plan_files_free(struct plan_files *files);

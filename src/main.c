@@ -1,0 +1,5 @@
+#include "cli/commands.h"
+
+int main(void) {
+    return EXIT_USAGE;
+}

@@ -1,0 +1,14 @@
+/* Lists of lattice positions as people type them: in an attribute, or one per line in a text file. */
+#pragma once
+
+#include "base/failure.h"
+#include "base/lattice.h"
+
+struct positions {
+    size_t count;
+    int (*at)[DIRECTIONS]; /* x y z t, not negative; to be freed */
+};
+
+/* Positions separated by ';'. With `coordinates` 1 each is a time alone, and x, y, z are 0. */
+bool positions_parse(const char *text, int coordinates, struct positions *positions, struct failure *failure);
+bool positions_read(const char *path, struct positions *positions, struct failure *failure);
