@@ -1,1 +1,1 @@
-sources += files('failure.c', 'memory.c', 'stop.c')
+sources += files('failure.c', 'memory.c', 'stop.c', 'suggest.c')
