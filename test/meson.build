@@ -1,0 +1,22 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+if not cmocka.found()
+  subdir_done()
+endif
+
+# Each name stands for unit/test_<name>.c.
+unit_tests = [
+]
+
+foreach name : unit_tests
+  test(name, executable('test_' + name, 'unit/test_' + name + '.c', dependencies: [core, cmocka]),
+       suite: 'unit', timeout: 300)
+endforeach
+
+# The system's Python comes first, because that is the one for which distributions package numpy.
+python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
+if python.found()
+  foreach suite, paths : {'black-box': ['test', '--ignore=test/interop'], 'interop': ['test/interop']}
+    test(suite, python, args: ['-m', 'pytest'] + paths, suite: suite, workdir: meson.project_source_root(),
+         env: {'SMEARCTL': smearctl.full_path()}, depends: smearctl, timeout: 3600)
+  endforeach
+endif

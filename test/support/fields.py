@@ -1,0 +1,57 @@
+"""Seeded fields. `dims` is (Lx, Ly, Lz, Lt); arrays have the axes of support.lime, with t first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def gaussian(shape: Sequence[int], seed: int) -> np.ndarray:
+    parts = np.random.default_rng(seed).standard_normal((2, *shape))
+    return parts[0] + 1j * parts[1]
+
+
+def group_elements(shape: Sequence[int], colors: int, seed: int, bias: float = 0) -> np.ndarray:
+    """SU(Nc) matrices: Haar-distributed without `bias`, and about 1 / bias away from 1 with a large one."""
+    q, r = np.linalg.qr(bias * np.eye(colors) + gaussian((*shape, colors, colors), seed))
+    diagonal = np.diagonal(r, axis1=-2, axis2=-1)
+    q = q * (diagonal / abs(diagonal))[..., None, :]
+    q[..., -1, :] /= np.linalg.det(q)[..., None]
+    return q
+
+
+def unit_links(dims: Sequence[int], colors: int = 3) -> np.ndarray:
+    return np.tile(np.eye(colors, dtype=complex), (*dims[::-1], 4, 1, 1))
+
+
+def random_links(dims: Sequence[int], colors: int = 3, seed: int = 1, bias: float = 0) -> np.ndarray:
+    """Without `bias` some staple sums are nearly singular, so that projection magnifies rounding."""
+    return group_elements((*dims[::-1], 4), colors, seed, bias)
+
+
+def gauge_transformation(dims: Sequence[int], colors: int = 3, seed: int = 2) -> np.ndarray:
+    return group_elements(dims[::-1], colors, seed)
+
+
+def transform_links(links: np.ndarray, g: np.ndarray) -> np.ndarray:
+    """g(x) U_mu(x) g(x + mu)^+"""
+    ends = np.stack([np.roll(g, -1, axis=3 - mu) for mu in range(4)], axis=4)
+    return g[..., None, :, :] @ links @ ends.conj().swapaxes(-1, -2)
+
+
+def transform_fermion(psi: np.ndarray, g: np.ndarray) -> np.ndarray:
+    return psi @ g.swapaxes(-1, -2)
+
+
+def thermal_links(dims: Sequence[int], colors: int = 3, seed: int = 1) -> np.ndarray:
+    """Links with about the plaquette of a real ensemble, in a random gauge. The field for most tests."""
+    links = random_links(dims, colors, seed, bias={2: 3.5, 3: 5}[colors])
+    return transform_links(links, gauge_transformation(dims, colors, seed + 1000))
+
+
+def random_fermion(dims: Sequence[int], colors: int = 3, spins: int = 4, seed: int = 3) -> np.ndarray:
+    return gaussian((*dims[::-1], spins, colors), seed)
+
+
+def tile(field: np.ndarray, copies: Sequence[int]) -> np.ndarray:
+    """The field, repeated copies[mu] times along mu."""
+    return np.tile(field, (*copies[::-1], *[1] * (field.ndim - 4)))
