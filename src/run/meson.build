@@ -1,0 +1,4 @@
+sources += files(
+  'json_text.c',
+  'log_reader.c',
+)

@@ -1,0 +1,35 @@
+/* Reads a JSON Lines log as blocks: a configuration's records, up to its `done`.
+ * Lines that are not records are passed over, and so are the records of a block that never ends. */
+#pragma once
+
+#include "base/failure.h"
+
+#include <jansson.h>
+#include <sys/types.h>
+
+enum { LOG_VERSION = 1 };
+
+/* Borrowed until the next call. */
+struct log_block {
+    json_t *start;   /* of the run that wrote the block, also if several runs shared the file; or NULL */
+    json_t *records; /* an array: those before `done` */
+    json_t *done;
+};
+
+struct log_reader {
+    json_t *starts;    /* an array of the `start` records so far */
+    size_t lost_lines; /* so far: torn, foreign, or of unfinished blocks */
+};
+
+/* Reads from `offset`, where a line begins. "-" is standard input. */
+struct log_reader *log_reader_open(const char *path, off_t offset, struct failure *failure);
+
+/* False at the end, and after a failure: a file that cannot be read, or a log of a later version. */
+bool log_reader_next(struct log_reader *reader, struct log_block *block, struct failure *failure);
+
+void log_reader_close(struct log_reader *reader);
+
+/* A record's string under `key`, or "". */
+const char *record_text(const json_t *record, const char *key);
+/* Whether the record is of that `event`. */
+bool record_is(const json_t *record, const char *event);
