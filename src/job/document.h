@@ -10,6 +10,6 @@ struct job_text {
     const char *const *definitions; /* "NAME=VALUE" */
 };
 
-/* The root, <job>. Every failure is FAILURE_USAGE. */
+/* The root, <job>; its elements point to `text->path`. Every failure is FAILURE_USAGE. */
 struct element *document_read(const struct job_text *text, struct failure *failure);
 void document_free(struct element *root);

@@ -1,0 +1,3 @@
+sources += files('document.c')
+sources += files('schema.c')
+sources += files('xml.c')

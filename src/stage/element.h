@@ -33,3 +33,6 @@ int element_keyword(const struct element *element, const char *name, const char 
 
 bool element_fail(const struct element *element, struct failure *failure, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* The cause follows NAME="VALUE" of an attribute that is present. */
+bool element_fail_value(const struct element *element, const char *name, const char *cause,
+                        struct failure *failure);

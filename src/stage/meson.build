@@ -1,0 +1,5 @@
+sources += files('element.c')
+sources += files('numbers.c')
+sources += files('placeholders.c')
+sources += files('positions.c')
+sources += files('spelling.c')

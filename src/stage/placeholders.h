@@ -1,7 +1,11 @@
-/* The placeholders in a path, such as "out/{name}.src{source}". */
+/* The placeholders in a path, such as "out/{name}.src{source}", and those that -D defines.
+ * A name is a letter or '_', then letters, digits, '_' and '-'. "{{" and "}}" stand for one brace, and a
+ * brace that no name follows stands for itself. */
 #pragma once
 
 #include "base/failure.h"
+
+#include <stddef.h>
 
 enum placeholder {
     PLACEHOLDER_NAME,
@@ -28,3 +32,16 @@ bool placeholders_check(const char *pattern, unsigned allowed, unsigned *used, s
 /* A new string. Fails if {name} or {number} has no value. */
 char *placeholders_fill(const char *pattern, const struct placeholder_values *values,
                         struct failure *failure);
+
+struct definitions {
+    size_t count;
+    const char *const *texts; /* "NAME=VALUE"; of two with one name, the later counts */
+};
+
+/* Refuses a malformed definition, and one of a built-in placeholder. */
+bool placeholders_check_definitions(struct definitions definitions, struct failure *failure);
+
+/* A new string: `text` with the defined names filled in. If `as_pattern`, it is a pattern for the functions
+ * above, and built-in placeholders stay, in the defined values too; all else in a value is plain text. */
+char *placeholders_define(const char *text, struct definitions definitions, bool as_pattern,
+                          struct failure *failure);

@@ -1,0 +1,86 @@
+#include "base/text_file.h"
+
+#include "base/memory.h"
+
+#include <iconv.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *text_file_bytes(const char *path, size_t most_mib, size_t *size, struct failure *failure) {
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        fail_errno(failure, "cannot open %s", path);
+        return NULL;
+    }
+    /* Pages that the file does not reach are never touched, and cost nothing. */
+    size_t most = most_mib << 20;
+    char *bytes = reallocate(NULL, most + 1, 1);
+    *size = fread(bytes, 1, most + 1, file);
+    bool whole =
+        (!ferror(file) || fail_errno(failure, "cannot read %s", path)) &&
+        (*size <= most || fail(failure, FAILURE_DATA,
+                               "%s is over the limit of %zu MiB; is it the right file?", path, most_mib));
+    fclose(file);
+    if (!whole) {
+        free(bytes);
+        return NULL;
+    }
+    bytes[*size] = '\0';
+    return reallocate(bytes, *size + 1, 1);
+}
+
+char *text_trim(char *text) {
+    text += strspn(text, BLANKS);
+    size_t length = strlen(text);
+    while (length > 0 && strchr(BLANKS, text[length - 1]))
+        length--;
+    text[length] = '\0';
+    return text;
+}
+
+/* Replaces text that has a UTF-16 byte order mark by its UTF-8. Text that does not convert is left. */
+static void decode_utf16(char **bytes, size_t *size) {
+    if (strncmp(*bytes, "\xff\xfe", 2) != 0 && strncmp(*bytes, "\xfe\xff", 2) != 0)
+        return;
+    size_t left = *size, room = 2 * *size;
+    char *decoded = allocate(room + 1, 1), *from = *bytes, *to = decoded;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (iconv(converter, &from, &left, &to, &room) == (size_t)-1) {
+        free(decoded);
+    } else {
+        free(*bytes);
+        *bytes = decoded;
+        *size = (size_t)(to - decoded);
+    }
+    iconv_close(converter);
+}
+
+static bool read_lines(const char *path, char *text, line_reader *read, void *context,
+                       struct failure *failure) {
+    for (long number = 1; *text; number++) {
+        char *line = text, *end = line + strcspn(line, "\r\n");
+        text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+        *end = '\0';
+        /* On any line, since files get joined. */
+        line = text_trim(strncmp(line, "\xef\xbb\xbf", 3) == 0 ? line + 3 : line);
+        if (*line && *line != '#' && !read(context, line, failure))
+            return fail_within(failure, "%s:%ld", path, number);
+    }
+    return true;
+}
+
+bool text_file_lines(const char *path, size_t most_mib, line_reader *read, void *context,
+                     struct failure *failure) {
+    size_t size;
+    char *text = text_file_bytes(path, most_mib, &size, failure);
+    if (!text)
+        return false;
+    decode_utf16(&text, &size);
+    bool valid = strlen(text) == size
+                     ? read_lines(path, text, read, context, failure)
+                     : fail(failure, FAILURE_DATA,
+                            "%s is not a text file; if it is the right one, save it as UTF-8", path);
+    free(text);
+    return valid;
+}

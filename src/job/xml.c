@@ -1,0 +1,117 @@
+#include "job/xml.h"
+
+#include "base/memory.h"
+#include "base/text_file.h"
+
+#include <libxml/SAX2.h>
+#include <libxml/parser.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_DEPTH = 100, MAX_ATTRIBUTES = 64 };
+
+static const char *remedy(int code) {
+    switch (code) {
+    case XML_ERR_DOCUMENT_EMPTY:
+        return "; a job is an XML file that starts with <job>, and is named before the configurations";
+    case XML_ERR_DOCUMENT_END:
+        return "; put all stages inside one <job> ... </job>";
+    case XML_ERR_TAG_NAME_MISMATCH:
+    case XML_ERR_TAG_NOT_FINISHED:
+        return "; close every element, one without children as in <plaquette/>";
+    case XML_ERR_ATTRIBUTE_NOT_STARTED:
+        return "; put values in plain quotes, as in alpha=\"0.5\"";
+    case XML_ERR_ENTITYREF_SEMICOL_MISSING:
+    case XML_ERR_UNDECLARED_ENTITY:
+    case XML_ERR_LT_IN_ATTRIBUTE:
+        return "; check the quotes, and write & as &amp; and < as &lt;";
+    case XML_ERR_INVALID_CHAR:
+    case XML_ERR_INVALID_ENCODING:
+    case XML_ERR_UNSUPPORTED_ENCODING:
+        return "; save the job as UTF-8, or name its encoding in <?xml version=\"1.0\" encoding=\"...\"?>";
+    case XML_SCHEMAV_ELEMENT_CONTENT:
+        return " A job takes one <input>, and no XML namespace";
+    default:
+        return "";
+    }
+}
+
+void xml_record_error(void *context, xml_error *error) {
+    const struct xml_errors *errors = context;
+    if (error->level >= XML_ERR_ERROR)
+        fail(errors->failure, FAILURE_USAGE, "%s:%d: %.*s%s", errors->file, error->line > 0 ? error->line : 1,
+             (int)strcspn(error->message, "\n"), error->message, remedy(error->code));
+}
+
+struct reading {
+    struct xml_errors errors;
+    int depth;
+};
+
+static void refuse(xmlParserCtxt *parser, char *cause) {
+    const struct reading *reading = parser->_private;
+    fail(reading->errors.failure, FAILURE_USAGE, "%s:%d: %s", reading->errors.file,
+         xmlSAX2GetLineNumber(parser), cause);
+    free(cause);
+    xmlStopParser(parser);
+}
+
+static void on_doctype(void *parser, const xmlChar *name, const xmlChar *public_id,
+                       const xmlChar *system_id) {
+    (void)name, (void)public_id, (void)system_id;
+    refuse(parser,
+           text_copy("a job takes no DOCTYPE; remove it, and use {NAME} with -D in place of entities"));
+}
+
+static void on_start(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
+                     int namespace_count, const xmlChar **namespaces, int attribute_count, int default_count,
+                     const xmlChar **attributes) {
+    struct reading *reading = ((xmlParserCtxt *)parser)->_private;
+    if (++reading->depth > MAX_DEPTH)
+        refuse(parser, text_format("elements are nested deeper than the limit of %d", MAX_DEPTH));
+    else if (attribute_count + namespace_count > MAX_ATTRIBUTES)
+        refuse(parser, text_format("an element has more attributes than the limit of %d", MAX_ATTRIBUTES));
+    else
+        xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
+                              default_count, attributes);
+}
+
+static void on_end(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri) {
+    struct reading *reading = ((xmlParserCtxt *)parser)->_private;
+    reading->depth--;
+    xmlSAX2EndElementNs(parser, name, prefix, uri);
+}
+
+/* XML forbids blank lines before <?xml ...?>, which a script's here-document often has. Moving them
+ * behind it keeps the line numbers. */
+static void move_declaration_first(char *bytes) {
+    size_t blanks = strspn(bytes, BLANKS);
+    char *end = strncmp(bytes + blanks, "<?xml", 5) == 0 ? strstr(bytes, "?>") : NULL;
+    if (!end)
+        return;
+    char *moved =
+        text_format("%.*s%.*s", (int)(end + 2 - (bytes + blanks)), bytes + blanks, (int)blanks, bytes);
+    memcpy(bytes, moved, (size_t)(end + 2 - bytes));
+    free(moved);
+}
+
+xmlDoc *xml_parse(char *bytes, size_t size, const char *file, struct failure *failure) {
+    struct reading reading = {.errors = {file, failure}};
+    xmlParserCtxt *parser = xmlNewParserCtxt();
+    parser->_private = &reading;
+    parser->sax->internalSubset = on_doctype;
+    parser->sax->startElementNs = on_start;
+    parser->sax->endElementNs = on_end;
+    move_declaration_first(bytes);
+    /* Errors of decoding reach only this thread's global handler, not the parser's own. */
+    xmlSetStructuredErrorFunc(&reading.errors, xml_record_error);
+    xmlDoc *document = xmlCtxtReadMemory(parser, bytes, (int)size, NULL, NULL,
+                                         XML_PARSE_NONET | XML_PARSE_BIG_LINES | XML_PARSE_NOCDATA);
+    xmlSetStructuredErrorFunc(NULL, NULL);
+    xmlFreeParserCtxt(parser);
+    if (document && failure->kind == FAILURE_NONE)
+        return document;
+    xmlFreeDoc(document);
+    fail(failure, FAILURE_USAGE, "%s:1: the file is empty%s", file, remedy(XML_ERR_DOCUMENT_EMPTY));
+    return NULL;
+}

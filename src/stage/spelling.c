@@ -1,0 +1,20 @@
+#include "stage/spelling.h"
+
+#include "base/memory.h"
+#include "base/suggest.h"
+
+#include <stdlib.h>
+
+char *spelling_advice(const char *typed, const char *const *names) {
+    struct suggestion suggestion = {.word = typed};
+    for (size_t i = 0; *typed && names[i]; i++)
+        suggestion_consider(&suggestion, names[i]);
+    const char *near = suggestion.best;
+    char *advice = near ? text_format("did you mean \"%s\"? The", near) : text_copy("the");
+    for (size_t i = 0; names[i]; i++) {
+        char *longer = text_format("%s%s %s", advice, i ? "," : " choices are", names[i]);
+        free(advice);
+        advice = longer;
+    }
+    return advice;
+}
