@@ -1,0 +1,269 @@
+"""Every operator of docs/definitions.md, slowly, as products of links along paths.
+
+A path is a sequence of moves: mu goes forward along mu and ~mu goes back. Smearing functions make one step.
+Arrays have the axes of support.lime. Both back ends share their arithmetic, so only this can find its faults.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import combinations, permutations
+
+import numpy as np
+
+X, Y, Z, T = range(4)
+SPACE, SPACETIME = (X, Y, Z), (X, Y, Z, T)
+
+Field = np.ndarray
+Path = Sequence[int]
+Projection = Callable[[Field], Field]
+
+
+def adjoint(m: Field) -> Field:
+    return np.conj(np.swapaxes(m, -1, -2))
+
+
+def trace(m: Field) -> Field:
+    return np.einsum("...ii", m)
+
+
+def by_direction(links: Field) -> dict[int, Field]:
+    return {mu: links[:, :, :, :, mu] for mu in SPACETIME}
+
+
+def transport(u: Mapping[int, Field], path: Path, end: Field | None = None) -> Field:
+    """At each site, the product of the links on the path from there, times `end` where the path ends."""
+    for move in reversed(path):
+        if move >= 0:
+            end = u[move] if end is None else u[move] @ np.roll(end, -1, axis=T - move)
+        else:
+            end = np.roll(adjoint(u[~move]) if end is None else adjoint(u[~move]) @ end, 1, axis=T - ~move)
+    return end
+
+
+def staple_paths(mu: int, nu: int) -> Iterator[Path]:
+    for side in (nu, ~nu):
+        yield side, mu, ~side
+
+
+def rectangle_paths(mu: int, nu: int) -> Iterator[Path]:
+    for side in (nu, ~nu):
+        yield side, side, mu, ~side, ~side
+        yield side, mu, mu, ~side, ~mu
+        yield ~mu, side, mu, mu, ~side
+
+
+def detours(links: Field, mu: int, planes: Sequence[int], paths: Callable = staple_paths) -> Field:
+    u = by_direction(links)
+    return sum(transport(u, path) for nu in planes if nu != mu for path in paths(mu, nu))
+
+
+def with_links(links: Field, changed: Mapping[int, Field]) -> Field:
+    return np.stack(list((by_direction(links) | changed).values()), axis=4)
+
+
+# Maps into the group
+
+
+def _rephase_singular_values(m: Field, share: Callable[[Field, Field], Field]) -> Field:
+    """With m = A diag(s) B, the matrix A diag(exp(-i share(s, phase))) B, where the phase is that of det m."""
+    a, values, b = np.linalg.svd(m)
+    phase = np.angle(np.linalg.det(a) * np.linalg.det(b))[..., None]
+    return a * np.exp(-1j * share(values, phase))[..., None, :] @ b
+
+
+def polar(m: Field) -> Field:
+    return _rephase_singular_values(m, lambda values, phase: phase / values.shape[-1])
+
+
+def max_trace(m: Field) -> Field:
+    """Maximises sum_k s_k cos(angle_k) over angles that add up to the phase, so s_k sin(angle_k) is constant.
+
+    Only the angle of the least s can pass pi / 2. The total is concave in that angle, and goes from 0 to pi
+    as the angle does, so bisection finds the one solution.
+    """
+
+    def share(values: Field, phase: Field) -> Field:
+        def angles(last: Field) -> Field:
+            return np.concatenate([np.arcsin(values[..., -1:] / values[..., :-1] * np.sin(last)), last], -1)
+
+        last = np.zeros_like(phase)
+        for halving in range(1, 56):
+            trial = last + np.pi / 2**halving
+            last = np.where(angles(trial).sum(-1, keepdims=True) <= abs(phase), trial, last)
+        return np.sign(phase) * angles(last)
+
+    return _rephase_singular_values(m, share)
+
+
+def traceless_antihermitian(m: Field) -> Field:
+    colors = m.shape[-1]
+    return (m - adjoint(m)) / 2 - np.multiply.outer(1j * trace(m).imag / colors, np.eye(colors))
+
+
+def exponential(m: Field) -> Field:
+    """A Taylor series for exp(m / 2^n) - 1, then n squarings."""
+    squarings = int(np.ceil(np.log2(max(1, 8 * abs(m).max()))))
+    small, series = m / 2**squarings, np.zeros_like(m)
+    for order in range(13, 0, -1):
+        series = (small + small @ series) / order
+    for _ in range(squarings):
+        series = 2 * series + series @ series
+    return series + np.eye(m.shape[-1])
+
+
+# Link smearing
+
+
+def ape_sums(links: Field, link: float, staple: float, moved: Sequence[int], planes: Sequence[int]) -> dict:
+    return {mu: link * links[:, :, :, :, mu] + staple * detours(links, mu, planes) for mu in moved}
+
+
+def ape(
+    links: Field,
+    link: float,
+    staple: float,
+    moved: Sequence[int] = SPACE,
+    planes: Sequence[int] = SPACE,
+    project: Projection = polar,
+) -> Field:
+    """project(link U + staple S)"""
+    sums = ape_sums(links, link, staple, moved, planes)
+    return with_links(links, {mu: project(m) for mu, m in sums.items()})
+
+
+def _generator(links: Field, mu: int, planes: Sequence[int], epsilon: float) -> Field:
+    paths = (5 - 2 * epsilon) / 3 * detours(links, mu, planes)
+    if epsilon != 1:
+        paths -= (1 - epsilon) / 12 * detours(links, mu, planes, rectangle_paths)
+    return traceless_antihermitian(paths @ adjoint(links[:, :, :, :, mu]))
+
+
+def stout(links: Field, rho: float, planes: Sequence[int] = SPACE, epsilon: float = 1) -> Field:
+    u = by_direction(links)
+    turns = {mu: exponential(rho * _generator(links, mu, planes, epsilon)) for mu in planes}
+    return with_links(links, {mu: turn @ u[mu] for mu, turn in turns.items()})
+
+
+def _nested(links: Field, alphas: Sequence[float], blend: Callable[[Field, Field, float], Field]) -> Field:
+    """Three `alphas`, outermost first, nest in four dimensions; two nest in space."""
+    thin, directions = by_direction(links), frozenset(range(len(alphas) + 1))
+
+    @cache
+    def decorated(mu: int, avoided: frozenset[int]) -> Field:
+        staples = []
+        for nu in directions - avoided - {mu}:
+            sides = {mu: decorated(mu, avoided | {nu}), nu: decorated(nu, avoided | {mu})}
+            staples += [transport(sides, path) for path in staple_paths(mu, nu)]
+        return blend(thin[mu], np.mean(staples, axis=0), alphas[len(avoided)]) if staples else thin[mu]
+
+    return with_links(links, {mu: decorated(mu, frozenset()) for mu in directions})
+
+
+def hyp(links: Field, alphas: Sequence[float], project: Projection = polar) -> Field:
+    return _nested(links, alphas, lambda u, staple, alpha: project((1 - alpha) * u + alpha * staple))
+
+
+def hex_(links: Field, alphas: Sequence[float]) -> Field:
+    def blend(u: Field, staple: Field, alpha: float) -> Field:
+        return exponential(alpha * traceless_antihermitian(staple @ adjoint(u))) @ u
+
+    return _nested(links, alphas, blend)
+
+
+def flow(links: Field, step: float, action: str = "wilson") -> Field:
+    epsilon, generators = {"wilson": 1, "symanzik": 0}[action], []
+    for weights in ([1 / 4], [-17 / 36, 8 / 9], [17 / 36, -8 / 9, 3 / 4]):
+        generators.append(np.stack([_generator(links, mu, SPACETIME, epsilon) for mu in SPACETIME], axis=4))
+        links = exponential(step * sum(w * z for w, z in zip(weights, generators))) @ links
+    return links
+
+
+def scales(step: float, t2e: Sequence[float], level: float) -> tuple[float | None, float | None]:
+    """t0 and w0, from t^2 E at the times 0, step, 2 step and so on."""
+
+    def crossing(times: Field, curve: Field) -> float | None:
+        above = np.flatnonzero(curve >= level)
+        pair = slice(above[0] - 1, above[0] + 1) if above.size else None
+        return pair and float(np.interp(level, curve[pair], times[pair]))
+
+    times = step * np.arange(len(t2e))
+    between = times[1:] - step / 2
+    w0_squared = crossing(between, between * np.diff(t2e) / step)
+    return crossing(times, np.array(t2e)), w0_squared and w0_squared**0.5
+
+
+# Measurements on links
+
+
+def loop(links: Field, path: Path) -> complex:
+    """The mean of Tr / Nc around a closed path."""
+    return complex(trace(transport(by_direction(links), path)).mean()) / links.shape[-1]
+
+
+def wilson_loop(links: Field, r: int, t: int) -> float:
+    return sum(loop(links, [mu] * r + [T] * t + [~mu] * r + [~T] * t).real for mu in SPACE) / 3
+
+
+def plaquette(links: Field) -> dict[str, float]:
+    spatial = sum(loop(links, (mu, nu, ~mu, ~nu)).real for mu, nu in combinations(SPACE, 2)) / 3
+    temporal = wilson_loop(links, 1, 1)
+    return {"total": (spatial + temporal) / 2, "spatial": spatial, "temporal": temporal}
+
+
+def polyakov(links: Field, mu: int = T) -> complex:
+    return loop(links, [mu] * links.shape[T - mu])
+
+
+def topology(links: Field) -> dict[str, float]:
+    u, strength = by_direction(links), {}
+    for mu, nu in combinations(SPACETIME, 2):
+        turn = (mu, nu, ~mu, ~nu)
+        leaves = sum(transport(u, turn[start:] + turn[:start]) for start in range(4))
+        strength[mu, nu] = traceless_antihermitian(leaves / 4)
+        strength[nu, mu] = -strength[mu, nu]
+
+    def contracted(a: int, b: int, c: int, d: int) -> Field:
+        return np.einsum("...ij,...ji", strength[a, b], strength[c, d]).real
+
+    energy = -sum(contracted(*plane, *plane) for plane in strength).mean() / 2
+    dual = sum(np.linalg.det(np.eye(4)[list(p)]) * contracted(*p) for p in permutations(SPACETIME))
+    return {"energy": float(energy), "charge": float(-dual.sum() / (32 * np.pi**2))}
+
+
+# Sources. A source is a stack of fermions, [field, t, z, y, x, spin, colour].
+
+
+def unit_source(links: Field, spins: int, where: tuple) -> Field:
+    """One field for each spin and colour, with a 1 at the sites that `where` = (t, z, y, x) or (t,) picks."""
+    colors = links.shape[-1]
+    fields = np.zeros((*links.shape[:4], spins * colors, spins, colors), complex)
+    fields[where] = np.eye(spins * colors).reshape(-1, spins, colors)
+    return np.moveaxis(fields, 4, 0)
+
+
+def wuppertal(
+    links: Field, source: Field, a: float, b: float, momentum: Sequence[float] = (0, 0, 0), steps: int = 1
+) -> Field:
+    occupied = source.any(axis=(0, 2, 3, 4, 5, 6))
+    u = by_direction(links[occupied])
+    boosted = {j: u[j] * np.exp(2j * np.pi * momentum[j] / links.shape[T - j]) for j in SPACE}
+    columns = np.moveaxis(source[:, occupied], (0, 5), (5, 6))
+    psi = columns.reshape(*columns.shape[:5], -1)
+    for _ in range(steps):
+        psi = a * psi + b * sum(transport(boosted, [move], psi) for j in SPACE for move in (j, ~j))
+    smeared = np.zeros(source.shape, complex)
+    smeared[:, occupied] = np.moveaxis(psi.reshape(columns.shape), (5, 6), (0, 5))
+    return smeared
+
+
+def density_and_distance(source: Field, position: Sequence[int]) -> tuple[Field, Field]:
+    """On the slice of the point x y z t: the squared modulus, and the squared distance from that point."""
+    density = (abs(source[:, position[T]]) ** 2).sum(axis=(0, 4, 5))
+    offsets = [abs(axis - position[Z - k]) for k, axis in enumerate(np.indices(density.shape))]
+    return density, sum(np.minimum(d, extent - d) ** 2 for d, extent in zip(offsets, density.shape))
+
+
+def radius(source: Field, position: Sequence[int]) -> dict[str, float]:
+    density, distance2 = density_and_distance(source, position)
+    weights = {"rms": density, "rms_amplitude": np.sqrt(density)}
+    return {key: float(np.sqrt(np.average(distance2, weights=weight))) for key, weight in weights.items()}
