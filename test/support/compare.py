@@ -14,3 +14,9 @@ def assert_close(found: ArrayLike, expected: ArrayLike, tolerance: float, what: 
     worst = np.unravel_index(np.argmax(difference), difference.shape)
     message = f"{found[worst]} at {tuple(map(int, worst))} is {difference[worst]:.3g} from {expected[worst]}"
     assert difference[worst] <= tolerance, f"{what}: {message}"
+
+
+def assert_in_group(links: np.ndarray, tolerance: float) -> None:
+    identity = np.broadcast_to(np.eye(links.shape[-1]), links.shape)
+    assert_close(links @ links.conj().swapaxes(-1, -2), identity, tolerance, "U U^+")
+    assert_close(np.linalg.det(links), np.ones(links.shape[:-2]), tolerance, "det U")

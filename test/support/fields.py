@@ -55,3 +55,31 @@ def random_fermion(dims: Sequence[int], colors: int = 3, spins: int = 4, seed: i
 def tile(field: np.ndarray, copies: Sequence[int]) -> np.ndarray:
     """The field, repeated copies[mu] times along mu."""
     return np.tile(field, (*copies[::-1], *[1] * (field.ndim - 4)))
+
+
+def ensemble(*lattices: Sequence[int], groups: Sequence[int] = (3, 2)) -> dict[str, np.ndarray]:
+    """Thermal links of each size and group, by names such as su3_2x3x4x5."""
+    return {
+        f"su{colors}_{'x'.join(map(str, dims))}": thermal_links(dims, colors, seed)
+        for seed, dims in enumerate(lattices)
+        for colors in groups
+    }
+
+
+def diagonal(*angles: np.ndarray) -> np.ndarray:
+    """Diagonal SU(Nc) matrices, from the phases of all elements but the last."""
+    phases = np.stack(np.broadcast_arrays(*angles, -sum(angles)), axis=-1)
+    return np.exp(1j * phases)[..., None] * np.eye(len(angles) + 1)
+
+
+def abelian_links(
+    dims: Sequence[int], charges: Sequence[int], fluxes: dict[tuple[int, int], int]
+) -> np.ndarray:
+    """A constant field along diag(charges, -sum(charges)), with `fluxes` quanta through each plane (mu, nu)."""
+    x = np.indices(dims[::-1])[::-1]
+    angle = np.zeros((*dims[::-1], 4))
+    for (mu, nu), quanta in fluxes.items():
+        strength = 2 * np.pi * quanta / (dims[mu] * dims[nu])
+        angle[..., nu] += strength * x[mu]
+        angle[..., mu] -= strength * dims[mu] * x[nu] * (x[mu] == dims[mu] - 1)
+    return diagonal(*(charge * angle for charge in charges))

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
 from support import lime, reference
 from support.compare import TOLERANCE, assert_close
 from support.program import Outcome, Program, Record
@@ -14,7 +12,7 @@ from support.reference import SPACE, SPACETIME, Field
 
 PROJECTIONS = {"polar": reference.polar, "max-trace": reference.max_trace}
 DIRECTION_SETS = {"spatial": SPACE, "all": SPACETIME}
-NO_MEASUREMENTS = ("start", "input", "output", "done")
+NO_MEASUREMENTS = ("start", "input", "source-file", "output", "done")
 
 
 def measurements(outcome: Outcome, config: str) -> list[Record]:
@@ -97,7 +95,7 @@ class Model:
         self.records.append(common | values)
 
     def path(self, stage: ET.Element) -> str:
-        position = dict(zip("xyzt", self.source and self.source.position or ()))
+        position = dict(zip("xyzt", getattr(self.source, "position", None) or ()))
         return stage.get("file").format(name=self.name, **self.counters(), **position)
 
     def do_repeat(self, stage: ET.Element) -> None:
@@ -175,6 +173,9 @@ class Model:
 
     def do_radius(self, stage: ET.Element) -> None:
         self.log(stage, **reference.radius(self.source.current, self.source.position))
+        if stage.get("profile") == "true":
+            for shell in reference.profile(self.source.current, self.source.position):
+                self.log(stage, "profile", **shell)
 
     def do_write_source(self, stage: ET.Element) -> None:
         content = self.source.current
@@ -194,7 +195,7 @@ def assert_record(found: Record, expected: Record, tolerance: float) -> None:
 
 @dataclass
 class Case:
-    """A job and its inputs, by file name. One process runs it on all configurations, to spare the GPU's start.
+    """A job and its inputs, by file name. One process runs all configurations: a GPU is slow to start.
 
     Make a case in a fixture of module scope, so that all devices and precisions share its reference results.
     """

@@ -65,7 +65,7 @@ def with_links(links: Field, changed: Mapping[int, Field]) -> Field:
 
 
 def _rephase_singular_values(m: Field, share: Callable[[Field, Field], Field]) -> Field:
-    """With m = A diag(s) B, the matrix A diag(exp(-i share(s, phase))) B, where the phase is that of det m."""
+    """With m = A diag(s) B, the matrix A diag(exp(-i share(s, arg det m))) B."""
     a, values, b = np.linalg.svd(m)
     phase = np.angle(np.linalg.det(a) * np.linalg.det(b))[..., None]
     return a * np.exp(-1j * share(values, phase))[..., None, :] @ b
@@ -256,7 +256,7 @@ def wuppertal(
     return smeared
 
 
-def density_and_distance(source: Field, position: Sequence[int]) -> tuple[Field, Field]:
+def _density_and_distance(source: Field, position: Sequence[int]) -> tuple[Field, Field]:
     """On the slice of the point x y z t: the squared modulus, and the squared distance from that point."""
     density = (abs(source[:, position[T]]) ** 2).sum(axis=(0, 4, 5))
     offsets = [abs(axis - position[Z - k]) for k, axis in enumerate(np.indices(density.shape))]
@@ -264,6 +264,13 @@ def density_and_distance(source: Field, position: Sequence[int]) -> tuple[Field,
 
 
 def radius(source: Field, position: Sequence[int]) -> dict[str, float]:
-    density, distance2 = density_and_distance(source, position)
+    density, distance2 = _density_and_distance(source, position)
     weights = {"rms": density, "rms_amplitude": np.sqrt(density)}
     return {key: float(np.sqrt(np.average(distance2, weights=weight))) for key, weight in weights.items()}
+
+
+def profile(source: Field, position: Sequence[int]) -> Iterator[dict[str, float]]:
+    density, distance2 = _density_and_distance(source, position)
+    for r2 in np.unique(distance2):
+        shell = density[distance2 == r2]
+        yield {"r2": int(r2), "sites": shell.size, "density": float(shell.mean())}
