@@ -1,6 +1,7 @@
 """Which links and which source each stage sees, and the counts of steps that it reports."""
 
 import pytest
+
 from support import fields
 from support.model import Case
 

@@ -1,6 +1,7 @@
 """The parameters of other codes, and the limits of stability."""
 
 import pytest
+
 from support import fields, lime
 from support.compare import assert_close
 from support.model import Case, branches

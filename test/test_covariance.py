@@ -1,6 +1,7 @@
 """A change of gauge carries through every stage, and changes no measurement."""
 
 import pytest
+
 from support import fields, lime
 from support.compare import TOLERANCE, assert_close
 from support.model import Case, assert_record, branches, measurements

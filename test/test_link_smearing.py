@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from support import fields, lime
 from support.compare import TOLERANCE, assert_close, assert_in_group
 from support.model import Case, branches

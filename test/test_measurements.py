@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+
 from support import fields, lime
 from support.compare import TOLERANCE, assert_close
 from support.model import Case

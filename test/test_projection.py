@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+
 from support import fields, lime, reference
 from support.compare import TOLERANCE, assert_in_group
 from support.model import PROJECTIONS, Case, branches

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from support import fields, lime, reference
 from support.compare import TOLERANCE, assert_close
 from support.model import Case

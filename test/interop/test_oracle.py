@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+
 from support import fields, lime
 from support.compare import TOLERANCE, assert_close
 from support.model import Case, branches
@@ -19,7 +20,11 @@ def test_quda_ape_and_wuppertal(on_device, precision, shared):
     )
     assert_close(found, expected, TOLERANCE[precision])
 
-    stages = '<source type="file" file="{psi}"><wuppertal alpha="0.25" steps="30"/><write-source file="psi"/></source>'
+    stages = """
+        <source type="file" file="{psi}">
+          <wuppertal alpha="0.25" steps="30"/><write-source file="psi"/>
+        </source>
+    """
     on_device.run(
         stages, stored / "quda_ape.ildg", "-D", f"psi={stored}/fermion.lime", "--precision", precision
     )

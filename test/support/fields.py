@@ -75,7 +75,7 @@ def diagonal(*angles: np.ndarray) -> np.ndarray:
 def abelian_links(
     dims: Sequence[int], charges: Sequence[int], fluxes: dict[tuple[int, int], int]
 ) -> np.ndarray:
-    """A constant field along diag(charges, -sum(charges)), with `fluxes` quanta through each plane (mu, nu)."""
+    """A constant field along diag(charges, -sum(charges)), with `fluxes` quanta through each plane."""
     x = np.indices(dims[::-1])[::-1]
     angle = np.zeros((*dims[::-1], 4))
     for (mu, nu), quanta in fluxes.items():
