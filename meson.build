@@ -7,15 +7,24 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-Wshadow', '-W
                       language: 'c')
 
 includes = include_directories('src')
+openmp = dependency('openmp')
 libraries = [
   dependency('libxml-2.0', include_type: 'system'),
   dependency('jansson'),
   dependency('libdeflate'),
-  dependency('openmp'),
+  openmp,
   dependency('threads'),
   cc.find_library('m'),
 ]
 cc.has_header('Random123/philox.h', required: true)
+
+# Site arithmetic is compiled once for each of these, on either back end.
+variants = {
+  'single_2': ['-DREAL_BYTES=4', '-DNC=2'],
+  'single_3': ['-DREAL_BYTES=4', '-DNC=3'],
+  'double_2': ['-DREAL_BYTES=8', '-DNC=2'],
+  'double_3': ['-DREAL_BYTES=8', '-DNC=3'],
+}
 
 # Each folder adds to these. `features` becomes build_features.h.
 sources = []

@@ -1,0 +1,2 @@
+features.set10('SMEARCTL_CUDA', false)
+sources += files('absent.c')

@@ -67,14 +67,16 @@ struct link_operand {
     bool packed;
 };
 
+struct staple_plane {
+    int nu;
+    struct link_operand along, across;
+};
+
 struct link_update {
     int mu, plane_count;
     struct link_operand out, base;
     void *memory; /* NULL, or a link field: Z' is read if memory_weight != 0, and Z is stored */
-    struct staple_plane {
-        int nu;
-        struct link_operand along, across;
-    } planes[SPACE_DIRECTIONS];
+    struct staple_plane planes[SPACE_DIRECTIONS];
 };
 
 /* Independent updates, done together: no `out` is read in the same pass. */

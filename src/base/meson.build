@@ -1,2 +1,8 @@
-sources += files('failure.c', 'memory.c', 'stop.c', 'suggest.c')
-sources += files('text_file.c')
+sources += files(
+  'failure.c',
+  'memory.c',
+  'pieces.c',
+  'stop.c',
+  'suggest.c',
+  'text_file.c',
+)

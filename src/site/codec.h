@@ -1,0 +1,189 @@
+/* Between raw payloads and fields, with the checks that backend.h promises. */
+#pragma once
+
+#include "site/place.h"
+#include "site/raw.h"
+
+/* Branches once on the encoding, so that the loops over lanes and reals have none. */
+#define WITH_CONSTANT_ENCODING(encoding, statement)                                                          \
+    EACH(form, 4)                                                                                            \
+        if (form == 2 * ((encoding).precision == PRECISION_DOUBLE) + (encoding).big_endian) {                \
+            struct encoding constant = (encoding);                                                           \
+            constant.precision = form / 2 ? PRECISION_DOUBLE : PRECISION_SINGLE;                             \
+            constant.big_endian = form % 2;                                                                  \
+            statement;                                                                                       \
+        }
+
+/* Where a site's vector lies in raw memory, in complex numbers. */
+struct raw_place {
+    uint64_t site[LANES];
+    int offset, stride;
+};
+
+SITE_FN struct raw_place raw_place_of(const struct place *at, int vectors_per_site) {
+    struct raw_place where;
+    EACH_LANE(l)
+        where.site[l] = site_in_range(at, l) * (uint64_t)(vectors_per_site * NC);
+    where.offset = 0;
+    where.stride = 1;
+    return where;
+}
+
+SITE_FN uint64_t raw_index(const struct raw_place *where, int l, int j) {
+    return 2 * (where->site[l] + (uint64_t)(where->offset + j * where->stride));
+}
+
+SITE_FN void read_lanes(vector *v, const void *raw, struct encoding encoding, const struct raw_place *where) {
+    EACH_LANE(l)
+        EACH(j, NC) {
+            lane_set(&v->c[j].re, l, (real)raw_get(raw, raw_index(where, l, j), encoding));
+            lane_set(&v->c[j].im, l, (real)raw_get(raw, raw_index(where, l, j) + 1, encoding));
+        }
+}
+
+SITE_FN void write_lanes(void *raw, struct encoding encoding, const struct raw_place *where,
+                         const struct place *at, const vector *v) {
+    EACH_LANE(l)
+        if (is_site(at, l))
+            EACH(j, NC) {
+                raw_set(raw, raw_index(where, l, j), encoding, (double)lane_get(v->c[j].re, l));
+                raw_set(raw, raw_index(where, l, j) + 1, encoding, (double)lane_get(v->c[j].im, l));
+            }
+}
+
+SITE_FN void raw_vector_read(vector *v, const void *raw, struct encoding encoding,
+                             const struct raw_place *where){
+    WITH_CONSTANT_ENCODING(encoding, read_lanes(v, raw, constant, where))}
+
+SITE_FN void raw_vector_write(void *raw, struct encoding encoding, const struct raw_place *where,
+                              const struct place *at, const vector *v) {
+    WITH_CONSTANT_ENCODING(encoding, write_lanes(raw, constant, where, at, v))
+}
+
+struct link_codec_task {
+    struct links links;
+    void *raw;
+    struct encoding encoding;
+    unsigned directions, negated;
+};
+
+SITE_FN mask is_small(cplx z) {
+    return modulus2(z) <= (real)(UNITARITY_TOLERANCE * UNITARITY_TOLERANCE);
+}
+
+SITE_FN mask are_close(vector a, lane factor, vector b) {
+    vector difference = vector_add_scaled(a, -factor, b);
+    mask close = is_small(difference.c[0]);
+    EACH(j, NC - 1)
+        close = close & is_small(difference.c[j + 1]);
+    return close;
+}
+
+SITE_FN mask has_orthonormal_rows(group g) {
+    mask good = is_small(cplx_of(length2(g.row[0]) - 1, lane_of(0)));
+#if NC == 3
+    good = good & is_small(cplx_of(length2(g.row[1]) - 1, lane_of(0))) & is_small(inner(g.row[0], g.row[1]));
+#endif
+    return good;
+}
+
+SITE_FN void decode_links_site(const void *task, const struct place *at, struct tally *tally) {
+    const struct link_codec_task *codec = (const struct link_codec_task *)task;
+    int rows = codec->encoding.rows;
+    struct raw_place where = raw_place_of(at, DIRECTIONS * rows);
+    ROLLED
+    for (int mu = 0; mu < DIRECTIONS; mu++) {
+        matrix stored = matrix_diagonal(0);
+        EACH(i, NC)
+            if (i < rows) {
+                where.offset = (mu * rows + i) * NC;
+                raw_vector_read(&stored.row[i], codec->raw, codec->encoding, &where);
+            }
+        group link = leading_rows(stored);
+        vector last = add_last_row(NULL, link);
+        if (rows < NC)
+            stored.row[ROWS] = last;
+        mask unitary = has_orthonormal_rows(link);
+        mask good = unitary & are_close(stored.row[ROWS], lane_of(1), last);
+        if (mu == TIME) {
+            /* Minus an SU(2) matrix is another. */
+            mask negated = unitary & are_close(stored.row[ROWS], lane_of(-1), last) & (lane_of(NC) == 3);
+            mask zero = trace(gram(stored)).re == 0;
+            EACH(i, ROWS)
+                link.row[i] = vector_scaled(choose(negated, lane_of(-1), lane_of(1)), link.row[i]);
+            tally_add(tally, SURVEY_NEGATED, choose(negated, lane_of(1), lane_of(0)));
+            tally_add(tally, SURVEY_ZERO, choose(zero, lane_of(1), lane_of(0)));
+            good = good | negated | zero;
+        }
+        refuse_links(at, mask_not(good), mu);
+        tally_add(tally, SURVEY_TRACE, trace(stored).re);
+        link_store(codec->links.along[mu], at, group_choose(good, link, group_unit()));
+    }
+}
+
+SITE_FN void encode_links_site(const void *task, const struct place *at, struct tally *tally) {
+    (void)tally;
+    const struct link_codec_task *codec = (const struct link_codec_task *)task;
+    struct raw_place where = raw_place_of(at, DIRECTIONS * NC);
+    ROLLED
+    for (int mu = 0; mu < DIRECTIONS; mu++) {
+        if (!(codec->directions >> mu & 1))
+            continue;
+        matrix link = matrix_scaled(lane_of(codec->negated >> mu & 1 ? -1 : 1),
+                                    matrix_at(codec->links.along[mu], at, hop_here()));
+        EACH(i, NC) {
+            where.offset = (mu * NC + i) * NC;
+            raw_vector_write(codec->raw, codec->encoding, &where, at, &link.row[i]);
+        }
+    }
+}
+
+/* The one sum counts vectors that hold a number beyond `largest`, or none at all. */
+struct vector_codec_task {
+    struct vectors vectors;
+    void *raw;
+    struct encoding encoding;
+    int first;
+    real largest;
+};
+
+SITE_FN void point_at_vector(struct raw_place *where, struct encoding encoding, int v) {
+    where->offset = encoding.propagator ? v / NC * NC * NC + v % NC : v * NC;
+    where->stride = encoding.propagator ? NC : 1;
+}
+
+SITE_FN void tally_overflow(struct tally *tally, vector v, real largest) {
+    mask fits = lane_of(0) < 1;
+    EACH(j, NC)
+        fits = fits & (lane_abs(v.c[j].re) <= largest) & (lane_abs(v.c[j].im) <= largest);
+    if (any_set(mask_not(fits)))
+        tally_add(tally, 0, choose(fits, lane_of(0), lane_of(1)));
+}
+
+SITE_FN void decode_vectors_site(const void *task, const struct place *at, struct tally *tally) {
+    const struct vector_codec_task *codec = (const struct vector_codec_task *)task;
+    struct raw_place where = raw_place_of(at, codec->encoding.vectors);
+    ROLLED
+    for (int v = 0; v < codec->vectors.count; v++) {
+        vector value = vector_zero();
+        point_at_vector(&where, codec->encoding, codec->first + v);
+        raw_vector_read(&value, codec->raw, codec->encoding, &where);
+        tally_overflow(tally, value, codec->largest);
+        vector_store(vector_field(codec->vectors, at, v), at, value);
+    }
+}
+
+SITE_FN void encode_vectors_site(const void *task, const struct place *at, struct tally *tally) {
+    const struct vector_codec_task *codec = (const struct vector_codec_task *)task;
+    struct raw_place where = raw_place_of(at, codec->encoding.vectors);
+    ROLLED
+    for (int stored = 0; stored < codec->encoding.vectors; stored++) {
+        int v = stored - codec->first;
+        vector value = vector_zero();
+        if (v >= 0 && v < codec->vectors.count)
+            value = vector_at(vector_field(codec->vectors, at, v), at, hop_here());
+        tally_overflow(tally, value, codec->largest);
+        point_at_vector(&where, codec->encoding, stored);
+        raw_vector_write(codec->raw, codec->encoding, &where, at, &value);
+    }
+}

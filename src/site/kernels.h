@@ -1,0 +1,157 @@
+/* The table of kernels, and those of its entries that only run a site function over a range of slices.
+ *
+ * A back end includes this last, once per variant, having defined
+ *   OVER_SITES(function, sum_count, grid, slices, task, sums)
+ *   grid_create, grid_destroy, take_fault, smear, wuppertal_scratch_bytes, wuppertal
+ *   KERNELS, the name that the table is to have. */
+#pragma once
+
+#include "base/memory.h"
+#include "site/codec.h"
+#include "site/loops.h"
+#include "site/noise.h"
+#include "site/sources.h"
+
+static void decode_links(struct grid *grid, struct links links, const void *raw, struct encoding encoding,
+                         struct slices slices, struct sum *sums) {
+    struct link_codec_task task = {links, (void *)raw, encoding, ALL_LINKS, 0};
+    OVER_SITES(decode_links_site, SURVEY_SUMS, grid, slices, task, sums);
+}
+
+static void encode_links(struct grid *grid, void *raw, struct encoding encoding, struct links links,
+                         unsigned directions, unsigned negated, struct slices slices) {
+    struct link_codec_task task = {links, raw, encoding, directions, negated};
+    OVER_SITES(encode_links_site, 0, grid, slices, task, NULL);
+}
+
+static void random_links(struct grid *grid, struct links links, struct noise noise, double bias,
+                         struct slices slices) {
+    struct random_links_task task = {links, noise, bias};
+    OVER_SITES(random_links_site, 0, grid, slices, task, NULL);
+}
+
+static void plaquette(struct grid *grid, struct links links, struct slices slices, struct sum *sums) {
+    OVER_SITES(plaquette_site, PLAQUETTE_SUMS, grid, slices, links, sums);
+}
+
+static void clover(struct grid *grid, struct links links, struct slices slices, struct sum *sums) {
+    OVER_SITES(clover_site, CLOVER_SUMS, grid, slices, links, sums);
+}
+
+static void polyakov_time(struct grid *grid, void *line, bool start, const void *time_links,
+                          struct slices slices, struct sum *sums) {
+    struct line_task task = {line,         time_links,  TIME, slices.first % slices.ring,
+                             slices.count, slices.ring, start};
+    struct slices first = {0, 1, slices.ring};
+    OVER_SITES(polyakov_time_site, COMPLEX_SUMS, grid, first, task, sums);
+}
+
+static void polyakov_space(struct grid *grid, const void *field, int mu, struct slices slices,
+                           struct sum *sums) {
+    int extent = grid->lattice.extent[mu];
+    struct line_task task = {NULL, field, mu, 0, extent, extent, true};
+    OVER_SITES(polyakov_space_site, COMPLEX_SUMS, grid, slices, task, sums);
+}
+
+static int period(const struct grid *grid, struct slices slices, int mu) {
+    return mu == TIME ? slices.ring : grid->lattice.extent[mu];
+}
+
+static void extend_line(struct grid *grid, void *line, const void *field, int mu, int length,
+                        struct slices slices) {
+    int extent = period(grid, slices, mu);
+    struct line_task task = {line, field, mu, (length - 1) % extent, 1, extent, length == 1};
+    OVER_SITES(line_site, 0, grid, slices, task, NULL);
+}
+
+static void wilson_loop(struct grid *grid, struct links lines, int r, int t, struct slices slices,
+                        struct sum *sums) {
+    struct wilson_task task = {lines, {0}};
+    for (int mu = 0; mu < DIRECTIONS; mu++)
+        task.span[mu] = (mu == TIME ? t : r) % period(grid, slices, mu);
+    OVER_SITES(wilson_site, 1, grid, slices, task, sums);
+}
+
+static struct slices slices_of(struct vectors vectors) {
+    struct slices all = {0, vectors.slices, vectors.slices};
+    return all;
+}
+
+static struct centred_task centred(struct vectors vectors, const int *centre) {
+    struct centred_task task = {vectors, {0}, centre == NULL};
+    for (int mu = 0; centre && mu < SPACE_DIRECTIONS; mu++)
+        task.centre[mu] = centre[mu];
+    return task;
+}
+
+static void unit_source(struct grid *grid, struct vectors vectors, const int *position) {
+    struct centred_task task = centred(vectors, position);
+    OVER_SITES(unit_source_site, 0, grid, slices_of(vectors), task, NULL);
+}
+
+static void noise_source(struct grid *grid, struct vectors vectors, struct noise noise, int roots) {
+    struct noise_task task = {vectors, noise, roots};
+    OVER_SITES(noise_site, 0, grid, slices_of(vectors), task, NULL);
+}
+
+static bool convert_vectors(struct grid *grid, struct vector_codec_task task, bool encode) {
+    struct sum *overflows = (struct sum *)allocate((size_t)task.vectors.slices, sizeof *overflows);
+    if (encode)
+        OVER_SITES(encode_vectors_site, 1, grid, slices_of(task.vectors), task, overflows);
+    else
+        OVER_SITES(decode_vectors_site, 1, grid, slices_of(task.vectors), task, overflows);
+    bool finite = true;
+    for (int k = 0; k < task.vectors.slices; k++)
+        finite = finite && overflows[k].high == 0;
+    free(overflows);
+    return finite;
+}
+
+static bool decode_vectors(struct grid *grid, struct vectors vectors, const void *raw,
+                           struct encoding encoding, int first) {
+    struct vector_codec_task task = {vectors, (void *)raw, encoding, first, REAL_MAX};
+    return convert_vectors(grid, task, false);
+}
+
+static bool encode_vectors(struct grid *grid, void *raw, struct encoding encoding, struct vectors vectors,
+                           int first) {
+    struct vector_codec_task task = {vectors, raw, encoding, first, REAL_MAX};
+    if (encoding.precision == PRECISION_SINGLE)
+        task.largest = (real)FLT_MAX;
+    return convert_vectors(grid, task, true);
+}
+
+static void inner_product(struct grid *grid, struct vectors a, struct vectors b, struct sum *sums) {
+    struct inner_product_task task = {a, b};
+    OVER_SITES(inner_product_site, COMPLEX_SUMS, grid, slices_of(a), task, sums);
+}
+
+static void moments(struct grid *grid, struct vectors vectors, const int *centre, struct sum *sums) {
+    struct centred_task task = centred(vectors, centre);
+    OVER_SITES(moments_site, MOMENT_SUMS, grid, slices_of(vectors), task, sums);
+}
+
+extern const struct kernels KERNELS;
+const struct kernels KERNELS = {
+    .grid_create = grid_create,
+    .grid_destroy = grid_destroy,
+    .take_fault = take_fault,
+    .decode_links = decode_links,
+    .encode_links = encode_links,
+    .random_links = random_links,
+    .smear = smear,
+    .plaquette = plaquette,
+    .clover = clover,
+    .polyakov_time = polyakov_time,
+    .polyakov_space = polyakov_space,
+    .extend_line = extend_line,
+    .wilson_loop = wilson_loop,
+    .unit_source = unit_source,
+    .noise_source = noise_source,
+    .decode_vectors = decode_vectors,
+    .encode_vectors = encode_vectors,
+    .wuppertal_scratch_bytes = wuppertal_scratch_bytes,
+    .wuppertal = wuppertal,
+    .inner_product = inner_product,
+    .moments = moments,
+};

@@ -1,0 +1,153 @@
+/* Fields on the CPU. Part of place.h.
+ *
+ * The y and z axes are each cut into equal pieces, so that the slice falls into LANES boxes, one per
+ * lane. A block holds the same site of every box, as one `group` or `vector` of lanes; blocks follow
+ * one another with x fastest. Neighbours are then whole blocks, except across a box's face, where lanes
+ * are permuted. If the pieces overshoot an extent, the surplus lanes repeat the sites they wrap onto,
+ * and neighbours across a face are gathered lane by lane. */
+#pragma once
+
+/* Where the lanes find the sites j places from the start of their pieces of an axis. */
+struct lane_sources {
+    int block[LANES]; /* offset in blocks */
+    mask lane;        /* the axis's share of the lane number */
+    bool one_block;
+};
+
+struct split_axis {
+    int piece;                    /* sites per piece */
+    int start[LANES];             /* where each lane's piece begins */
+    struct lane_sources *sources; /* for each j below the extent */
+};
+
+struct layout {
+    int extent[SPACE_DIRECTIONS], volume;
+    struct split_axis y, z;
+    ptrdiff_t slice_blocks;
+    size_t vector_slice_bytes;
+    uint64_t *fault;
+};
+
+struct place {
+    const struct layout *layout;
+    int x, y, z; /* within the box */
+    int slice, ring, nth;
+};
+
+struct hop {
+    int x, y, z, slices;
+};
+
+SITE_FN struct hop hop_here(void) {
+    return (struct hop){0};
+}
+
+SITE_FN struct hop hop_along(const struct place *at, int mu, int n) {
+    const int *extent = at->layout->extent;
+    return (struct hop){mu == 0 ? wrapped_step(at->x, n, extent[0]) : 0,
+                        mu == 1 ? wrapped_step(at->y, n, extent[1]) : 0,
+                        mu == 2 ? wrapped_step(at->z, n, extent[2]) : 0,
+                        mu == TIME ? wrapped_step(at->slice, n, at->ring) : 0};
+}
+
+SITE_FN struct hop hop_sum(struct hop a, struct hop b) {
+    return (struct hop){a.x + b.x, a.y + b.y, a.z + b.z, a.slices + b.slices};
+}
+
+SITE_FN int unwrapped_coordinate(const struct place *at, int l, int mu) {
+    return mu == 0 ? at->x : mu == 1 ? at->y + at->layout->y.start[l] : at->z + at->layout->z.start[l];
+}
+
+SITE_FN int coordinate(const struct place *at, int l, int mu) {
+    int unwrapped = unwrapped_coordinate(at, l, mu), extent = at->layout->extent[mu];
+    return __builtin_expect(unwrapped < extent, 1) ? unwrapped : unwrapped % extent;
+}
+
+SITE_FN bool is_site(const struct place *at, int l) {
+    return unwrapped_coordinate(at, l, 1) < at->layout->extent[1] &&
+           unwrapped_coordinate(at, l, 2) < at->layout->extent[2];
+}
+
+SITE_FN int site_in_slice(const struct place *at, int l) {
+    const int *extent = at->layout->extent;
+    return at->x + extent[0] * (coordinate(at, l, 1) + extent[1] * coordinate(at, l, 2));
+}
+
+RARE_FN void refuse_link(const struct place *at, int l, int mu) {
+    uint64_t key = fault_key(at->slice, at->layout->volume, site_in_slice(at, l), mu);
+#pragma omp critical(link_fault)
+    if (key < *at->layout->fault)
+        *at->layout->fault = key;
+}
+
+/* `origin` is the block at y = z = 0; blocks hold `width` lanes. */
+RARE_FN void gather_block(lane *to, const lane *origin, int width, const struct lane_sources *y,
+                          const struct lane_sources *z) {
+    mask from_lane = y->lane + z->lane;
+#if __has_builtin(__builtin_shuffle)
+    if (y->one_block && z->one_block) {
+        const lane *block = origin + (ptrdiff_t)(y->block[0] + z->block[0]) * width;
+        for (int i = 0; i < width; i++)
+            to[i] = __builtin_shuffle(block[i], from_lane);
+        return;
+    }
+#endif
+    const real *from[LANES];
+    EACH(l, LANES)
+        from[l] = (const real *)(origin + (ptrdiff_t)(y->block[l] + z->block[l]) * width) + from_lane[l];
+    for (int i = 0; i < width; i++) {
+        lane gathered = {0};
+        EACH(l, LANES)
+            gathered[l] = from[l][i * LANES];
+        to[i] = gathered;
+    }
+}
+
+SITE_FN ptrdiff_t block_index(const struct place *at, struct hop hop) {
+    const struct layout *layout = at->layout;
+    return (at->slice + hop.slices) * layout->slice_blocks + at->x + hop.x +
+           (ptrdiff_t)layout->extent[0] * (at->y + hop.y + layout->y.piece * (at->z + hop.z));
+}
+
+/* Points into the field where that holds the block as it is, and otherwise fills `spare`. */
+SITE_FN const void *block_at(const void *field, size_t block_bytes, const struct place *at, struct hop hop,
+                             void *spare) {
+    const struct layout *layout = at->layout;
+    int y = at->y + hop.y, z = at->z + hop.z;
+    if (__builtin_expect(y < layout->y.piece && z < layout->z.piece, 1))
+        return (const char *)field + block_index(at, hop) * (ptrdiff_t)block_bytes;
+    hop.y = -at->y;
+    hop.z = -at->z;
+    gather_block(spare, (const lane *)((const char *)field + block_index(at, hop) * (ptrdiff_t)block_bytes),
+                 (int)(block_bytes / sizeof(lane)), &layout->y.sources[y], &layout->z.sources[z]);
+    return spare;
+}
+
+SITE_FN group link_at(const void *field, const struct place *at, struct hop hop) {
+    group spare;
+    return *(const group *)block_at(field, sizeof spare, at, hop, &spare);
+}
+
+SITE_FN void link_store(void *field, const struct place *at, group link) {
+    ((group *)field)[block_index(at, hop_here())] = link;
+}
+
+SITE_FN vector vector_at(const void *field, const struct place *at, struct hop hop) {
+    vector spare;
+    return *(const vector *)block_at(field, sizeof spare, at, hop, &spare);
+}
+
+SITE_FN void vector_store(void *field, const struct place *at, vector value) {
+    ((vector *)field)[block_index(at, hop_here())] = value;
+}
+
+/* The CPU always keeps Nc - 1 rows. */
+SITE_FN matrix operand_at(struct link_operand operand, int storage, const struct place *at, struct hop hop) {
+    (void)storage;
+    return completed(link_at(operand.field, at, hop));
+}
+
+SITE_FN void operand_store(struct link_operand operand, int storage, const struct place *at, group link) {
+    (void)storage;
+    link_store(operand.field, at, link);
+}

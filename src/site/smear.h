@@ -1,0 +1,119 @@
+/* One link of a smear_pass, as backend.h defines it: staples, then a projection or an exponential. */
+#pragma once
+
+#include "site/exponential.h"
+#include "site/path.h"
+#include "site/project.h"
+
+/* What a kernel is compiled for. Callers pass constants, so that the other cases vanish. */
+struct smear_kind {
+    enum blend blend;
+    bool rectangles;
+    int storage; /* reals per link of packed operands */
+};
+
+SITE_TABLE char rectangle_staples[6][6] = {"NNMnn", "NMMnm", "mNMMn", "nnMNN", "nMMNm", "mnMMN"};
+
+SITE_FN matrix add_staple_pair(matrix sum, const struct staple_plane *plane, int storage,
+                               const struct place *at, struct hop ahead) {
+    struct hop up = hop_along(at, plane->nu, 1), down = hop_along(at, plane->nu, -1);
+    group staple = leading_rows(operand_at(plane->across, storage, at, hop_here()));
+    staple = product(staple, operand_at(plane->along, storage, at, up));
+    staple = product(staple, adjoint(operand_at(plane->across, storage, at, ahead)));
+    sum = add_group(sum, staple);
+    staple = leading_rows(adjoint(operand_at(plane->across, storage, at, down)));
+    staple = product(staple, operand_at(plane->along, storage, at, down));
+    staple = product(staple, operand_at(plane->across, storage, at, hop_sum(down, ahead)));
+    return add_group(sum, staple);
+}
+
+SITE_FN matrix staple_sum(const struct link_update *update, int storage, const struct place *at) {
+    struct hop ahead = hop_along(at, update->mu, 1);
+    matrix sum = matrix_diagonal(0);
+    ROLLED
+    for (int p = 0; p < update->plane_count; p++)
+        sum = add_staple_pair(sum, &update->planes[p], storage, at, ahead);
+    return sum;
+}
+
+SITE_FN matrix rectangle_sum(const struct link_update *update, const struct place *at) {
+    matrix sum = matrix_diagonal(0);
+    ROLLED
+    for (int r = 0; r < 6 * update->plane_count; r++) {
+        const struct staple_plane *plane = &update->planes[r / 6];
+        sum = add_group(sum, path_product(rectangle_staples[r % 6], plane->along.field, plane->across.field,
+                                          at, update->mu, plane->nu));
+    }
+    return sum;
+}
+
+SITE_FN matrix add_weighted(matrix sum, double weight, matrix m) {
+    EACH(i, NC)
+        sum.row[i] = vector_add_scaled(sum.row[i], lane_of((real)weight), m.row[i]);
+    return sum;
+}
+
+/* A traceless Hermitian matrix is kept in a link field as its leading rows. */
+SITE_FN matrix generator_from_rows(group rows) {
+    matrix q;
+    lane diagonal = lane_of(0);
+    EACH(i, ROWS)
+        EACH(j, NC) {
+            if (j == i) {
+                q.row[i].c[i] = cplx_of(rows.row[i].c[i].re, lane_of(0));
+                diagonal += rows.row[i].c[i].re;
+            } else if (j > i) {
+                q.row[i].c[j] = rows.row[i].c[j];
+                q.row[j].c[i] = conjugate(rows.row[i].c[j]);
+            }
+        }
+    q.row[ROWS].c[ROWS] = cplx_of(-diagonal, lane_of(0));
+    return q;
+}
+
+SITE_FN group flowed(const struct smear_pass *pass, const struct link_update *update, const struct place *at,
+                     double weight, matrix staples, matrix link, mask *refused) {
+    matrix loops;
+    EACH(i, NC)
+        loops.row[i] = row_times(staples.row[i], adjoint(link));
+    group rows = leading_rows(generator(loops));
+    EACH(i, ROWS)
+        rows.row[i] = vector_scaled(lane_of((real)weight), rows.row[i]);
+    if (update->memory && pass->memory_weight != 0) {
+        group earlier = link_at(update->memory, at, hop_here());
+        EACH(i, ROWS)
+            rows.row[i] = vector_add_scaled(rows.row[i], lane_of((real)pass->memory_weight), earlier.row[i]);
+    }
+    matrix q = generator_from_rows(rows);
+    if (update->memory)
+        link_store(update->memory, at, leading_rows(q));
+    /* Unlike a projection, this product would carry rounding errors on from step to step. */
+    return orthonormal(product(exponential(q, refused), link));
+}
+
+SITE_FN void smear_link(const struct smear_pass *pass, const struct link_update *update,
+                        struct smear_kind kind, const struct place *at) {
+    matrix staples = staple_sum(update, kind.storage, at);
+    matrix link = operand_at(update->base, kind.storage, at, hop_here());
+    mask refused;
+    group result;
+    if (kind.blend == BLEND_EXPONENTIAL) {
+        double weight = pass->staple_weight;
+        if (kind.rectangles) {
+            staples = add_weighted(matrix_scaled(lane_of((real)weight), staples), pass->rectangle_weight,
+                                   rectangle_sum(update, at));
+            weight = 1;
+        }
+        result = flowed(pass, update, at, weight, staples, link, &refused);
+    } else {
+        matrix mixed =
+            add_weighted(matrix_scaled(lane_of((real)pass->staple_weight), staples), pass->link_weight, link);
+        result = project(mixed, kind.blend == BLEND_MAX_TRACE, &refused);
+    }
+    if (__builtin_expect(any_set(refused), 0)) {
+        refuse_links(at, refused, update->mu);
+        result = group_choose(refused, leading_rows(operand_at(update->base, kind.storage, at, hop_here())),
+                              result);
+    }
+    operand_store(update->out, kind.storage, at, result);
+}

@@ -1,0 +1,82 @@
+/* Point and wall sources, and the sums over a source. Sums take their products in double. */
+#pragma once
+
+#include "site/place.h"
+
+struct centred_task {
+    struct vectors vectors;
+    int centre[SPACE_DIRECTIONS];
+    bool everywhere;
+};
+
+/* From the nearest image of the centre. */
+SITE_FN double distance2(const struct place *at, int l, const int *centre) {
+    double sum = 0;
+    EACH(mu, SPACE_DIRECTIONS) {
+        int apart = abs(coordinate(at, l, mu) - centre[mu]), around = at->layout->extent[mu] - apart;
+        double nearest = apart < around ? apart : around;
+        sum += nearest * nearest;
+    }
+    return sum;
+}
+
+SITE_FN void unit_source_site(const void *task, const struct place *at, struct tally *tally) {
+    (void)tally;
+    const struct centred_task *source = (const struct centred_task *)task;
+    lane value = lane_of(0);
+    EACH_LANE(l)
+        lane_set(&value, l, source->everywhere || distance2(at, l, source->centre) == 0);
+    ROLLED
+    for (int v = 0; v < source->vectors.count; v++) {
+        vector unit = vector_zero();
+        EACH(j, NC)
+            if (j == v)
+                unit.c[j].re = value;
+        vector_store(vector_field(source->vectors, at, v), at, unit);
+    }
+}
+
+SITE_FN void moments_site(const void *task, const struct place *at, struct tally *tally) {
+    const struct centred_task *source = (const struct centred_task *)task;
+    double density[LANES] = {0};
+    ROLLED
+    for (int v = 0; v < source->vectors.count; v++) {
+        vector value = vector_at(vector_field(source->vectors, at, v), at, hop_here());
+        EACH(j, NC)
+            EACH_LANE(l) {
+                double re = (double)lane_get(value.c[j].re, l), im = (double)lane_get(value.c[j].im, l);
+                density[l] += re * re + im * im;
+            }
+    }
+    EACH_LANE(l) {
+        double r2 = distance2(at, l, source->centre), amplitude = sqrt(density[l]);
+        tally_add_one(tally, MOMENT_DENSITY, l, density[l]);
+        tally_add_one(tally, MOMENT_DENSITY_R2, l, density[l] * r2);
+        tally_add_one(tally, MOMENT_AMPLITUDE, l, amplitude);
+        tally_add_one(tally, MOMENT_AMPLITUDE_R2, l, amplitude * r2);
+    }
+}
+
+struct inner_product_task {
+    struct vectors left, right;
+};
+
+SITE_FN void tally_product(struct tally *tally, int which, lane a, lane b) {
+    EACH_LANE(l)
+        tally_add_one(tally, which, l, (double)lane_get(a, l) * (double)lane_get(b, l));
+}
+
+SITE_FN void inner_product_site(const void *task, const struct place *at, struct tally *tally) {
+    const struct inner_product_task *pair = (const struct inner_product_task *)task;
+    ROLLED
+    for (int v = 0; v < pair->left.count; v++) {
+        vector a = vector_at(vector_field(pair->left, at, v), at, hop_here());
+        vector b = vector_at(vector_field(pair->right, at, v), at, hop_here());
+        EACH(j, NC) {
+            tally_product(tally, COMPLEX_RE, a.c[j].re, b.c[j].re);
+            tally_product(tally, COMPLEX_RE, a.c[j].im, b.c[j].im);
+            tally_product(tally, COMPLEX_IM, a.c[j].re, b.c[j].im);
+            tally_product(tally, COMPLEX_IM, -a.c[j].im, b.c[j].re);
+        }
+    }
+}
