@@ -63,6 +63,7 @@ struct encoding {
     int rows;        /* links only: rows stored of each, `colors` or `colors - 1` */
     int vectors;     /* fermions only: colour vectors per site, such as 4 for a Dirac field */
     bool propagator; /* fermions only: each `colors` vectors are the columns of a row-major matrix */
+    int spins;       /* fermions only, for labels: 4 or 1; 0 means 4 if that divides `vectors` */
 };
 
 PORTABLE size_t site_bytes(const struct encoding *encoding, int colors) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *required(void *memory) {
+void *required(void *memory) {
     if (!memory) {
         fputs("smearctl: out of memory\n", stderr);
         abort();

@@ -6,6 +6,9 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+/* Passes on what a library has allocated. */
+void *required(void *memory) __attribute__((returns_nonnull));
+
 /* `count` zeroed items. */
 void *allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 void *reallocate(void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));

@@ -1,13 +1,24 @@
 /* Reading gauge and fermion files of any known format, recognised by content.
  *
  * Whatever the format, a field's payload is presented in site order, as its `encoding` describes.
- * The caller computes the checksum on a device as it reads, and brings it to field_file_verify. */
+ * The caller computes the checksum on a device as it reads, numbering sites on the whole lattice, and
+ * brings it to field_file_verify. Every failure names the file. */
 #pragma once
 
 #include "base/failure.h"
 #include "base/lattice.h"
 
-enum field_kind { FIELD_GAUGE, FIELD_FERMION };
+/* FIELD_ANY asks for a file's gauge field or, if it has none, its fermions. */
+enum field_kind { FIELD_GAUGE, FIELD_FERMION, FIELD_ANY };
+
+enum { MAX_EXTENT = 1 << 20, MAX_RECORDS = 100000, MAX_METADATA_BYTES = 1 << 20 };
+
+/* Whether the extents are within the limits; if not, a failure of this kind. */
+bool lattice_supported(const struct lattice *lattice, enum failure_kind kind, struct failure *failure);
+
+/* The values of `read_options.format`; the list is for messages. */
+bool input_format_known(const char *name);
+const char *input_format_names(void);
 
 struct read_options {
     int extent[DIRECTIONS]; /* for files that do not say; zeros if not given */
@@ -26,11 +37,19 @@ struct stated_value {
 struct stored_field {
     struct encoding encoding;
     int first_time, time_count; /* the slices that are stored; the others are zero */
+    bool has_checksum;          /* of a pipe, known once it is verified */
+    struct checksum checksum;   /* as the file states it */
+};
+
+struct lime_record {
+    char *type;
+    uint64_t bytes;
 };
 
 struct field_file {
     const char *path;
     const char *format; /* as the log names it */
+    enum field_kind kind;
     struct lattice lattice;
     uint64_t bytes;  /* of the file; of a pipe, known once it is verified */
     bool is_pipe;    /* payload bytes are read once each, in ascending order */
@@ -39,6 +58,16 @@ struct field_file {
     struct stored_field *fields;
     struct stated_value plaquette;  /* mean Re Tr / Nc over all 6 V plaquettes, missing ones as 0 */
     struct stated_value link_trace; /* mean Re Tr / Nc of the links as stored */
+    const char *plaquette_advice;   /* what else than damage a wrong plaquette can mean, or NULL */
+
+    char *history;       /* if smearctl wrote the file: one well-formed XML element; else NULL */
+    char *history_input; /* and the checksum of the input it was made from, as text, or NULL */
+    int record_count;    /* LIME files only; of a pipe, complete once it is verified */
+    struct lime_record *records;
+
+    /* If the caller sets it, this is shown each piece that is read, on the thread that read it. */
+    void (*observe)(void *context, uint64_t offset, size_t bytes, const void *piece);
+    void *observer_context;
 };
 
 /* "-" is standard input. Reads only metadata, and refuses a file shorter than that claims. */

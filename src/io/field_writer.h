@@ -1,13 +1,14 @@
 /* Writing gauge and fermion files, atomically.
  *
  * The place of every payload byte is known from the start, so pieces may come in any order, from
- * several threads and processes. Slices never written are zero: holes on disk, with their checksum
- * in closed form. Nothing bears the final name before field_writer_publish. Standard output ("-")
+ * several threads and processes. Slices outside the described range are zero: holes on disk, with their
+ * checksum in closed form. Nothing bears the final name before field_writer_publish. Standard output ("-")
  * takes pieces in file order, and its last payload bytes are held back until then.
  * A file's bytes depend on its description and payload alone: no date, no host, no path. */
 #pragma once
 
 #include "io/field_file.h"
+#include "io/temporary.h"
 
 struct file_description {
     enum field_kind kind;
@@ -20,6 +21,7 @@ struct file_description {
     bool sub_box;               /* store only those slices */
     const char *fingerprint;    /* of the job */
     const char *stages;         /* the resolved stages that made the field: well-formed XML elements */
+    const char *input_history;  /* the `history` of the input file, or NULL */
 };
 
 /* What is known only when all slices are done. */
@@ -36,7 +38,7 @@ struct field_writer {
     bool states_plaquette;
     struct encoding *encodings; /* complete, per field */
     /* Per field: the caller joins in the checksum of each piece before it writes the piece.
-     * Sites are numbered as in the stored payload. */
+     * Sites are numbered on the whole lattice, in a sub-box too. */
     struct checksum *checksums;
 };
 
@@ -44,7 +46,7 @@ struct field_writer {
 struct field_writer *field_writer_plan(const char *path, const struct file_description *description,
                                        struct failure *failure);
 
-/* Creates the folders and the temporary file. Other processes join by its name. */
+/* Creates the folders and the temporary file, and removes stale ones. Other processes join by its name. */
 bool field_writer_create(struct field_writer *writer, struct failure *failure);
 const char *field_writer_temporary(const struct field_writer *writer);
 void field_writer_join(struct field_writer *writer, const char *temporary);
@@ -66,6 +68,3 @@ void field_writer_destroy(struct field_writer *writer);
 
 /* Whether `path` is a file that a job with this fingerprint wrote. */
 bool file_written_by(const char *path, const char *fingerprint);
-
-/* Removes the temporaries that killed runs left for `path`. */
-void remove_stale_temporaries(const char *path);

@@ -1,0 +1,31 @@
+sources += files(
+  'checksum.c',
+  'field_file.c',
+  'field_writer.c',
+  'history.c',
+  'lime_field.c',
+  'lime_read.c',
+  'lime_subset.c',
+  'lime_write.c',
+  'milc.c',
+  'nersc.c',
+  'openqcd.c',
+  'source.c',
+  'stream.c',
+  'su2hmc.c',
+  'tags.c',
+  'temporary.c',
+)
+
+# c-lime has no pkg-config file. A CMake installation describes itself; an autotools one does not.
+c_lime = dependency('', required: false)
+if not get_option('c-lime').disabled()
+  c_lime = dependency('CLime', method: 'cmake', modules: ['CLime::lime'], include_type: 'system',
+                      required: false)
+endif
+if not c_lime.found()
+  c_lime = cc.find_library('lime', has_headers: ['lime.h'], required: get_option('c-lime'))
+endif
+libraries += c_lime
+features.set10('HAVE_C_LIME', c_lime.found())
+sources += files(c_lime.found() ? 'lime_header_c_lime.c' : 'lime_header_embedded.c')

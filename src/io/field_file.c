@@ -1,0 +1,246 @@
+#include "io/format.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In the order of trial: formats without a magic number come last. */
+static const struct {
+    const char *name;
+    const struct input_format *format;
+} formats[] = {
+    {"ildg", &lime_input},       {"scidac", &lime_input},        {"etmc", &lime_input},
+    {"lime", &lime_input},       {"nersc", &nersc_input},        {"milc", &milc_input},
+    {"openqcd", &openqcd_input}, {"ddalphaamg", &openqcd_input}, {"su2hmc", &su2hmc_input},
+};
+
+const char *input_format_names(void) {
+    return "ildg, scidac, etmc, lime, nersc, milc, openqcd, ddalphaamg, su2hmc";
+}
+
+static const struct input_format *format_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcasecmp(name, formats[i].name) == 0)
+            return formats[i].format;
+    return NULL;
+}
+
+bool input_format_known(const char *name) {
+    return format_named(name) != NULL;
+}
+
+bool lattice_supported(const struct lattice *lattice, enum failure_kind kind, struct failure *failure) {
+    const int *extent = lattice->extent;
+    bool ok = true;
+    for (int mu = 0; mu < DIRECTIONS; mu++)
+        ok = ok && extent[mu] >= 2 && extent[mu] <= MAX_EXTENT;
+    return (ok && slice_sites(lattice) <= MAX_SLICE_SITES) ||
+           fail(failure, kind,
+                "a lattice of %dx%dx%dx%d is outside the limits: extents from 2 to %d, and %d sites in a "
+                "time slice",
+                extent[0], extent[1], extent[2], extent[3], MAX_EXTENT, MAX_SLICE_SITES);
+}
+
+void reader_add_field(struct reader *reader, struct stored_field field, struct placement placement) {
+    struct field_file *file = &reader->file;
+    size_t count = (size_t)file->field_count++;
+    if ((count & (count - 1)) == 0) {
+        file->fields = reallocate(file->fields, 2 * count, sizeof *file->fields);
+        reader->placements = reallocate(reader->placements, 2 * count, sizeof *reader->placements);
+    }
+    file->fields[count] = field;
+    reader->placements[count] = placement;
+}
+
+bool reader_add_links(struct reader *reader, struct encoding encoding, uint64_t offset,
+                      struct failure *failure) {
+    const struct lattice *lattice = &reader->file.lattice;
+    if (reader->file.kind == FIELD_FERMION)
+        return fail(failure, FAILURE_DATA, "holds a gauge field, not fermions");
+    if (!lattice_supported(lattice, FAILURE_DATA, failure))
+        return false;
+    reader->file.kind = FIELD_GAUGE;
+    uint64_t bytes = lattice_sites(lattice) * site_bytes(&encoding, lattice->colors);
+    reader_add_field(reader, (struct stored_field){.encoding = encoding, .time_count = lattice->extent[TIME]},
+                     (struct placement){.offset = offset, .bytes = bytes});
+    return true;
+}
+
+bool reader_expect_end(struct reader *reader, struct failure *failure) {
+    const struct placement *links = reader->placements;
+    uint64_t end = links->offset + links->bytes, too_long = end + links->bytes / 8;
+    if (!source_require(&reader->source, end, failure) || !source_advance(&reader->source, too_long, failure))
+        return false;
+    return reader->source.bytes < too_long ||
+           fail(failure, FAILURE_DATA,
+                "goes on far beyond the %" PRIu64 " bytes that its header calls for: the header is wrong, or "
+                "it holds several gauge fields, each of which needs a file of its own",
+                end);
+}
+
+bool reader_given_extents(const struct reader *reader, struct lattice *lattice, struct failure *failure) {
+    memcpy(lattice->extent, reader->options.extent, sizeof lattice->extent);
+    return lattice->extent[0] != 0 ||
+           fail(failure, FAILURE_DATA, "does not state the size of its lattice; give --dims LX,LY,LZ,LT");
+}
+
+static bool fail_unrecognised(const struct source *source, struct failure *failure) {
+    static const struct {
+        const char *start, *advice;
+    } wrappers[] = {
+        {"\x1f\x8b", "is compressed; pipe it in through zcat"},
+        {"\x28\xb5\x2f\xfd", "is compressed; pipe it in through zstdcat"},
+        {"\xfd\x37zXZ", "is compressed; pipe it in through xzcat"},
+        {"BZh", "is compressed; pipe it in through bzcat"},
+        {"version https://git-lfs", "is a Git LFS pointer; fetch the file with git lfs pull"},
+    };
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
+        size_t length = strlen(wrappers[i].start);
+        if (source->head_bytes >= length && memcmp(source->head, wrappers[i].start, length) == 0)
+            return fail(failure, FAILURE_DATA, "%s", wrappers[i].advice);
+    }
+    if (source->head_bytes == 0)
+        return fail(failure, FAILURE_DATA, "is empty; copy or write it again");
+    return fail(failure, FAILURE_DATA, "is %s, or not in a known format (%s)",
+                source->head_bytes < RECOGNITION_BYTES ? "truncated" : "damaged at its start",
+                input_format_names());
+}
+
+static bool choose_format(struct reader *reader, struct failure *failure) {
+    const struct source *source = &reader->source;
+    const char *asked = reader->options.format;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        reader->format = formats[i].format;
+        if ((!asked || reader->format == format_named(asked)) &&
+            reader->format->recognises(source->head, source->head_bytes))
+            return true;
+    }
+    if (asked && source->head_bytes > 0)
+        return fail(failure, FAILURE_DATA, "does not begin as a %s file does; try without --input-format",
+                    asked);
+    return fail_unrecognised(source, failure);
+}
+
+static bool finish(struct reader *reader, struct failure *failure) {
+    if (reader->finished)
+        return true;
+    reader->finished = !reader->format->finish || reader->format->finish(reader, failure);
+    reader->file.bytes = reader->source.bytes;
+    return reader->finished;
+}
+
+static bool fail_in_file(const struct field_file *file, struct failure *failure) {
+    return fail_within(failure, "%s", strcmp(file->path, "-") == 0 ? "standard input" : file->path);
+}
+
+struct field_file *field_file_open(const char *path, enum field_kind kind, const struct read_options *options,
+                                   struct failure *failure) {
+    struct reader *reader = allocate(1, sizeof *reader);
+    struct field_file *file = &reader->file;
+    *reader = (struct reader){.file = {.path = text_copy(path), .kind = kind}, .options = *options};
+    if (!source_open(&reader->source, path, failure) ||
+        !source_extend_head(&reader->source, RECOGNITION_BYTES, failure) || !choose_format(reader, failure) ||
+        !reader->format->open(reader, failure) || (!reader->source.is_pipe && !finish(reader, failure))) {
+        fail_in_file(file, failure);
+        field_file_close(file);
+        return NULL;
+    }
+    file->is_pipe = reader->source.is_pipe;
+    file->in_order = file->in_order || file->is_pipe;
+    return file;
+}
+
+/* Cuts a request into whole sites of one slice, few enough to stay in cache. */
+static bool gather(struct field_file *file, int field, uint64_t offset, size_t bytes, unsigned char *to,
+                   struct failure *failure) {
+    enum { RUN_BYTES = 1 << 20 };
+    const struct placement *placement = &reader_of(file)->placements[field];
+    size_t size = site_bytes(&file->fields[field].encoding, file->lattice.colors);
+    uint64_t slice = slice_sites(&file->lattice);
+    unsigned char *split_site = allocate(size, 1);
+    bool ok = true;
+    for (size_t done = 0, step = 0; ok && done < bytes; done += step) {
+        uint64_t site = (uint64_t)file->fields[field].first_time * slice + (offset + done) / size;
+        size_t skip = (offset + done) % size, left = bytes - done;
+        size_t count = (left < RUN_BYTES + size ? left : RUN_BYTES + size) / size;
+        if (skip > 0 || count == 0) {
+            step = size - skip < left ? size - skip : left;
+            ok = placement->gather(file, field, site, 1, split_site, failure);
+            memcpy(to + done, split_site + skip, step);
+        } else {
+            count = count < slice - site % slice ? count : slice - site % slice;
+            step = count * size;
+            ok = placement->gather(file, field, site, count, to + done, failure);
+        }
+    }
+    free(split_site);
+    return ok;
+}
+
+bool field_file_read(struct field_file *file, int field, uint64_t offset, size_t bytes, void *to,
+                     struct failure *failure) {
+    struct reader *reader = reader_of(file);
+    const struct placement *placement = &reader->placements[field];
+    if (placement->gather ? !gather(file, field, offset, bytes, to, failure)
+                          : !source_read(&reader->source, placement->offset + offset, bytes, to, failure))
+        return fail_in_file(file, failure);
+    if (file->observe)
+        file->observe(file->observer_context, offset, bytes, to);
+    return true;
+}
+
+static bool fail_checksum(const struct field_file *file, int field, bool unreadable, struct checksum computed,
+                          struct failure *failure) {
+    static const char remedy[] = "copy it again or, if you trust the data, give --ignore-checksum";
+    const struct stored_field *stored = &file->fields[field];
+    if (unreadable)
+        fail(failure, FAILURE_DATA, "its checksum is unreadable: the file is damaged; %s", remedy);
+    else if (stored->encoding.checksum == CHECKSUM_NERSC)
+        fail(failure, FAILURE_DATA, "checksum mismatch (stored %08x, computed %08x): the file is damaged; %s",
+             stored->checksum.a, computed.a, remedy);
+    else
+        fail(failure, FAILURE_DATA,
+             "checksum mismatch (stored %08x %08x, computed %08x %08x): the file is damaged; %s",
+             stored->checksum.a, stored->checksum.b, computed.a, computed.b, remedy);
+    if (file->field_count > 1)
+        fail_within(failure, "field %d", field);
+    return fail_in_file(file, failure);
+}
+
+bool field_file_verify(struct field_file *file, int field, struct checksum computed,
+                       enum checksum_verdict *verdict, struct failure *failure) {
+    struct reader *reader = reader_of(file);
+    if (!finish(reader, failure))
+        return fail_in_file(file, failure);
+    const struct stored_field *stored = &file->fields[field];
+    const struct placement *placement = &reader->placements[field];
+    *verdict = VERDICT_ABSENT;
+    if (!stored->has_checksum && !placement->checksum_unreadable)
+        return true;
+    if (placement->checksum && !placement->checksum(file, field, &computed, failure))
+        return fail_in_file(file, failure);
+    bool equal = stored->has_checksum && stored->checksum.a == computed.a && stored->checksum.b == computed.b;
+    *verdict = equal ? VERDICT_OK : VERDICT_IGNORED;
+    return equal || reader->options.ignore_checksum ||
+           fail_checksum(file, field, placement->checksum_unreadable, computed, failure);
+}
+
+void field_file_close(struct field_file *file) {
+    if (!file)
+        return;
+    struct reader *reader = reader_of(file);
+    if (reader->state)
+        reader->format->release(reader->state);
+    source_close(&reader->source);
+    for (int i = 0; i < file->record_count; i++)
+        free(file->records[i].type);
+    free(file->records);
+    free(file->history);
+    free(file->history_input);
+    free(file->fields);
+    free((char *)file->path);
+    free(reader->placements);
+    free(reader);
+}

@@ -1,0 +1,326 @@
+#include "io/format.h"
+
+#include "base/memory.h"
+#include "base/stop.h"
+#include "io/checksum.h"
+#include "io/stream.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { BLOCK_BYTES = 4096, HELD_BYTES = 8 };
+
+static const struct {
+    const char *name;
+    enum field_kind kind;
+    const struct output_format *format;
+} formats[] = {
+    {"ildg", FIELD_GAUGE, &scidac_output}, {"nersc", FIELD_GAUGE, &nersc_output},
+    {"milc", FIELD_GAUGE, &milc_output},   {"scidac", FIELD_FERMION, &scidac_output},
+    {"etmc", FIELD_FERMION, &etmc_output},
+};
+
+struct writer {
+    struct field_writer public; /* first, so that each points to the other */
+    const struct output_format *format;
+    struct file_contents contents;
+    uint64_t *payload_offsets;
+    int completed_fields; /* whose checksums include their zeros */
+
+    /* A file. */
+    char *temporary;
+    bool owns_temporary;
+    pthread_mutex_t lock; /* of the descriptor */
+    int descriptor;
+
+    /* Standard output. */
+    int begun_fields;
+    uint64_t position; /* of the byte after those held back */
+    unsigned char held[HELD_BYTES];
+    size_t held_bytes;
+};
+
+static struct writer *writer_of(struct field_writer *writer) {
+    return (struct writer *)writer;
+}
+
+static bool fail_in_output(const struct field_writer *writer, struct failure *failure) {
+    return fail_within(failure, "%s", writer->in_order ? "standard output" : writer->path);
+}
+
+static uint64_t bytes_of_slices(const struct file_description *description, int field, int count) {
+    return (uint64_t)count * slice_sites(&description->lattice) *
+           site_bytes(&description->encodings[field], description->lattice.colors);
+}
+
+uint64_t stored_bytes(const struct file_description *description, int field) {
+    return bytes_of_slices(description, field,
+                           description->sub_box ? description->time_count
+                                                : description->lattice.extent[TIME]);
+}
+
+/* Where the slice `first_time` of a field lies in the file. */
+static uint64_t data_offset(const struct writer *writer, int field) {
+    const struct file_description *description = &writer->contents.description;
+    return writer->payload_offsets[field] +
+           bytes_of_slices(description, field, description->sub_box ? 0 : description->first_time);
+}
+
+static uint64_t metadata_offset(const struct writer *writer, int field) {
+    return field == 0
+               ? 0
+               : writer->payload_offsets[field - 1] + stored_bytes(&writer->contents.description, field - 1);
+}
+
+/* The caller frees the bytes. */
+static char *metadata(const struct writer *writer, int field, size_t *bytes) {
+    char *text;
+    FILE *out = required(open_memstream(&text, bytes));
+    writer->format->print_metadata(&writer->contents, field, out);
+    return required(fclose(out) == 0 ? text : NULL);
+}
+
+/* Joins the zero slices into the checksums of the fields before `end`. */
+static void complete_checksums(struct writer *writer, int end) {
+    const struct file_description *description = &writer->contents.description;
+    uint64_t slice = slice_sites(&description->lattice), before = slice * (uint64_t)description->first_time;
+    uint64_t after = before + slice * (uint64_t)description->time_count;
+    for (; !description->sub_box && writer->completed_fields < end; writer->completed_fields++) {
+        struct checksum *sum = &writer->public.checksums[writer->completed_fields];
+        size_t size =
+            site_bytes(&description->encodings[writer->completed_fields], description->lattice.colors);
+        struct checksum zeros =
+            checksum_join(CHECKSUM_SCIDAC, scidac_zeros_checksum(0, before, size),
+                          scidac_zeros_checksum(after, lattice_sites(&description->lattice) - after, size));
+        *sum = checksum_join(CHECKSUM_SCIDAC, *sum, zeros);
+    }
+}
+
+static const struct output_format *format_for(const char *path, const struct file_description *description,
+                                              struct failure *failure) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const struct output_format *format = formats[i].format;
+        if (formats[i].kind != description->kind || strcasecmp(formats[i].name, description->format) != 0)
+            continue;
+        if (!format->streams && strcmp(path, "-") == 0) {
+            fail(failure, FAILURE_USAGE,
+                 "takes LIME files only, as a %s header holds the checksum; name a file", formats[i].name);
+            return NULL;
+        }
+        return !format->accepts || format->accepts(description, failure) ? format : NULL;
+    }
+    fail(failure, FAILURE_USAGE, "cannot write the format \"%s\"; choose %s", description->format,
+         description->kind == FIELD_GAUGE ? "ildg, nersc or milc" : "scidac or etmc");
+    return NULL;
+}
+
+static void keep_description(struct writer *writer, const struct file_description *given) {
+    size_t count = (size_t)given->field_count;
+    struct encoding *encodings = writer->public.encodings = allocate(count, sizeof *encodings);
+    for (size_t i = 0; i < count; i++) {
+        encodings[i] = given->encodings[i];
+        encodings[i].big_endian = writer->format->big_endian;
+        encodings[i].checksum = writer->format->checksum;
+        encodings[i].rows = given->kind == FIELD_GAUGE ? given->lattice.colors : 0;
+    }
+    writer->contents.checksums = writer->public.checksums = allocate(count, sizeof(struct checksum));
+    struct file_description *kept = &writer->contents.description;
+    *kept = *given;
+    kept->format = NULL;
+    kept->encodings = encodings;
+    kept->fingerprint = text_copy(given->fingerprint);
+    kept->stages = text_copy(given->stages);
+    kept->input_history = given->input_history ? text_copy(given->input_history) : NULL;
+}
+
+/* Counts the disk blocks that a range touches, beyond those of the ranges before it. */
+static void count_blocks(struct field_writer *writer, uint64_t offset, uint64_t bytes, uint64_t *counted_to) {
+    uint64_t start = offset / BLOCK_BYTES * BLOCK_BYTES;
+    uint64_t end = (offset + bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+    writer->allocated_bytes += end - (start > *counted_to ? start : *counted_to);
+    *counted_to = end;
+}
+
+static void lay_out(struct writer *writer) {
+    const struct file_description *description = &writer->contents.description;
+    struct field_writer *public = &writer->public;
+    uint64_t counted_to = 0;
+    writer->payload_offsets = allocate((size_t)description->field_count, sizeof *writer->payload_offsets);
+    for (int field = 0; field <= description->field_count; field++) {
+        size_t bytes;
+        free(metadata(writer, field, &bytes));
+        count_blocks(public, public->bytes, bytes, &counted_to);
+        public->bytes += bytes;
+        if (field == description->field_count)
+            break;
+        writer->payload_offsets[field] = public->bytes;
+        count_blocks(public, data_offset(writer, field),
+                     bytes_of_slices(description, field, description->time_count), &counted_to);
+        public->bytes += stored_bytes(description, field);
+    }
+    if (public->allocated_bytes > public->bytes)
+    public->allocated_bytes = public->bytes;
+}
+
+struct field_writer *field_writer_plan(const char *path, const struct file_description *description,
+                                       struct failure *failure) {
+    struct field_writer public = {.path = path, .in_order = strcmp(path, "-") == 0};
+    const struct output_format *format = format_for(path, description, failure);
+    if (!format) {
+        fail_in_output(&public, failure);
+        return NULL;
+    }
+    public.path = text_copy(path);
+    public.states_plaquette = format->states_plaquette;
+    struct writer *writer = allocate(1, sizeof *writer);
+    *writer = (struct writer){
+        .public = public, .format = format, .lock = PTHREAD_MUTEX_INITIALIZER, .descriptor = -1};
+    keep_description(writer, description);
+    lay_out(writer);
+    return &writer->public;
+}
+
+bool field_writer_create(struct field_writer *public, struct failure *failure) {
+    struct writer *writer = writer_of(public);
+    if (public->in_order) {
+        stream_widen(STDOUT_FILENO);
+        return !isatty(STDOUT_FILENO) ||
+               fail(failure, FAILURE_USAGE, "standard output is a terminal; redirect it, or name a file");
+    }
+    writer->temporary = temporary_create(public->path, public->bytes, failure);
+    writer->owns_temporary = writer->temporary != NULL;
+    return writer->owns_temporary || fail_in_output(public, failure);
+}
+
+const char *field_writer_temporary(const struct field_writer *writer) {
+    return ((const struct writer *)writer)->temporary;
+}
+
+void field_writer_join(struct field_writer *writer, const char *temporary) {
+    writer_of(writer)->temporary = text_copy(temporary);
+}
+
+static bool put_in_file(struct writer *writer, uint64_t offset, const void *from, size_t bytes,
+                        struct failure *failure) {
+    pthread_mutex_lock(&writer->lock);
+    /* Never O_CREAT: if the temporary was removed, a new one would lack the earlier pieces. */
+    if (writer->descriptor < 0)
+        writer->descriptor = open(writer->temporary, O_WRONLY | O_CLOEXEC);
+    int descriptor = writer->descriptor;
+    pthread_mutex_unlock(&writer->lock);
+    if (descriptor < 0 || !write_at(descriptor, offset, from, bytes))
+        return fail_errno(failure, "cannot write");
+    /* Starts the write-back of a large piece now, so that the final sync is short. */
+    if (bytes >= 1 << 18)
+        sync_file_range(descriptor, (off_t)offset, (off_t)bytes, SYNC_FILE_RANGE_WRITE);
+    return true;
+}
+
+static bool emit(struct writer *writer, const void *from, size_t bytes, struct failure *failure) {
+    writer->position += bytes;
+    return stream_write(STDOUT_FILENO, from, bytes, failure);
+}
+
+/* Brings standard output to `offset`: the bytes held back, then metadata and zeros as they come. */
+static bool stream_up_to(struct writer *writer, uint64_t offset, struct failure *failure) {
+    static unsigned char zeros[1 << 18];
+    if (offset < writer->position)
+        return fail(failure, FAILURE_DATA, "cannot go back in a pipe; name a file");
+    bool ok = stream_write(STDOUT_FILENO, writer->held, writer->held_bytes, failure);
+    writer->held_bytes = 0;
+    while (ok && writer->position < offset) {
+        uint64_t next_metadata = metadata_offset(writer, writer->begun_fields);
+        size_t bytes = (next_metadata < offset ? next_metadata : offset) - writer->position;
+        if (bytes > 0) {
+            ok = emit(writer, zeros, bytes < sizeof zeros ? bytes : sizeof zeros, failure);
+        } else {
+            complete_checksums(writer, writer->begun_fields);
+            char *text = metadata(writer, writer->begun_fields++, &bytes);
+            ok = emit(writer, text, bytes, failure);
+            free(text);
+        }
+    }
+    return ok;
+}
+
+/* Until it is published, the stream ends inside a payload, so that no reader takes it for whole. */
+static bool put_in_stream(struct writer *writer, uint64_t offset, const unsigned char *from, size_t bytes,
+                          struct failure *failure) {
+    size_t held = bytes < HELD_BYTES ? bytes : HELD_BYTES;
+    if (!stream_up_to(writer, offset, failure) || !emit(writer, from, bytes - held, failure))
+        return false;
+    memcpy(writer->held, from + bytes - held, held);
+    writer->held_bytes = held;
+    writer->position += held;
+    return true;
+}
+
+bool field_writer_write(struct field_writer *public, int field, uint64_t offset, size_t bytes,
+                        const void *from, struct failure *failure) {
+    struct writer *writer = writer_of(public);
+    uint64_t place = data_offset(writer, field) + offset;
+    return bytes == 0 ||
+           (keep_going(failure) && (public->in_order ? put_in_stream(writer, place, from, bytes, failure)
+                                                     : put_in_file(writer, place, from, bytes, failure))) ||
+           fail_in_output(public, failure);
+}
+
+bool field_writer_rest(struct field_writer *public, struct failure *failure) {
+    struct writer *writer = writer_of(public);
+    if (writer->descriptor < 0)
+        return true;
+    bool ok = fsync(writer->descriptor) == 0 || fail_errno(failure, "cannot sync");
+    /* Network file systems report some write errors only here. */
+    ok = (close(writer->descriptor) == 0 || fail_errno(failure, "cannot close")) && ok;
+    writer->descriptor = -1;
+    return ok || fail_in_output(public, failure);
+}
+
+bool field_writer_seal(struct field_writer *public, const struct file_closing *closing,
+                       struct failure *failure) {
+    struct writer *writer = writer_of(public);
+    int count = writer->contents.description.field_count;
+    writer->contents.closing = *closing;
+    complete_checksums(writer, count);
+    for (int field = 0; !public->in_order && field <= count; field++) {
+        size_t bytes;
+        char *text = metadata(writer, field, &bytes);
+        bool ok = put_in_file(writer, metadata_offset(writer, field), text, bytes, failure);
+        free(text);
+        if (!ok)
+            return fail_in_output(public, failure);
+    }
+    return field_writer_rest(public, failure);
+}
+
+bool field_writer_publish(struct field_writer *public, bool replace, struct failure *failure) {
+    struct writer *writer = writer_of(public);
+    if (public->in_order ? !stream_up_to(writer, public->bytes, failure)
+                         : !temporary_publish(writer->temporary, public->path, replace, failure))
+        return fail_in_output(public, failure);
+    writer->owns_temporary = false;
+    return true;
+}
+
+void field_writer_destroy(struct field_writer *public) {
+    if (!public)
+        return;
+    struct writer *writer = writer_of(public);
+    const struct file_description *description = &writer->contents.description;
+    if (writer->descriptor >= 0)
+        close(writer->descriptor);
+    if (writer->owns_temporary)
+        unlink(writer->temporary);
+    free((char *)description->fingerprint);
+    free((char *)description->stages);
+    free((char *)description->input_history);
+    free((char *)public->path);
+    free(public->encodings);
+    free(public->checksums);
+    free(writer->payload_offsets);
+    free(writer->temporary);
+    free(writer);
+}

@@ -1,0 +1,88 @@
+/* What a file format provides, and what it may use. For src/io only.
+ * A new format is one file that defines these tables, and a row in field_file.c or field_writer.c. */
+#pragma once
+
+#include "io/field_writer.h"
+#include "io/source.h"
+
+#include <stdio.h>
+
+/* Formats are recognised by this many bytes at most. */
+enum { RECOGNITION_BYTES = 512 };
+
+/* The sites that a SciDAC record holds, in site order: those of a box, or one parity of them. */
+struct subset {
+    int lower[DIRECTIONS], upper[DIRECTIONS]; /* inclusive */
+    bool one_parity;
+    int parity;
+};
+
+/* Where and how a field lies in the file. */
+struct placement {
+    uint64_t offset, bytes;
+    /* NULL if the payload is stored as it is presented. Else it makes `count` sites of one slice, from the
+     * site of this number on the whole lattice. */
+    bool (*gather)(struct field_file *file, int field, uint64_t site, size_t count, unsigned char *to,
+                   struct failure *failure);
+    /* NULL if the stated checksum covers the payload as it is presented. */
+    bool (*checksum)(struct field_file *file, int field, struct checksum *computed, struct failure *failure);
+    struct subset subset;
+    bool checksum_unreadable;
+};
+
+struct reader {
+    struct field_file file; /* first, so that each points to the other */
+    struct read_options options;
+    struct source source;
+    const struct input_format *format;
+    struct placement *placements; /* one per field */
+    void *state;                  /* the format's own */
+    bool finished;
+};
+
+static inline struct reader *reader_of(struct field_file *file) {
+    return (struct reader *)file;
+}
+
+struct input_format {
+    bool (*recognises)(const unsigned char *head, size_t bytes);
+    /* Reads the metadata before the payload: sets the format's name, the lattice and the fields. */
+    bool (*open)(struct reader *reader, struct failure *failure);
+    /* NULL, or checks the rest: at once in a file, after the payload in a pipe. */
+    bool (*finish)(struct reader *reader, struct failure *failure);
+    void (*release)(void *state); /* NULL if it keeps none */
+};
+
+extern const struct input_format lime_input, nersc_input, milc_input, openqcd_input, su2hmc_input;
+
+void reader_add_field(struct reader *reader, struct stored_field field, struct placement placement);
+/* Adds the links of `file.lattice`, which must be within the limits, stored without gaps from `offset`. */
+bool reader_add_links(struct reader *reader, struct encoding encoding, uint64_t offset,
+                      struct failure *failure);
+/* A `finish` for files that end with their links. A few stray bytes after those do no harm. */
+bool reader_expect_end(struct reader *reader, struct failure *failure);
+/* Takes the extents from the options, for a file that does not state them. */
+bool reader_given_extents(const struct reader *reader, struct lattice *lattice, struct failure *failure);
+
+/* All that a file's metadata may depend on. */
+struct file_contents {
+    struct file_description description; /* with complete encodings */
+    const struct checksum *checksums;
+    struct file_closing closing;
+};
+
+struct output_format {
+    enum checksum_kind checksum;
+    bool big_endian, states_plaquette;
+    bool streams; /* no metadata depends on what comes after it */
+    /* NULL, or refuses what the format cannot hold. */
+    bool (*accepts)(const struct file_description *description, struct failure *failure);
+    /* Prints the bytes before the payload of `field`, or with `field_count` those after the last. Their
+     * number depends on the description alone. */
+    void (*print_metadata)(const struct file_contents *contents, int field, FILE *out);
+};
+
+extern const struct output_format scidac_output, etmc_output, nersc_output, milc_output;
+
+/* The size of a field's payload in the file. */
+uint64_t stored_bytes(const struct file_description *description, int field);

@@ -1,0 +1,38 @@
+/* The bytes of an input, by offset. A regular file is read anywhere, by any threads. A pipe is read
+ * forwards only, except for its `head`: the first bytes, kept so that formats can look at them. */
+#pragma once
+
+#include "base/failure.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct source {
+    int descriptor;
+    bool is_pipe;
+    uint64_t bytes; /* a file's size; what has been taken from a pipe */
+    unsigned char *head;
+    size_t head_bytes;
+};
+
+/* "-" is standard input. The source needs closing after a failure too. */
+bool source_open(struct source *source, const char *path, struct failure *failure);
+void source_close(struct source *source);
+
+/* Makes the head `bytes` long, or the whole of a shorter input. Only before the first read. */
+bool source_extend_head(struct source *source, size_t bytes, struct failure *failure);
+
+/* `*got` falls short of `bytes` only at the end of the input. */
+bool source_read_some(struct source *source, uint64_t offset, size_t bytes, void *to, size_t *got,
+                      struct failure *failure);
+/* The same, but a short read is the failure of a truncated input. */
+bool source_read(struct source *source, uint64_t offset, size_t bytes, void *to, struct failure *failure);
+
+/* Discards a pipe up to `offset` or its end, so that `source->bytes` tells whether the input gets there. */
+bool source_advance(struct source *source, uint64_t offset, struct failure *failure);
+/* The same, but an input that does not get there is truncated. */
+bool source_require(struct source *source, uint64_t offset, struct failure *failure);
+
+/* Turns a pipe into a nameless file in TMPDIR, holding its head and what is left of its first `limit`
+ * bytes. Does nothing to a file. */
+bool source_spool(struct source *source, uint64_t limit, struct failure *failure);

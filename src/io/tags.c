@@ -1,0 +1,81 @@
+#include "io/tags.h"
+
+#include "base/lattice.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BLANKS " \t\r\n"
+
+bool copy_trimmed(const char *from, const char *end, char value[VALUE_BYTES]) {
+    while (from < end && isspace((unsigned char)*from))
+        from++;
+    while (from < end && isspace((unsigned char)end[-1]))
+        end--;
+    if (from == end || end - from >= VALUE_BYTES)
+        return false;
+    *(char *)mempcpy(value, from, (size_t)(end - from)) = '\0';
+    return true;
+}
+
+bool parse_integers(const char *text, int *values, int count) {
+    int found[DIRECTIONS];
+    for (int i = 0; i < count; i++) {
+        char *end;
+        long long value = strtoll(text, &end, 10);
+        if (end == text || value < 0)
+            return false;
+        found[i] = value > INT_MAX ? INT_MAX : (int)value;
+        text = end;
+    }
+    if (*text != '\0')
+        return false;
+    memcpy(values, found, (size_t)count * sizeof *values);
+    return true;
+}
+
+bool parse_hex(const char *text, uint32_t *value) {
+    char *end;
+    unsigned long long wide = strtoull(text, &end, 16);
+    *value = (uint32_t)wide;
+    /* A writer that prints a signed word as a long extends its sign. */
+    return end != text && *end == '\0' && (wide >> 32 == 0 || wide >> 31 == ULLONG_MAX >> 31);
+}
+
+/* `tag` points behind a '<'. */
+static bool is_named(const char *tag, const char *name) {
+    size_t length = strcspn(tag, BLANKS "<>/");
+    const char *colon = memchr(tag, ':', length);
+    const char *local = colon ? colon + 1 : tag;
+    return (size_t)(tag + length - local) == strlen(name) && strncmp(local, name, strlen(name)) == 0;
+}
+
+bool tag_text(const char *xml, const char *name, char value[VALUE_BYTES]) {
+    while (xml && (xml = strchr(xml, '<'))) {
+        xml++;
+        if (strncmp(xml, "!--", 3) == 0) {
+            xml = strstr(xml, "-->");
+        } else if (is_named(xml, name)) {
+            const char *close = strchr(xml, '>'), *end = close ? strchr(close, '<') : NULL;
+            return end && copy_trimmed(close + 1, end, value);
+        }
+    }
+    return false;
+}
+
+bool tag_is(const char *xml, const char *name, const char *expected) {
+    char value[VALUE_BYTES];
+    return tag_text(xml, name, value) && strcasecmp(value, expected) == 0;
+}
+
+bool tag_integers(const char *xml, const char *name, int *values, int count) {
+    char value[VALUE_BYTES];
+    return tag_text(xml, name, value) && parse_integers(value, values, count);
+}
+
+bool tag_hex(const char *xml, const char *name, uint32_t *value) {
+    char text[VALUE_BYTES];
+    return tag_text(xml, name, text) && parse_hex(text, value);
+}
