@@ -5,4 +5,5 @@ sources += files(
   'stop.c',
   'suggest.c',
   'text_file.c',
+  'worker.c',
 )

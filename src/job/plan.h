@@ -4,19 +4,28 @@
 
 #include "base/lattice.h"
 #include "job/document.h"
+#include "stage/stage.h"
 
 #include <jansson.h>
+
+/* Of a plan's steps, and of the actions on one configuration, where each source counts with its steps. */
+enum { MAX_STEPS = 1000000 };
 
 struct plan {
     enum precision precision;
     int reconstruct;
-    char *input_pattern; /* of <input files>, or NULL */
-    char *input_list;    /* of <input list>, or NULL */
-    json_t *resolved;    /* the stages, each parameter in every convention */
-    char fingerprint[17];
+    char *input_pattern;  /* of <input files>, or NULL */
+    char *input_list;     /* of <input list>, or NULL */
+    json_t *resolved;     /* the stages, each parameter in every convention */
+    char fingerprint[17]; /* of all that decides results; where they are written does not */
     bool writes_stdout;
     bool needs_name; /* uses {name}, {number} or noise */
     bool has_noise;
+
+    struct element *document;
+    struct stage root; /* only its children count */
+    size_t step_count;
+    struct step *steps;
 };
 
 /* `precision` overrides the job's unless it is 0. Every failure is FAILURE_USAGE. */

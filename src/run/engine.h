@@ -23,12 +23,16 @@ struct outcome {
     json_t *records;       /* input, measurements and outputs, without `config`; empty after a failure */
     json_t *stage_seconds; /* an object, by stage name */
     double seconds;
+    uint64_t input_bytes;
+    struct checksum input_checksum; /* of the payload as read: of its format's kind, or else SciDAC's */
 };
 
 struct task {
     const char *path;
     const char *name;
-    bool replace; /* existing outputs may be replaced */
+    struct field_file *file; /* NULL, or `path` already open; the caller closes it after `done` */
+    bool replace;            /* existing outputs may be replaced */
+    bool replace_own;        /* those that this job wrote may be */
     void *context;
     void (*progress)(void *context, double fraction); /* or NULL */
     /* Called once, in the order of the tasks, with the outputs in place; perhaps on another thread,
@@ -39,7 +43,7 @@ struct task {
 /* Returns at once: the device starts in the background. Starts MPI if `split`. */
 struct engine *engine_create(const struct plan *plan, const struct engine_settings *settings,
                              struct failure *failure);
-/* Waits for the device; NULL if it is unusable. */
+/* Waits for the device; NULL if it is unusable. Any thread may ask. */
 const struct device *engine_device(struct engine *engine, struct failure *failure);
 void engine_run(struct engine *engine, const struct task *task);
 /* Waits until every task's `done` has returned. */
@@ -56,5 +60,6 @@ struct estimate {
     uint64_t output_bytes, output_allocated_bytes;
 };
 
+/* Fills the estimate also if it fails for want of memory. */
 bool engine_estimate(struct engine *engine, const char *path, const char *name, struct estimate *estimate,
                      struct failure *failure);

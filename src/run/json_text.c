@@ -1,8 +1,8 @@
 #include "run/json_text.h"
 
 #include "base/memory.h"
+#include "base/real_text.h"
 
-#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,16 +36,6 @@ static void print_string(FILE *stream, const char *bytes) {
     free(text);
 }
 
-static size_t digits_needed(double real) {
-    for (int digits = DBL_DIG; digits < DBL_DECIMAL_DIG; digits++) {
-        char text[32];
-        snprintf(text, sizeof text, "%.*g", digits, real);
-        if (strtod(text, NULL) == real)
-            return (size_t)digits;
-    }
-    return DBL_DECIMAL_DIG;
-}
-
 void json_print(FILE *stream, json_t *value) {
     size_t index = 0;
     const char *key;
@@ -70,6 +60,6 @@ void json_print(FILE *stream, json_t *value) {
         print_string(stream, json_string_value(value));
     } else {
         json_dumpf(value, stream,
-                   JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits_needed(json_real_value(value))));
+                   JSON_ENCODE_ANY | JSON_REAL_PRECISION((size_t)real_text(json_real_value(value)).digits));
     }
 }

@@ -1,3 +1,20 @@
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+libraries += mpi
+features.set10('SMEARCTL_MPI', mpi.found())
+sources += files(mpi.found() ? 'ranks_mpi.c' : 'ranks_single.c')
+
+sources += files(
+  'engine.c',
+  'exchange.c',
+  'intake.c',
+  'layout.c',
+  'placement.c',
+  'results.c',
+  'survey.c',
+  'sweep.c',
+  'visit.c',
+)
+
 sources += files(
   'json_text.c',
   'log_reader.c',

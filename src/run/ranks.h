@@ -6,6 +6,10 @@
 
 #include <stddef.h>
 
+bool ranks_start(struct failure *failure);
+void ranks_stop(void);
+
+/* Any thread may ask for these two. */
 int ranks_index(void);
 int ranks_count(void);
 
@@ -14,3 +18,12 @@ bool ranks_agree(struct failure *failure);
 
 /* From rank 0 to all. */
 void ranks_broadcast(void *bytes, size_t size);
+
+/* A new array of every rank's `own`, which is small. */
+void *ranks_gather(const void *own, size_t size);
+
+/* Sends `out` to the rank `distance` further on, in a ring, and receives `in` from the other side. */
+void ranks_shift(const void *out, void *in, size_t size, int distance);
+
+/* Calls `work` on each rank in turn. The bytes go from each to the next, and from the last to rank 0. */
+void ranks_relay(void *bytes, size_t size, void (*work)(void *context), void *context);

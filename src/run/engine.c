@@ -1,0 +1,178 @@
+#include "run/engine.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/stop.h"
+#include "run/placement.h"
+#include "run/ranks.h"
+#include "run/results.h"
+#include "run/sweep.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct engine {
+    const struct plan *plan;
+    struct engine_settings settings;
+    struct placement placement;
+    uint64_t placement_ticket; /* the reader thread's first errand */
+    struct workshop workshop;
+    size_t memory_bytes, slot_bytes;
+    struct worker *closer; /* concludes one configuration while the next is under way */
+};
+
+static void place(void *context) {
+    struct engine *engine = context;
+    placement_choose(&engine->placement, &engine->settings);
+}
+
+struct engine *engine_create(const struct plan *plan, const struct engine_settings *settings,
+                             struct failure *failure) {
+    if (settings->split && !ranks_start(failure))
+        return NULL;
+    struct engine *engine = allocate(1, sizeof *engine);
+    *engine = (struct engine){.plan = plan,
+                              .settings = *settings,
+                              .workshop = {.reader = worker_start(), .writer = worker_start()},
+                              .closer = worker_start()};
+    if (settings->split)
+        place(engine);
+    else
+        engine->placement_ticket = worker_submit(engine->workshop.reader, place, engine);
+    return engine;
+}
+
+const struct device *engine_device(struct engine *engine, struct failure *failure) {
+    const struct placement *placement = &engine->placement;
+    worker_wait(engine->workshop.reader, engine->placement_ticket);
+    if (!placement->device)
+        fail(failure, placement->failure.kind, "%s", placement->failure.message);
+    return placement->device;
+}
+
+static bool prepare_grid(struct engine *engine, const struct lattice *lattice, struct failure *failure) {
+    struct workshop *workshop = &engine->workshop;
+    if (workshop->grid && memcmp(&workshop->grid->lattice, lattice, sizeof *lattice) == 0)
+        return true;
+    if (workshop->grid)
+        workshop->grid->kernels->grid_destroy(workshop->grid);
+    const struct kernels *kernels = workshop->device->kernels(engine->plan->precision, lattice->colors);
+    workshop->grid = kernels->grid_create(lattice, engine->plan->reconstruct);
+    return workshop->grid ||
+           fail(failure, FAILURE_DATA, "%s has no memory left for the tables of this lattice",
+                workshop->device->name);
+}
+
+static struct visit *visit_create(const struct task *task) {
+    struct visit *visit = allocate(1, sizeof *visit);
+    visit->task = *task;
+    visit->start_time = clock_seconds();
+    return visit;
+}
+
+static bool plan_visit(struct engine *engine, struct visit *visit) {
+    struct workshop *workshop = &engine->workshop;
+    if (!visit_open(visit, engine->plan, &engine->settings) || !keep_going(&visit->failure))
+        return false;
+    workshop->device = engine_device(engine, &visit->failure);
+    if (!workshop->device || !prepare_grid(engine, &visit->input->lattice, &visit->failure))
+        return false;
+    struct layout_request request = {.agenda = &visit->agenda,
+                                     .needs = &visit->needs,
+                                     .input = visit->input,
+                                     .grid = workshop->grid,
+                                     .precision = engine->plan->precision,
+                                     .is_gpu = workshop->device->is_gpu,
+                                     .ranks = ranks_count(),
+                                     .budget = engine->placement.budget};
+    return layout_choose(&visit->layout, &request, &visit->failure);
+}
+
+static void release_memory(struct engine *engine) {
+    if (engine->workshop.memory)
+        engine->workshop.device->release(engine->workshop.memory);
+    engine->workshop.memory = NULL;
+    engine->memory_bytes = 0;
+}
+
+/* The memory is kept for the next configuration. The last one's slots, which come first in it, may still be
+ * draining; the new outbox waits for that, but nothing else may lie there. */
+static bool provide_memory(struct engine *engine, struct visit *visit) {
+    struct workshop *workshop = &engine->workshop;
+    const struct layout *layout = &visit->layout;
+    if (layout->bytes > engine->memory_bytes || layout->slot_bytes < engine->slot_bytes)
+        worker_finish(workshop->writer);
+    engine->slot_bytes = layout->slot_bytes;
+    if (layout->bytes <= engine->memory_bytes)
+        return true;
+    release_memory(engine);
+    workshop->memory = workshop->device->allocate(layout->bytes);
+    if (!workshop->memory)
+        return workshop->device->wait(&visit->failure) &&
+               fail(&visit->failure, FAILURE_DATA,
+                    "%s: %s cannot give the %zuM of memory that were planned; give a smaller --memory (the "
+                    "job needs "
+                    "at least %zuM), or a device that no other program uses",
+                    visit->input->path, workshop->device->name, (layout->bytes >> 20) + 1,
+                    (layout->least_bytes >> 20) + 1);
+    engine->memory_bytes = layout->bytes;
+    return true;
+}
+
+static void conclude(void *visit) {
+    results_conclude(visit);
+}
+
+void engine_run(struct engine *engine, const struct task *task) {
+    struct visit *visit = visit_create(task);
+    if (plan_visit(engine, visit))
+        provide_memory(engine, visit);
+    if (visit_agree(visit) && results_begin(visit))
+        sweep(visit, &engine->workshop);
+    engine_flush(engine);
+    if (engine->settings.split)
+        results_conclude(visit);
+    else
+        worker_submit(engine->closer, conclude, visit);
+}
+
+void engine_flush(struct engine *engine) {
+    worker_finish(engine->closer);
+}
+
+void engine_destroy(struct engine *engine) {
+    struct workshop *workshop = &engine->workshop;
+    worker_stop(engine->closer);
+    worker_stop(workshop->writer);
+    worker_stop(workshop->reader);
+    release_memory(engine);
+    if (workshop->grid)
+        workshop->grid->kernels->grid_destroy(workshop->grid);
+    free(engine);
+    ranks_stop();
+}
+
+bool engine_estimate(struct engine *engine, const char *path, const char *name, struct estimate *estimate,
+                     struct failure *failure) {
+    struct visit *visit = visit_create(&(struct task){.path = path, .name = name});
+    plan_visit(engine, visit);
+    const struct layout *layout = &visit->layout;
+    if (layout->bytes) {
+        *estimate = (struct estimate){.lattice = visit->input->lattice,
+                                      .format = visit->input->format,
+                                      .streams = layout->streams,
+                                      .slab_count = layout->slab_count,
+                                      .slab_slices = layout->slab_slices,
+                                      .halo_slices = layout->halo_ahead + layout->halo_behind,
+                                      .memory_bytes = layout->bytes,
+                                      .least_memory_bytes = layout->least_bytes};
+        for (size_t i = 0; i < visit->agenda.count; i++) {
+            const struct output *output = visit->agenda.actions[i].output;
+            estimate->output_bytes += output ? output->writer->bytes : 0;
+            estimate->output_allocated_bytes += output ? output->writer->allocated_bytes : 0;
+        }
+    }
+    bool ok = visit_agree(visit) || fail(failure, visit->failure.kind, "%s", visit->failure.message);
+    visit_destroy(visit);
+    return ok;
+}

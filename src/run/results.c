@@ -1,0 +1,177 @@
+#include "run/results.h"
+
+#include "base/clock.h"
+#include "run/intake.h"
+#include "run/ranks.h"
+#include "run/survey.h"
+#include "stage/observables.h"
+#include "stage/report.h"
+#include "stage/write_gauge.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Well within the usual limit of 1024 descriptors, with two configurations under way. */
+enum { MAX_OPEN_OUTPUTS = 128 };
+
+#define FOR_EACH_OUTPUT(action, visit)                                                                       \
+    for (const struct action *action = (visit)->agenda.actions;                                              \
+         action < (visit)->agenda.actions + (visit)->agenda.count; action++)                                 \
+        if (action->output)
+
+static void join_temporary(struct field_writer *writer) {
+    char path[PATH_MAX] = "";
+    if (ranks_index() == 0)
+        snprintf(path, sizeof path, "%s", field_writer_temporary(writer));
+    ranks_broadcast(path, sizeof path);
+    if (ranks_index() != 0)
+        field_writer_join(writer, path);
+}
+
+bool results_begin(struct visit *visit) {
+    visit->outbox.saves_descriptors = visit->agenda.output_count > MAX_OPEN_OUTPUTS;
+    FOR_EACH_OUTPUT(action, visit) {
+        if (ranks_index() == 0 && !visit->failure.kind)
+            field_writer_create(action->output->writer, &visit->failure);
+    }
+    if (!visit_agree(visit))
+        return false;
+    FOR_EACH_OUTPUT(action, visit) {
+        if (ranks_count() > 1)
+            join_temporary(action->output->writer);
+    }
+    return true;
+}
+
+/* Every rank's bytes are on disk before rank 0 seals them. */
+static bool collect_outputs(struct visit *visit) {
+    outbox_finish(&visit->outbox, &visit->failure);
+    if (ranks_count() == 1)
+        return !visit->failure.kind;
+    FOR_EACH_OUTPUT(action, visit) {
+        if (!visit->failure.kind)
+            field_writer_rest(action->output->writer, &visit->failure);
+    }
+    if (!visit_agree(visit))
+        return false;
+    FOR_EACH_OUTPUT(action, visit) {
+        struct field_writer *writer = action->output->writer;
+        for (int i = 0; i < action->output->field_count; i++)
+            join_checksum_over_ranks(writer->encodings[i].checksum, &writer->checksums[i]);
+    }
+    return true;
+}
+
+static bool seal_outputs(struct visit *visit) {
+    FOR_EACH_OUTPUT(action, visit) {
+        struct file_closing closing = {.input_checksum_kind = identifying_encoding(visit->input).checksum,
+                                       .input_checksum = visit->input_checksum};
+        write_gauge_close(action, visit->tally.totals, &closing);
+        if (!field_writer_seal(action->output->writer, &closing, &visit->failure))
+            return false;
+    }
+    return true;
+}
+
+static json_t *input_record(const struct visit *visit) {
+    static const char *const boundaries[] = {"periodic", "antiperiodic", "open"};
+    const struct field_file *input = visit->input;
+    const int *extent = input->lattice.extent;
+    return json_pack("{ss so ss s[iiii] si ss ss sf}", "event", "input", "path",
+                     json_string_nocheck(visit->task.path), "format", input->format, "dims", extent[0],
+                     extent[1], extent[2], extent[TIME], "colors", input->lattice.colors, "checksum",
+                     verdict_name(visit->verdict), "boundary", boundaries[survey_boundary(visit)],
+                     "link_trace",
+                     mean_link_trace(visit->tally.totals[INPUT_SURVEY + SURVEY_TRACE], &input->lattice));
+}
+
+static json_t *output_record(const struct output *output) {
+    const struct field_writer *writer = output->writer;
+    json_t *checksums = json_array();
+    for (int i = 0; i < output->field_count; i++) {
+        struct checksum sum = writer->checksums[i];
+        json_array_append_new(checksums, writer->encodings[i].checksum == CHECKSUM_NERSC
+                                             ? json_sprintf("%08" PRIx32, sum.a)
+                                             : json_sprintf("%08" PRIx32 " %08" PRIx32, sum.a, sum.b));
+    }
+    return json_pack("{ss so sI ss so}", "event", "output", "path", json_string_nocheck(output->path),
+                     "bytes", (json_int_t)writer->bytes, "format", output->format, "checksums", checksums);
+}
+
+static bool make_records(struct visit *visit, json_t *records) {
+    struct report report = {.lattice = &visit->input->lattice,
+                            .boundary = survey_boundary(visit),
+                            .totals = visit->tally.totals,
+                            .records = records,
+                            .failure = &visit->failure};
+    json_array_append_new(records, input_record(visit));
+    for (size_t i = 0; i < visit->agenda.count && !visit->failure.kind; i++) {
+        const struct action *action = &visit->agenda.actions[i];
+        if (action->stage->type->log)
+            action->stage->type->log(action, &report);
+        if (action->output)
+            json_array_append_new(records, output_record(action->output));
+    }
+    return !visit->failure.kind;
+}
+
+static bool publish(struct visit *visit, const struct output *output) {
+    const struct task *task = &visit->task;
+    bool replace =
+        task->replace || (task->replace_own && file_written_by(output->path, visit->agenda.fingerprint));
+    return field_writer_publish(output->writer, replace, &visit->failure);
+}
+
+/* Standard output comes last, since only a file can be taken back. */
+static void publish_outputs(struct visit *visit) {
+    const struct output *stream = NULL;
+    const struct action *last_published = NULL;
+    FOR_EACH_OUTPUT(action, visit) {
+        if (action->output->writer->in_order)
+            stream = action->output;
+        else if (!visit->failure.kind && publish(visit, action->output))
+            last_published = action;
+    }
+    if (!visit->failure.kind && (!stream || field_writer_publish(stream->writer, false, &visit->failure)))
+        return;
+    FOR_EACH_OUTPUT(action, visit) {
+        if (last_published && action <= last_published && action->output != stream)
+            unlink(action->output->path);
+    }
+}
+
+static void add_seconds(json_t *by_stage, const char *name, double seconds) {
+    json_object_set_new(by_stage, name,
+                        json_real(json_real_value(json_object_get(by_stage, name)) + seconds));
+}
+
+static json_t *stage_seconds(const struct visit *visit) {
+    json_t *by_stage = json_object();
+    add_seconds(by_stage, "input", visit->input_seconds);
+    for (size_t i = 0; i < visit->agenda.count; i++)
+        add_seconds(by_stage, visit->agenda.actions[i].stage->type->name, visit->agenda.actions[i].seconds);
+    return by_stage;
+}
+
+void results_conclude(struct visit *visit) {
+    struct outcome outcome = {.records = json_array()};
+    if (collect_outputs(visit) && ranks_index() == 0 && seal_outputs(visit) &&
+        make_records(visit, outcome.records))
+        publish_outputs(visit);
+    if (!visit_agree(visit))
+        json_array_clear(outcome.records);
+    outcome.failure = visit->failure;
+    outcome.stage_seconds = stage_seconds(visit);
+    outcome.seconds = clock_seconds() - visit->start_time;
+    outcome.input_bytes = visit->input ? visit->input->bytes : 0;
+    outcome.input_checksum = visit->input_checksum;
+
+    struct task task = visit->task;
+    visit_destroy(visit);
+    task.done(task.context, &outcome);
+    json_decref(outcome.records);
+    json_decref(outcome.stage_seconds);
+}

@@ -1,0 +1,183 @@
+#include "run/survey.h"
+
+#include "base/memory.h"
+#include "run/ranks.h"
+#include "stage/observables.h"
+#include "stage/source.h"
+#include "stage/transfers.h"
+
+#include <complex.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+static bool refuse_link(struct visit *visit, const int *position, int time, int mu, const char *cause) {
+    visit->has_bad_link = true;
+    return fail(&visit->failure, FAILURE_DATA,
+                "%s: the %c link at (x, y, z, t) = (%d, %d, %d, %d) is not an SU(%d) matrix: %s",
+                visit->input->path, "xyzt"[mu], position[0], position[1], position[2], time,
+                visit -> input -> lattice.colors, cause);
+}
+
+/* The boundary that a link would stand for, by its determinant of 1, -1 or 0. */
+static enum boundary kind_of_link(const double complex *u, int colors) {
+    double determinant =
+        creal(colors == 2 ? u[0] * u[3] - u[1] * u[2]
+                          : u[0] * (u[4] * u[8] - u[5] * u[7]) - u[1] * (u[3] * u[8] - u[5] * u[6]) +
+                                u[2] * (u[3] * u[7] - u[4] * u[6]));
+    return determinant > 0.5 ? BOUNDARY_PERIODIC : determinant < -0.5 ? BOUNDARY_ANTIPERIODIC : BOUNDARY_OPEN;
+}
+
+/* The first site of a raw slice whose time link is not of the kind. The kernels only count those. */
+static uint64_t find_stray(const struct slab *slab, const char *raw, enum boundary kind) {
+    enum { SITES = 1024 };
+    const struct lattice *lattice = &slab->grid->lattice;
+    int colors = lattice->colors;
+    struct encoding plain = {.precision = PRECISION_DOUBLE, .big_endian = HOST_IS_BIG_ENDIAN, .rows = colors};
+    size_t bytes = SITES * site_bytes(&plain, colors);
+    void *recoded = slab->device->allocate(bytes);
+    double complex *links = allocate(1, bytes);
+    uint64_t site = 0;
+    for (; recoded && site + 1 < slice_sites(lattice); site++) {
+        if (site % SITES == 0) {
+            slab->device->recode_links(recoded, plain, raw + site * site_bytes(&slab->raw_encoding, colors),
+                                       slab->raw_encoding, colors, TIME_LINKS,
+                                       MIN(SITES, slice_sites(lattice) - site));
+            drain_to_host(slab->device, links, recoded, bytes, slab->failure);
+        }
+        if (kind_of_link(links + (site % SITES * DIRECTIONS + TIME) * (size_t)(colors * colors), colors) !=
+            kind)
+            break;
+    }
+    free(links);
+    if (recoded)
+        slab->device->release(recoded);
+    return site;
+}
+
+/* A boundary is all of the last slice's time links, and no others. */
+static bool find_boundary(struct visit *visit, struct slab *slab, const struct piece *piece, int slice) {
+    const struct lattice *lattice = &slab->grid->lattice;
+    double sites = (double)slice_sites(lattice);
+    double negated = sum_value(slab->sums[slice * SURVEY_SUMS + SURVEY_NEGATED]);
+    double zero = sum_value(slab->sums[slice * SURVEY_SUMS + SURVEY_ZERO]);
+    int time = piece->first_time + slice;
+    if (time == lattice->extent[TIME] - 1 && MAX(negated, zero) > sites / 2)
+        slab->boundary = negated > zero ? BOUNDARY_ANTIPERIODIC : BOUNDARY_OPEN;
+    if (slab->boundary == BOUNDARY_PERIODIC ? negated + zero == 0 : MAX(negated, zero) == sites)
+        return true;
+    size_t offset = (size_t)slice * slice_sites(lattice) * site_bytes(&slab->raw_encoding, lattice->colors);
+    int site = (int)find_stray(slab, piece->raw + offset, slab->boundary);
+    const int *extent = lattice->extent;
+    int position[] = {site % extent[0], site / extent[0] % extent[1], site / extent[0] / extent[1]};
+    return refuse_link(
+        visit, position, time, TIME,
+        "some time links are zero or have determinant -1, but an open or antiperiodic boundary is "
+        "all those of the last slice and no others. The file is damaged, or holds another field");
+}
+
+static bool refuse_open_boundary(struct visit *visit) {
+    const struct agenda *agenda = &visit->agenda;
+    for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
+        if (action->stage->uses_time_links)
+            return action_fail(
+                action, &visit->failure,
+                "would use the time links of the last slice, but %s has open boundaries and stores "
+                "them as zeros; only spatial stages and the plaquette work on it",
+                visit->input->path);
+    return true;
+}
+
+bool survey_load(struct visit *visit, struct slab *slab, const struct piece *piece) {
+    struct slices slices = {piece->first_time - slab->first_time, piece->count, slab->ring};
+    slab->kernels->decode_links(slab->grid, slab->links, piece->raw, slab->raw_encoding, slices, slab->sums);
+    struct link_fault fault;
+    bool refused = slab->kernels->take_fault(slab->grid, &fault);
+    if (!slab->device->wait(slab->failure))
+        return false;
+    if (refused)
+        return refuse_link(
+            visit, fault.position, slab_time(slab, fault.slice), fault.direction,
+            "it is not finite, or not unitary with determinant 1. The file is damaged, or holds fat "
+            "links, another group, or links in another order");
+    for (int slice = 0; slice < piece->own_count; slice++)
+        if (!find_boundary(visit, slab, piece, slice))
+            return false;
+    tally_add(slab->tally, INPUT_SURVEY, SURVEY_SUMS, slab->sums, piece->own_count);
+    return slab->boundary != BOUNDARY_OPEN || refuse_open_boundary(visit);
+}
+
+static bool verify_input(struct visit *visit, const struct intake *intake, struct failure *failure) {
+    visit->input_checksum = intake->checksum;
+    join_checksum_over_ranks(identifying_encoding(visit->input).checksum, &visit->input_checksum);
+    return ranks_index() != 0 ||
+           field_file_verify(visit->input, 0, visit->input_checksum, &visit->verdict, failure);
+}
+
+static void verify_source(struct source *source, struct failure *failure) {
+    for (int i = 0; i < source->record_count; i++) {
+        join_checksum_over_ranks(source->file->fields[i].encoding.checksum, &source->checksums[i]);
+        enum checksum_verdict verdict = VERDICT_OK;
+        if (ranks_index() == 0)
+            field_file_verify(source->file, i, source->checksums[i], &verdict, failure);
+        source->verdict = MAX(source->verdict, verdict);
+    }
+}
+
+static bool verify_stated(struct visit *visit, const char *name, struct stated_value stated, double measured,
+                          const char *advice) {
+    /* The links were rounded to the job's precision. */
+    double rounding = visit->precision == PRECISION_SINGLE ? 2e-6 : 0;
+    return !stated.present || fabs(measured - stated.value) <= stated.tolerance + rounding ||
+           fail(&visit->failure, FAILURE_DATA,
+                "%s: its header states a %s of %.10g, but its links give %.10g: the "
+                "file is damaged%s%s",
+                visit->input->path, name, stated.value, measured, advice ? "; or, " : "; fetch it again",
+                advice ? advice : "");
+}
+
+bool survey_verify(struct visit *visit, struct intake *intake) {
+    const struct field_file *input = visit->input;
+    const struct agenda *agenda = &visit->agenda;
+    const struct sum *totals = visit->tally.totals;
+    if (verify_input(visit, intake, &visit->failure) && ranks_index() == 0) {
+        verify_stated(visit, "plaquette", input->plaquette,
+                      mean_plaquette(totals + INPUT_PLAQUETTE, &input->lattice, BOUNDARY_PERIODIC).total,
+                      input->plaquette_advice);
+        verify_stated(visit, "link trace", input->link_trace,
+                      mean_link_trace(totals[INPUT_SURVEY + SURVEY_TRACE], &input->lattice), NULL);
+    }
+    for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
+        if (action->stage->type->role == ROLE_SOURCE && action->source->file)
+            verify_source(action->source, &visit->failure);
+    return visit_agree(visit);
+}
+
+void survey_explain(struct visit *visit, struct intake *intake) {
+    bool *found = ranks_gather(&visit->has_bad_link, sizeof(bool));
+    bool any = memchr(found, true, (size_t)ranks_count());
+    free(found);
+    if (!any || !(visit->input->is_pipe || visit->input->fields->has_checksum))
+        return;
+    struct failure damage = {0};
+    while (intake_has_more(intake) && intake_advance(intake, &damage))
+        continue;
+    if (ranks_agree(&damage))
+        verify_input(visit, intake, &damage);
+    if (ranks_agree(&damage))
+        return;
+    const char *link = visit->failure.message;
+    size_t path_length = strlen(visit->input->path);
+    struct failure both = {0};
+    fail(&both, damage.kind, "%s. Besides%s", damage.message,
+         strncmp(link, visit->input->path, path_length) == 0 ? link + path_length : link);
+    visit->failure = damage.kind == FAILURE_DATA ? both : damage;
+}
+
+enum boundary survey_boundary(const struct visit *visit) {
+    const struct sum *survey = visit->tally.totals + INPUT_SURVEY;
+    if (sum_value(survey[SURVEY_ZERO]) > 0)
+        return BOUNDARY_OPEN;
+    return sum_value(survey[SURVEY_NEGATED]) > 0 ? BOUNDARY_ANTIPERIODIC : BOUNDARY_PERIODIC;
+}

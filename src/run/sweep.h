@@ -1,0 +1,16 @@
+/* The pass over a lattice: every action on every slab of this rank. */
+#pragma once
+
+#include "run/visit.h"
+
+/* What outlasts a configuration. */
+struct workshop {
+    const struct device *device;
+    struct grid *grid;
+    char *memory; /* as much as the visit's layout needs */
+    struct worker *reader, *writer;
+};
+
+/* Collective. On success the input is verified and the totals are complete; the outbox may still be
+ * writing in either case. */
+bool sweep(struct visit *visit, const struct workshop *workshop);

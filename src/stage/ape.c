@@ -1,0 +1,77 @@
+/* <ape>: U <- Proj[link-weight U + staple-weight S], in the conventions of docs/definitions.md. */
+#include "stage/parameters.h"
+#include "stage/smearing.h"
+
+#include <math.h>
+
+enum convention { BY_ALPHA, BY_STAPLE_WEIGHT, BY_LINK_WEIGHT };
+static const char *const conventions[] = {"alpha", "staple-weight", "link-weight", NULL};
+
+static bool read_weights(struct stage *stage, struct link_step *step, struct failure *failure) {
+    int given = 0;
+    double value = 0;
+    if (!parameter_one_of(stage, conventions, &given, failure) ||
+        !parameter_real(stage, conventions[given], &value, failure))
+        return false;
+    if (given != BY_ALPHA && !element_text(stage->element, "projection"))
+        return element_fail(stage->element, failure,
+                            "needs a projection with %s, since its codes differ in that: "
+                            "projection=\"max-trace\" (Chroma, MILC) or \"polar\" (ETMC, QUDA)",
+                            conventions[given]);
+    int planes = direction_count(step->planes) - 1;
+    struct smear_pass *weights = &step->weights;
+    *weights = smearing_weights(parameter_projection(stage), value, planes);
+    if (given != BY_ALPHA) {
+        /* The larger weight is 1, so that neither overflows in a sum. */
+        double scale = fmax(1, fabs(value));
+        weights->link_weight = (given == BY_LINK_WEIGHT ? value : 1) / scale;
+        weights->staple_weight = (given == BY_STAPLE_WEIGHT ? value : 1) / scale;
+    }
+    double staples = 2 * planes * weights->staple_weight;
+    double values[] = {staples / (weights->link_weight + staples),
+                       weights->staple_weight / weights->link_weight,
+                       weights->link_weight / weights->staple_weight};
+    values[given] = value;
+    for (int i = 0; conventions[i]; i++)
+        note_equivalent(stage, conventions[i], values[i]);
+
+    bool spatial = step->planes == SPATIAL_LINKS;
+    return check_stability(stage, value < 0 ? value : values[BY_ALPHA], spatial ? 2. / 3 : 3. / 4,
+                           spatial
+                               ? "alpha 2/3 = 0.6667 (staple-weight 0.5, link-weight 2) with spatial staples"
+                               : "alpha 3/4 = 0.75 (staple-weight 0.5, link-weight 2) with all staples",
+                           failure);
+}
+
+static bool read_ape(struct stage *stage, struct failure *failure) {
+    struct link_step *step = stage->parameters;
+    if (!parameter_steps(stage, failure))
+        return false;
+    step->links = parameter_directions(stage, "links", SPATIAL_LINKS);
+    step->planes = parameter_directions(stage, "staples", step->links);
+    if (step->links & ~step->planes)
+        return element_fail(stage->element, failure,
+                            "cannot have links=\"all\" with staples=\"spatial\": a time link has no spatial "
+                            "staples; leave out one of the two");
+    smearing_declare(stage, step->links, step->planes, false);
+    return read_weights(stage, step, failure);
+}
+
+static bool run_ape(struct action *action, struct slab *slab) {
+    struct link_step step = *(const struct link_step *)action->stage->parameters;
+    for (long i = 0; i < action->stage->steps; i++) {
+        step.packed_in = i > 0;
+        step.packed_out = i + 1 < action->stage->steps;
+        if (!smearing_step(action, slab, &step) || !smearing_check(action, slab, i))
+            return false;
+    }
+    return true;
+}
+
+const struct stage_type ape_type = {
+    .name = "ape",
+    .role = ROLE_SMEARS,
+    .parameter_bytes = sizeof(struct link_step),
+    .read = read_ape,
+    .run = run_ape,
+};

@@ -1,0 +1,28 @@
+/* <norm>: the sum of squared moduli over all fields of a source. */
+#include "stage/parameters.h"
+#include "stage/source_batch.h"
+
+static bool read_norm(struct stage *stage, struct failure *failure) {
+    (void)failure;
+    parameter_label(stage);
+    return true;
+}
+
+static bool run_norm(struct action *action, struct slab *slab) {
+    tally_inner_product(action, slab, slab->batch.vectors);
+    return true;
+}
+
+static void log_norm(const struct action *action, struct report *report) {
+    report_begin(report, action, "norm");
+    report_real(report, "norm2", inner_product_total(action, report, COMPLEX_RE));
+}
+
+const struct stage_type norm_type = {
+    .name = "norm",
+    .role = ROLE_ON_SOURCE,
+    .read = read_norm,
+    .prepare = prepare_inner_product,
+    .run = run_norm,
+    .log = log_norm,
+};

@@ -1,0 +1,30 @@
+/* <overlap>: the inner product of the unsmeared source with the current one. */
+#include "stage/parameters.h"
+#include "stage/source_batch.h"
+
+static bool read_overlap(struct stage *stage, struct failure *failure) {
+    (void)failure;
+    parameter_label(stage);
+    source_set_of(stage->source)->keeps_unsmeared = true;
+    return true;
+}
+
+static bool run_overlap(struct action *action, struct slab *slab) {
+    tally_inner_product(action, slab, slab->batch.unsmeared);
+    return true;
+}
+
+static void log_overlap(const struct action *action, struct report *report) {
+    report_begin(report, action, "overlap");
+    report_real(report, "re", inner_product_total(action, report, COMPLEX_RE));
+    report_real(report, "im", inner_product_total(action, report, COMPLEX_IM));
+}
+
+const struct stage_type overlap_type = {
+    .name = "overlap",
+    .role = ROLE_ON_SOURCE,
+    .read = read_overlap,
+    .prepare = prepare_inner_product,
+    .run = run_overlap,
+    .log = log_overlap,
+};

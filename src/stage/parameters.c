@@ -1,0 +1,130 @@
+#include "stage/parameters.h"
+
+#include "stage/placeholders.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool require(const struct stage *stage, const char *name, struct failure *failure) {
+    return element_text(stage->element, name) ||
+           element_fail(stage->element, failure, "needs the attribute %s", name);
+}
+
+bool parameter_optional_real(struct stage *stage, const char *name, double *value, struct failure *failure) {
+    if (!element_real(stage->element, name, value, failure))
+        return false;
+    json_object_set_new(stage->resolved, name, json_real(*value));
+    return true;
+}
+
+bool parameter_optional_integer(struct stage *stage, const char *name, long least, long most, long *value,
+                                struct failure *failure) {
+    if (!element_integer(stage->element, name, least, most, value, failure))
+        return false;
+    json_object_set_new(stage->resolved, name, json_integer(*value));
+    return true;
+}
+
+bool parameter_real(struct stage *stage, const char *name, double *value, struct failure *failure) {
+    return require(stage, name, failure) && parameter_optional_real(stage, name, value, failure);
+}
+
+bool parameter_integer(struct stage *stage, const char *name, long least, long most, long *value,
+                       struct failure *failure) {
+    return require(stage, name, failure) &&
+           parameter_optional_integer(stage, name, least, most, value, failure);
+}
+
+int parameter_keyword(struct stage *stage, const char *name, const char *const *keywords, int absent) {
+    int index = element_keyword(stage->element, name, keywords, absent);
+    if (index >= 0)
+        json_object_set_new(stage->resolved, name, json_string(keywords[index]));
+    return index;
+}
+
+bool parameter_steps(struct stage *stage, struct failure *failure) {
+    stage->steps = 1;
+    return parameter_optional_integer(stage, "steps", 0, MAX_SMEARING_STEPS, &stage->steps, failure);
+}
+
+void parameter_label(struct stage *stage) {
+    const char *label = element_text(stage->element, "label");
+    json_object_set_new(stage->resolved, "label", json_string_nocheck(label ? label : ""));
+}
+
+unsigned parameter_directions(struct stage *stage, const char *name, unsigned absent) {
+    static const char *const keywords[] = {"spatial", "all", NULL};
+    return parameter_keyword(stage, name, keywords, absent == ALL_LINKS) ? ALL_LINKS : SPATIAL_LINKS;
+}
+
+enum precision parameter_precision(struct stage *stage, enum precision absent) {
+    static const char *const keywords[] = {"single", "double", NULL};
+    int index = parameter_keyword(stage, "precision", keywords, absent ? absent == PRECISION_DOUBLE : -1);
+    if (index < 0)
+        return absent;
+    return index ? PRECISION_DOUBLE : PRECISION_SINGLE;
+}
+
+bool parameter_path(struct stage *stage, const char *name, unsigned allowed, const char **pattern,
+                    struct failure *failure) {
+    if (!require(stage, name, failure))
+        return false;
+    *pattern = element_text(stage->element, name);
+    if (!**pattern)
+        return element_fail(stage->element, failure, "%s is empty; give a path", name);
+    allowed |=
+        1U << PLACEHOLDER_NAME | 1U << PLACEHOLDER_NUMBER | 1U << PLACEHOLDER_SHARD | 1U << PLACEHOLDER_STEP;
+    json_object_set_new(stage->resolved, name, json_string_nocheck(*pattern));
+    struct failure cause = {0};
+    return placeholders_check(*pattern, allowed, &stage->placeholders, &cause) ||
+           element_fail_value(stage->element, name, cause.message, failure);
+}
+
+bool parameter_one_of(const struct stage *stage, const char *const *names, int *given,
+                      struct failure *failure) {
+    char list[128] = "";
+    int count = 0;
+    for (int i = 0; names[i]; i++) {
+        size_t used = strlen(list);
+        snprintf(list + used, sizeof list - used, "%s%s",
+                 i == 0         ? ""
+                 : names[i + 1] ? ", "
+                                : " or ",
+                 names[i]);
+        if (element_text(stage->element, names[i])) {
+            *given = i;
+            count++;
+        }
+    }
+    return count == 1 ||
+           element_fail(stage->element, failure, "%s one of %s", count ? "takes only" : "needs", list);
+}
+
+bool parameter_refuse(const struct stage *stage, const char *name, const char *reason,
+                      struct failure *failure) {
+    return !element_text(stage->element, name) ||
+           element_fail(stage->element, failure, "takes no %s %s", name, reason);
+}
+
+void note_equivalent(struct stage *stage, const char *name, double value) {
+    if (!json_object_get(stage->resolved, "equivalent"))
+        json_object_set_new(stage->resolved, "equivalent", json_object());
+    json_object_set_new(json_object_get(stage->resolved, "equivalent"), name,
+                        isfinite(value) ? json_real(value) : json_null());
+}
+
+bool check_stability(const struct stage *stage, double value, double limit, const char *limit_text,
+                     struct failure *failure) {
+    /* The limit itself is stable, in whatever convention it was rounded. */
+    const double rounding = 1e-12;
+    static const char *const choices[] = {"refuse", "allow", NULL};
+    bool repeats = stage->steps > 1 || (stage->steps == 1 && stage->repeated);
+    if (!repeats || (value >= 0 && value <= limit * (1 + rounding)) ||
+        element_keyword(stage->element, "unstable", choices, 0))
+        return true;
+    return element_fail(stage->element, failure,
+                        "is unstable: repeated steps amplify short modes %s %s. "
+                        "Stay within the limit, or add unstable=\"allow\"",
+                        value < 0 ? "at negative weights, and beyond" : "beyond", limit_text);
+}

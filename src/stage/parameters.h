@@ -1,0 +1,44 @@
+/* Reading a stage's attributes. Each value read, or its default, is also noted in `stage->resolved`,
+ * from which the log, the fingerprint and the files' history are made. */
+#pragma once
+
+#include "stage/stage.h"
+
+enum { MAX_SMEARING_STEPS = 1000000 };
+
+/* Attributes without a default. */
+bool parameter_real(struct stage *stage, const char *name, double *value, struct failure *failure);
+bool parameter_integer(struct stage *stage, const char *name, long least, long most, long *value,
+                       struct failure *failure);
+
+/* `value` holds the default. */
+bool parameter_optional_real(struct stage *stage, const char *name, double *value, struct failure *failure);
+bool parameter_optional_integer(struct stage *stage, const char *name, long least, long most, long *value,
+                                struct failure *failure);
+int parameter_keyword(struct stage *stage, const char *name, const char *const *keywords, int absent);
+
+/* The attributes that many elements share. */
+bool parameter_steps(struct stage *stage, struct failure *failure);
+void parameter_label(struct stage *stage);
+/* "spatial" or "all": SPATIAL_LINKS or ALL_LINKS. */
+unsigned parameter_directions(struct stage *stage, const char *name, unsigned absent);
+/* 0 if it is absent, and so is the default. */
+enum precision parameter_precision(struct stage *stage, enum precision absent);
+/* A pattern that may use the `allowed` placeholders, besides those that are known everywhere. */
+bool parameter_path(struct stage *stage, const char *name, unsigned allowed, const char **pattern,
+                    struct failure *failure);
+
+/* Which of the NULL-terminated `names` is given: exactly one must be. */
+bool parameter_one_of(const struct stage *stage, const char *const *names, int *given,
+                      struct failure *failure);
+/* Fails if the attribute is given; `reason` completes "takes no NAME ...". */
+bool parameter_refuse(const struct stage *stage, const char *name, const char *reason,
+                      struct failure *failure);
+
+/* Notes what a parameter is in another code's convention: null if it has no finite value there. */
+void note_equivalent(struct stage *stage, const char *name, double value);
+
+/* Refuses repeated steps with `value` outside 0..limit, unless the stage has unstable="allow".
+ * `limit_text` gives the limit in the user's terms. */
+bool check_stability(const struct stage *stage, double value, double limit, const char *limit_text,
+                     struct failure *failure);

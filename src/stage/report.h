@@ -1,0 +1,29 @@
+/* Turning a configuration's totals into the records of its log. */
+#pragma once
+
+#include "base/sum.h"
+#include "stage/slab.h"
+#include "stage/stage.h"
+
+struct report {
+    const struct lattice *lattice;
+    enum boundary boundary;
+    const struct sum *totals;
+    json_t *records;
+    struct failure *failure;
+    const struct action *action; /* whose record is being made */
+    json_t *record;
+};
+
+const char *verdict_name(enum checksum_verdict verdict);
+
+/* The value of one of the action's totals. */
+double report_total(const struct report *report, const struct action *action, size_t index);
+
+/* Starts a measurement's record, with its label, step and source. */
+void report_begin(struct report *report, const struct action *action, const char *event);
+
+/* These set a field of the current record. A real that is not finite fails the configuration. */
+void report_real(struct report *report, const char *key, double value);
+void report_integer(struct report *report, const char *key, long value);
+void report_value(struct report *report, const char *key, json_t *value);

@@ -1,0 +1,38 @@
+/* <stout>: U <- exp(rho TA(S U^+)) U, over-improved if `epsilon` is not 1. */
+#include "stage/parameters.h"
+#include "stage/smearing.h"
+
+#include <stdio.h>
+
+static bool read_stout(struct stage *stage, struct failure *failure) {
+    struct link_step *step = stage->parameters;
+    double rho = 0;
+    double epsilon = 1;
+    if (!parameter_steps(stage, failure) || !parameter_real(stage, "rho", &rho, failure) ||
+        !parameter_optional_real(stage, "epsilon", &epsilon, failure))
+        return false;
+    step->links = step->planes = parameter_directions(stage, "links", SPATIAL_LINKS);
+    step->weights = stout_weights(rho, epsilon);
+    smearing_declare(stage, step->links, step->planes, epsilon != 1);
+
+    double stiffness = stout_stiffness(step->planes, epsilon);
+    char limit[96];
+    snprintf(limit, sizeof limit, "rho 1/%.4g = %.4g for %s links%s", stiffness / 2, 2 / stiffness,
+             step->links == ALL_LINKS ? "all" : "spatial", epsilon != 1 ? " at this epsilon" : "");
+    return check_stability(stage, rho, 2 / stiffness, limit, failure);
+}
+
+static bool run_stout(struct action *action, struct slab *slab) {
+    for (long i = 0; i < action->stage->steps; i++)
+        if (!smearing_step(action, slab, action->stage->parameters) || !smearing_check(action, slab, i))
+            return false;
+    return true;
+}
+
+const struct stage_type stout_type = {
+    .name = "stout",
+    .role = ROLE_SMEARS,
+    .parameter_bytes = sizeof(struct link_step),
+    .read = read_stout,
+    .run = run_stout,
+};

@@ -1,0 +1,32 @@
+/* <topology>: the clover charge and energy density. */
+#include "stage/observables.h"
+#include "stage/parameters.h"
+#include "stage/report.h"
+
+static bool read_topology(struct stage *stage, struct failure *failure) {
+    (void)failure;
+    parameter_label(stage);
+    stage->uses_time_links = true;
+    stage->reach_ahead = CLOVER_REACH;
+    stage->sum_count = CLOVER_SUMS;
+    return true;
+}
+
+static bool run_topology(struct action *action, struct slab *slab) {
+    return measure_clover(slab, action->first_sum);
+}
+
+static void log_topology(const struct action *action, struct report *report) {
+    report_begin(report, action, "topology");
+    report_real(report, "charge", report_total(report, action, CLOVER_CHARGE));
+    report_real(report, "energy",
+                report_total(report, action, CLOVER_ENERGY) / (double)lattice_sites(report->lattice));
+}
+
+const struct stage_type topology_type = {
+    .name = "topology",
+    .role = ROLE_READS,
+    .read = read_topology,
+    .run = run_topology,
+    .log = log_topology,
+};
