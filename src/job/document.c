@@ -11,7 +11,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 enum { MAX_JOB_MIB = 8 };
 
@@ -114,20 +113,6 @@ static bool fail_unexpected(const struct walk *walk, const xmlNode *node, declar
     return false;
 }
 
-/* Removes blank text, which the schema would refuse in an element without children. */
-static bool drop_text(const struct walk *walk, xmlNode *text, const struct element *parent) {
-    const char *words = (const char *)text->content;
-    if (!xmlIsBlankNode(text)) {
-        words += strspn(words, BLANKS);
-        return element_fail(parent, walk->failure,
-                            "holds the text \"%.*s\"; values go in attributes, and comments in <!-- -->",
-                            (int)MIN(strcspn(words, "\n"), 60), words);
-    }
-    xmlUnlinkNode(text);
-    xmlFreeNode(text);
-    return true;
-}
-
 static bool read_element(const struct walk *walk, xmlNode *node, declaration *parent,
                          struct element *element) {
     element->name = text_copy((const char *)node->name);
@@ -142,11 +127,14 @@ static bool read_element(const struct walk *walk, xmlNode *node, declaration *pa
     element->children = allocate(xmlChildElementCount(node), sizeof *element->children);
     for (xmlNode *child = node->children, *next; child; child = next) {
         next = child->next;
-        bool valid = child->type == XML_ELEMENT_NODE
-                         ? read_element(walk, child, declared, &element->children[element->child_count++])
-                         : child->type != XML_TEXT_NODE || drop_text(walk, child, element);
-        if (!valid)
+        if (child->type == XML_TEXT_NODE) {
+            /* Blanks, which the schema would refuse in an element without children. */
+            xmlUnlinkNode(child);
+            xmlFreeNode(child);
+        } else if (child->type == XML_ELEMENT_NODE &&
+                   !read_element(walk, child, declared, &element->children[element->child_count++])) {
             return false;
+        }
     }
     return true;
 }

@@ -83,6 +83,7 @@ bool schema_has_type(declaration *attribute, const char *type) {
 const char *schema_home(const xmlDoc *schema, const char *name) {
     /* Every element can stand in <job>, or in a child of it. */
     struct vocabulary homes = schema_vocabulary(xmlDocGetRootElement(schema), SCHEMA_CHILDREN);
+    assert(homes.count == 1);
     collect(homes.declarations[0], "element", &homes);
     for (size_t i = 0; i < homes.count; i++) {
         struct vocabulary children = schema_vocabulary(homes.declarations[i], SCHEMA_CHILDREN);

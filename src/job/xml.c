@@ -7,8 +7,9 @@
 #include <libxml/parser.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-enum { MAX_DEPTH = 100, MAX_ATTRIBUTES = 64 };
+enum { MAX_DEPTH = 100, MAX_ATTRIBUTES = 1000 };
 
 static const char *remedy(int code) {
     switch (code) {
@@ -69,8 +70,6 @@ static void on_start(void *parser, const xmlChar *name, const xmlChar *prefix, c
     struct reading *reading = ((xmlParserCtxt *)parser)->_private;
     if (++reading->depth > MAX_DEPTH)
         refuse(parser, text_format("elements are nested deeper than the limit of %d", MAX_DEPTH));
-    else if (attribute_count + namespace_count > MAX_ATTRIBUTES)
-        refuse(parser, text_format("an element has more attributes than the limit of %d", MAX_ATTRIBUTES));
     else
         xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
                               default_count, attributes);
@@ -80,6 +79,21 @@ static void on_end(void *parser, const xmlChar *name, const xmlChar *prefix, con
     struct reading *reading = ((xmlParserCtxt *)parser)->_private;
     reading->depth--;
     xmlSAX2EndElementNs(parser, name, prefix, uri);
+}
+
+static void on_text(void *parser, const xmlChar *letters, int length) {
+    char *text = text_format("%.*s", length, (const char *)letters), *words = text + strspn(text, BLANKS);
+    if (*words) {
+        const struct reading *reading = ((xmlParserCtxt *)parser)->_private;
+        int line = xmlSAX2GetLineNumber(parser); /* where the text ends */
+        for (const char *end = words; (end = strchr(end, '\n')); end++)
+            line--;
+        fail(reading->errors.failure, FAILURE_USAGE,
+             "%s:%d: the text \"%.*s\" is no stage; values go in attributes, and comments in <!-- -->",
+             reading->errors.file, line, (int)MIN(strcspn(words, "\n"), 60), words);
+    }
+    free(text);
+    xmlSAX2Characters(parser, letters, length);
 }
 
 /* XML forbids blank lines before <?xml ...?>, which a script's here-document often has. Moving them
@@ -95,13 +109,31 @@ static void move_declaration_first(char *bytes) {
     free(moved);
 }
 
+/* libxml2 compares all pairs of an element's attributes before it shows us any, so their quotes are counted
+ * beforehand. */
+static bool check_attribute_counts(const char *bytes, size_t size, const char *file,
+                                   struct failure *failure) {
+    int line = 1, quotes = 0;
+    for (size_t i = 0; i < size && quotes <= 2 * MAX_ATTRIBUTES; i++) {
+        line += bytes[i] == '\n';
+        quotes = bytes[i] == '<' ? 0 : quotes + (bytes[i] == '"' || bytes[i] == '\'');
+    }
+    return quotes <= 2 * MAX_ATTRIBUTES ||
+           fail(failure, FAILURE_USAGE,
+                "%s:%d: more quoted values than the limit of %d attributes in an element", file, line,
+                MAX_ATTRIBUTES);
+}
+
 xmlDoc *xml_parse(char *bytes, size_t size, const char *file, struct failure *failure) {
+    if (!check_attribute_counts(bytes, size, file, failure))
+        return NULL;
     struct reading reading = {.errors = {file, failure}};
     xmlParserCtxt *parser = xmlNewParserCtxt();
     parser->_private = &reading;
     parser->sax->internalSubset = on_doctype;
     parser->sax->startElementNs = on_start;
     parser->sax->endElementNs = on_end;
+    parser->sax->characters = parser->sax->ignorableWhitespace = on_text;
     move_declaration_first(bytes);
     /* Errors of decoding reach only this thread's global handler, not the parser's own. */
     xmlSetStructuredErrorFunc(&reading.errors, xml_record_error);

@@ -6,8 +6,8 @@
 #include <libxml/tree.h>
 #include <libxml/xmlerror.h>
 
-/* Refuses a DOCTYPE, so that no entity is ever expanded or fetched. May rearrange `bytes`, which end in
- * a NUL. Every failure is FAILURE_USAGE. */
+/* Refuses a DOCTYPE, so that no entity is ever expanded or fetched, and text other than blanks. May rearrange
+ * `bytes`, which end in a NUL. Every failure is FAILURE_USAGE. */
 xmlDoc *xml_parse(char *bytes, size_t size, const char *file, struct failure *failure);
 
 #if LIBXML_VERSION >= 21200
