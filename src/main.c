@@ -20,6 +20,7 @@ static const struct command {
     enum effect effect;
     const char *summary;
 } commands[] = {
+    {"report", command_report, READS_ONLY, "print ensemble means with errors, from logs"},
     {NULL, NULL, READS_ONLY, NULL},
 };
 

@@ -5,6 +5,7 @@ endif
 
 # Each name stands for unit/test_<name>.c.
 unit_tests = [
+  'autocorrelation',
 ]
 
 foreach name : unit_tests

@@ -6,3 +6,4 @@ sources += files(
   'option_values.c',
   'options.c',
 )
+sources += files('report.c')

@@ -118,16 +118,23 @@ bool placeholders_check(const char *pattern, unsigned allowed, unsigned *used, s
     return valid;
 }
 
-static bool put_last_digits(const struct expansion *expansion, const char *name) {
+const char *name_number(const char *name, size_t *length) {
     const char *end = name + strlen(name);
     while (end > name && !isdigit((unsigned char)end[-1]))
         end--;
     const char *start = end;
     while (start > name && isdigit((unsigned char)start[-1]))
         start--;
-    fwrite(start, 1, (size_t)(end - start), expansion->out);
-    return start < end || fail(expansion->failure, FAILURE_USAGE,
-                               "{number} has no value, as the name \"%s\" holds no digits; use {name}", name);
+    *length = (size_t)(end - start);
+    return start;
+}
+
+static bool put_number(const struct expansion *expansion, const char *name) {
+    size_t length;
+    const char *digits = name_number(name, &length);
+    fwrite(digits, 1, length, expansion->out);
+    return length > 0 || fail(expansion->failure, FAILURE_USAGE,
+                              "{number} has no value, as the name \"%s\" holds no digits; use {name}", name);
 }
 
 static bool put_value(struct expansion *expansion, const char *name) {
@@ -141,7 +148,7 @@ static bool put_value(struct expansion *expansion, const char *name) {
         return fail(expansion->failure, FAILURE_USAGE,
                     "{%s} has no value here; standard input is named by --name", name);
     else if (which == PLACEHOLDER_NUMBER)
-        return put_last_digits(expansion, values->name);
+        return put_number(expansion, values->name);
     else
         fputs(values->name, expansion->out);
     return true;

@@ -33,6 +33,9 @@ bool placeholders_check(const char *pattern, unsigned allowed, unsigned *used, s
 char *placeholders_fill(const char *pattern, const struct placeholder_values *values,
                         struct failure *failure);
 
+/* Where {number}, the last run of digits, stands in `name`. Without digits, `length` is 0. */
+const char *name_number(const char *name, size_t *length);
+
 struct definitions {
     size_t count;
     const char *const *texts; /* "NAME=VALUE"; of two with one name, the later counts */

@@ -1,0 +1,7 @@
+sources += files('autocorrelation.c')
+sources += files('ensemble.c')
+sources += files('ledger.c')
+sources += files('observables.c')
+sources += files('sequence.c')
+sources += files('summary.c')
+sources += files('table.c')

@@ -1,0 +1,109 @@
+#include "report/observables.h"
+
+#include "base/memory.h"
+#include "run/log_reader.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The fields that say which measurement a record is. Every other number in it is a result. */
+static const char *const indices[] = {"event", "label", "step", "source", "source_step", "direction",
+                                      "time",  "r",     "t",    "r2",     "sites",       "reference"};
+static const char *const bookkeeping_events[] = {"input", "output", "source-file"};
+
+static bool among(const char *word, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(word, words[i]) == 0)
+            return true;
+    return false;
+}
+
+struct catalogue catalogue_create(void) {
+    return (struct catalogue){json_array(), json_array(), json_object()};
+}
+
+void catalogue_destroy(struct catalogue *catalogue) {
+    json_decref(catalogue->names);
+    json_decref(catalogue->curves);
+    json_decref(catalogue->ids);
+}
+
+struct sampling {
+    struct catalogue *catalogue;
+    json_t *occurrences; /* by the text of a measurement's indices */
+    json_t *curve;       /* of the flow under way */
+    struct sample *samples;
+    size_t count;
+};
+
+/* Takes one result of `measurement`, whose indices read `text`. */
+static void take_value(struct sampling *sampling, json_t *measurement, const char *text, const char *key,
+                       const json_t *value) {
+    struct catalogue *catalogue = sampling->catalogue;
+    char *full_text = text_format("%s %s", text, key);
+    json_t *id = json_object_get(catalogue->ids, full_text);
+    if (!id) {
+        id = json_integer((json_int_t)json_array_size(catalogue->names));
+        json_object_set_new(catalogue->ids, full_text, id);
+        json_t *name = json_copy(measurement);
+        json_object_set_new(name, "key", json_string(key));
+        json_array_append_new(catalogue->names, name);
+        json_array_append(catalogue->curves, record_is(measurement, "scale") ? sampling->curve : json_null());
+    }
+    free(full_text);
+    if (record_is(measurement, "flow") && strcmp(key, "t2e") == 0)
+        json_array_append(sampling->curve, id);
+    sampling->samples[sampling->count++] = (struct sample){
+        (size_t)json_integer_value(id), json_is_number(value) ? json_number_value(value) : nan("")};
+}
+
+/* Two branches can log the same indices. They are kept apart by `occurrence`, from 2 on. */
+static char *count_occurrence(struct sampling *sampling, json_t *measurement) {
+    char *text = json_dumps(measurement, JSON_COMPACT);
+    json_int_t occurrence = json_integer_value(json_object_get(sampling->occurrences, text)) + 1;
+    json_object_set_new(sampling->occurrences, text, json_integer(occurrence));
+    if (occurrence == 1)
+        return text;
+    free(text);
+    json_object_set_new(measurement, "occurrence", json_integer(occurrence));
+    return json_dumps(measurement, JSON_COMPACT);
+}
+
+static void take_record(struct sampling *sampling, json_t *record, const char *job) {
+    json_t *measurement = json_object(), *value;
+    for (size_t i = 0; i < COUNT_OF(indices); i++)
+        if ((value = json_object_get(record, indices[i])))
+            json_object_set(measurement, indices[i], value);
+    char *own = count_occurrence(sampling, measurement), *text = text_format("%s %s", job, own);
+    const char *key;
+    json_object_foreach(record, key, value) {
+        if ((json_is_number(value) || json_is_null(value)) && !among(key, indices, COUNT_OF(indices)))
+            take_value(sampling, measurement, text, key, value);
+    }
+    if (record_is(record, "scale")) {
+        json_decref(sampling->curve);
+        sampling->curve = json_array();
+    }
+    free(text);
+    free(own);
+    json_decref(measurement);
+}
+
+struct sample *catalogue_samples(struct catalogue *catalogue, const char *job, const json_t *records,
+                                 size_t *count) {
+    size_t fields = 0;
+    for (size_t i = 0; i < json_array_size(records); i++)
+        fields += json_object_size(json_array_get(records, i));
+    struct sampling sampling = {catalogue, json_object(), json_array(),
+                                allocate(fields, sizeof(struct sample)), 0};
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        if (!among(record_text(record, "event"), bookkeeping_events, COUNT_OF(bookkeeping_events)))
+            take_record(&sampling, record, job);
+    }
+    json_decref(sampling.occurrences);
+    json_decref(sampling.curve);
+    *count = sampling.count;
+    return reallocate(sampling.samples, sampling.count, sizeof *sampling.samples);
+}

@@ -1,0 +1,164 @@
+#include "report/table.h"
+
+#include "base/memory.h"
+#include "run/log_reader.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum column { EVENT, LABEL, STEP, WHERE, KEY, MEAN, ERROR, TAU_INT, COUNT, COLUMNS };
+
+static const char *const headings[COLUMNS] = {"event", "label", "step",    "where", "key",
+                                              "mean",  "error", "tau_int", "count"};
+
+/* A new string for a terminal: on one line, and without control characters. */
+static char *printable(const char *text) {
+    char *copy = text_copy(*text ? text : "-");
+    for (char *letter = copy; *letter; letter++)
+        if (iscntrl((unsigned char)*letter))
+            *letter = '?';
+    return copy;
+}
+
+static void print_text(const char *before, const char *text) {
+    char *shown = printable(text);
+    printf("%s%s", before, shown);
+    free(shown);
+}
+
+static char *value_text(const json_t *value, int digits) {
+    if (json_is_number(value))
+        return text_format("%.*g", digits, json_number_value(value));
+    return printable(json_is_string(value) ? json_string_value(value) : "");
+}
+
+/* The indices that have no column of their own, which stand before `key`: "source=0,source_step=50". */
+static char *where_text(json_t *observable) {
+    char *where = text_copy("");
+    const char *key;
+    json_t *value;
+    json_object_foreach(observable, key, value) {
+        if (strcmp(key, headings[KEY]) == 0)
+            break;
+        if (!strcmp(key, headings[EVENT]) || !strcmp(key, headings[LABEL]) || !strcmp(key, headings[STEP]))
+            continue;
+        char *shown = value_text(value, 12),
+             *longer = text_format("%s%s%s=%s", where, *where ? "," : "", key, shown);
+        free(shown);
+        free(where);
+        where = longer;
+    }
+    char *cell = printable(where);
+    free(where);
+    return cell;
+}
+
+static char *cell_text(json_t *observable, enum column column) {
+    if (!observable)
+        return text_copy(headings[column]);
+    if (column == WHERE)
+        return where_text(observable);
+    return value_text(json_object_get(observable, headings[column]),
+                      column == ERROR || column == TAU_INT ? 3 : 12);
+}
+
+static bool is_short(const json_t *observable) {
+    return json_is_true(json_object_get(observable, "short"));
+}
+
+/* NULL stands for the headings. */
+static void print_row(json_t *observable, const int *widths) {
+    for (enum column column = 0; column < COLUMNS; column++) {
+        char *cell = cell_text(observable, column);
+        printf(column == COUNT ? "%*s" : "%-*s  ", widths[column], cell);
+        free(cell);
+    }
+    puts(is_short(observable) ? " *" : "");
+}
+
+static void print_observables(const json_t *observables) {
+    size_t count = json_array_size(observables);
+    int widths[COLUMNS] = {0};
+    bool any_short = false;
+    for (size_t i = 0; i <= count; i++) /* past the end is NULL: the headings */
+        for (enum column column = 0; column < COLUMNS; column++) {
+            char *cell = cell_text(json_array_get(observables, i), column);
+            widths[column] = MAX(widths[column], (int)strlen(cell));
+            free(cell);
+        }
+    print_row(NULL, widths);
+    for (size_t i = 0; i < count; i++) {
+        print_row(json_array_get(observables, i), widths);
+        any_short |= is_short(json_array_get(observables, i));
+    }
+    if (any_short)
+        puts("* The history is short against its autocorrelation time; the true error may be larger.");
+}
+
+static void print_list(const char *heading, const json_t *values) {
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        char *shown = value_text(json_array_get(values, i), 12);
+        printf("%s%s%s", i ? ", " : heading, shown, i + 1 < json_array_size(values) ? "" : "\n");
+        free(shown);
+    }
+}
+
+static void print_heading(const json_t *ensemble) {
+    const json_t *paths = json_object_get(ensemble, "configurations"),
+                 *dims = json_object_get(ensemble, "dims");
+    size_t count = json_array_size(paths);
+    print_text("ensemble ", record_text(ensemble, "folder"));
+    print_text(", job ", record_text(ensemble, "fingerprint"));
+    for (size_t mu = 0; mu < json_array_size(dims); mu++)
+        printf("%s%lld", mu ? "x" : ", ", json_integer_value(json_array_get(dims, mu)));
+    if (json_is_integer(json_object_get(ensemble, "colors")))
+        printf(" SU(%lld)", json_integer_value(json_object_get(ensemble, "colors")));
+    printf(": %zu configuration%s", count, count == 1 ? "" : "s");
+    if (count > 0)
+        print_text(", ", basename(json_string_value(json_array_get(paths, 0))));
+    if (count > 1)
+        print_text(" to ", basename(json_string_value(json_array_get(paths, count - 1))));
+    putchar('\n');
+}
+
+static void print_ensemble(const json_t *ensemble) {
+    print_heading(ensemble);
+    if (json_array_size(json_object_get(ensemble, "observables")) > 0)
+        print_observables(json_object_get(ensemble, "observables"));
+    const json_t *failed = json_object_get(ensemble, "failed");
+    for (size_t i = 0; i < json_array_size(failed); i++) {
+        print_text("failed: ", record_text(json_array_get(failed, i), "config"));
+        print_text(" (", record_text(json_array_get(failed, i), "error"));
+        puts(")");
+    }
+    print_list("missing: ", json_object_get(ensemble, "missing"));
+    print_list("repeated, and counted once: ", json_object_get(ensemble, "repeated"));
+}
+
+static void print_unfinished(const json_t *job) {
+    json_int_t listed = json_integer_value(json_object_get(job, "listed"));
+    print_text("unfinished: job ", record_text(job, "fingerprint"));
+    printf(" was given %lld configurations, of which %lld are missing from these logs\n", listed,
+           listed - json_integer_value(json_object_get(job, "logged")));
+    print_list("  no log of shard ", json_object_get(job, "missing_shards"));
+}
+
+void table_print(json_t *summary) {
+    const json_t *ensembles = json_object_get(summary, "ensembles"),
+                 *unfinished = json_object_get(summary, "unfinished");
+    for (size_t i = 0; i < json_array_size(ensembles); i++) {
+        if (i > 0)
+            putchar('\n');
+        print_ensemble(json_array_get(ensembles, i));
+    }
+    for (size_t i = 0; i < json_array_size(unfinished); i++)
+        print_unfinished(json_array_get(unfinished, i));
+    const char *log;
+    json_t *lines;
+    json_object_foreach(json_object_get(summary, "lost_lines"), log, lines) {
+        print_text("ignored: in ", log);
+        printf(", %lld line(s) outside any finished block\n", json_integer_value(lines));
+    }
+}
