@@ -1,0 +1,67 @@
+"""tools/plot, on real logs."""
+
+import os
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from support import fields, lime
+from support.program import EXECUTABLE, ROOT, environment
+
+pytest.importorskip("matplotlib")
+
+EVERYTHING = """<plaquette label="_$ _ $"/><polyakov/>
+<source type="point" at="0 0 0 0">
+  <repeat times="8"><wuppertal alpha="0.2"/><radius profile="true"/></repeat>
+</source>
+<flow time="0.5" step="0.1" reference="0.01"/>"""
+
+
+def plot(folder, *arguments):
+    (folder / "matplotlibrc").write_text("svg.fonttype: none\n")  # keeps text as text
+    command = [sys.executable, ROOT / "tools/plot", *arguments]
+    variables = environment({"SMEARCTL": str(EXECUTABLE)})
+    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+
+
+def test_every_panel_is_drawn(smearctl, tmp_path):
+    names = [
+        lime.write_gauge(tmp_path / f"conf.{n}", fields.thermal_links((4, 4, 4, 4), 3, n)) for n in (9, 10)
+    ]
+    smearctl.run(EVERYTHING, *names, "--log", "log")
+    plotted = plot(tmp_path, "log", "-o", "pictures/all.svg")
+    assert (plotted.returncode, plotted.stderr) == (0, "")
+    text = "\n".join(ElementTree.parse(tmp_path / "pictures/all.svg").getroot().itertext())
+    titles = [
+        "Plaquette",
+        "Polyakov loop",
+        "Topological charge",
+        "Source radius",
+        "Source profile",
+        "Gradient flow",
+    ]
+    assert [
+        word for word in [*titles, "t₀ = ", "6 of 8", "_$ _ $", "2 configurations"] if word not in text
+    ] == []
+
+
+def test_each_ensemble_gets_a_picture(smearctl, configuration, tmp_path):
+    (tmp_path / "other").mkdir()
+    smearctl.run(
+        "<plaquette/>", configuration, shutil.copy(configuration, tmp_path / "other"), "--log", "log"
+    )
+    assert plot(tmp_path, "log").returncode == 0
+    pictures = sorted(tmp_path.glob("*.png"))
+    assert [picture.name for picture in pictures] == ["ensemble-1.png", "ensemble-2.png"]
+    assert all(picture.read_bytes().startswith(b"\x89PNG") for picture in pictures)
+
+
+def test_nothing_to_plot_is_an_error(smearctl, configuration, tmp_path):
+    smearctl.run('<ape alpha="0.5"/>', configuration, "--log", "log")
+    for log, cause in [("log", "hold no plaquette"), ("absent", "absent: cannot read")]:
+        plotted = plot(tmp_path, log)
+        assert plotted.returncode != 0 and cause in plotted.stderr and "Traceback" not in plotted.stderr
+    assert not any(name.endswith(".png") for name in os.listdir(tmp_path))
