@@ -1,0 +1,64 @@
+"""The jobs in configs/, each with the results that its comment promises."""
+
+import os
+
+import pytest
+
+from support import fields, lime
+from support.program import ROOT, SHIPPED_CONFIGURATION
+
+
+@pytest.fixture
+def run(smearctl, tmp_path):
+    (tmp_path / "conf").symlink_to(SHIPPED_CONFIGURATION)
+    return lambda job, conf="conf": smearctl("run", "--device", "cpu", ROOT / f"configs/{job}.xml", conf)
+
+
+def written(tmp_path):
+    return sorted(os.listdir(tmp_path / "out"))
+
+
+def test_every_job_is_tested_here():
+    jobs = {job.stem.replace("-", "_") for job in ROOT.glob("configs/*.xml")}
+    assert {f"test_{job}" for job in jobs} <= set(globals())
+
+
+def test_example(run, tmp_path):
+    assert run("example").event("plaquette", label="smeared")["spatial"] > 0.999
+    assert written(tmp_path) == ["conf.ape", "conf.src0", "conf.src1"]
+
+
+def test_etmc(run, tmp_path):
+    assert [output["format"] for output in run("etmc").events("output")] == ["ildg", "etmc", "etmc"]
+    assert written(tmp_path) == ["conf.etmc.ape", "conf.etmc.x0y0z0t0", "conf.etmc.x2y3z4t5"]
+
+
+def test_chroma(run, tmp_path):
+    assert run("chroma").event("start")["job"][0]["projection"] == "max-trace"
+    assert written(tmp_path) == ["conf.chroma.point", "conf.chroma.wall"]
+
+
+def test_tune_radius(run):
+    log = run("tune-radius")
+    radii = log.events("radius", source=0)
+    assert [radius["source_step"] for radius in radii] == list(range(10, 110, 10))
+    assert radii[0]["rms"] < radii[1]["rms"] < radii[2]["rms"]
+    assert log.events("profile", source=1, source_step=100)
+
+
+def test_boosted(run, tmp_path):
+    plus, minus = run("boosted").events("output")
+    assert plus["checksums"] != minus["checksums"]
+    assert written(tmp_path) == ["conf.boost.minus", "conf.boost.plus"]
+
+
+def test_scale_setting(run):
+    log = run("scale-setting")
+    t0 = log.event("scale")["t0"]
+    assert all((point["t2e"] < 0.3) == (point["time"] < t0) for point in log.events("flow"))
+
+
+def test_su2(run, tmp_path):
+    log = run("su2", lime.write_gauge(tmp_path / "su2", fields.thermal_links((4, 4, 4, 6), 2)))
+    assert log.event("input")["colors"] == 2
+    assert len(log.events("wilson-loop", label="smeared")) == 3 * 4
