@@ -40,6 +40,7 @@ subdir('src/stage')
 subdir('configs')
 subdir('src/job')
 subdir('src/run')
+subdir('src/report')
 subdir('src/cli')
 
 configure_file(output: 'build_features.h', configuration: features)
@@ -51,4 +52,5 @@ core = declare_dependency(
 smearctl = executable('smearctl', 'src/main.c', dependencies: core, install: true)
 
 subdir('docs')
+subdir('tools')
 subdir('test')
