@@ -1,6 +1,7 @@
 #include "io/history.h"
 
 #include "base/memory.h"
+#include "io/source.h"
 #include "io/tags.h"
 
 #include <libxml/parser.h>
@@ -21,13 +22,17 @@ static bool has_room_for(const char *previous) {
 char *history_compose(const struct file_description *description) {
     const char *previous = description->input_history;
     bool keep = previous && has_room_for(previous);
-    return text_format("<smearctl><fingerprint>%s</fingerprint><stages>%s</stages>%s%s%s</smearctl>",
+    return text_format(HISTORY_START "%s</fingerprint><stages>%s</stages>%s%s%s</smearctl>",
                        description->fingerprint, description->stages, keep ? "<previous>" : "",
                        keep ? previous : "", keep ? "</previous>" : "");
 }
 
+char *history_of_fingerprint(const char *fingerprint) {
+    return text_format(HISTORY_START "%s</fingerprint></smearctl>", fingerprint);
+}
+
 char *history_extract(const char *text) {
-    const char *start = strstr(text, "<smearctl><fingerprint>");
+    const char *start = strstr(text, HISTORY_START);
     if (!start)
         return NULL;
     xmlDoc *document = xmlReadMemory(start, (int)strlen(start), NULL, "UTF-8",
@@ -40,7 +45,7 @@ char *history_extract(const char *text) {
     char fingerprint[VALUE_BYTES];
     if (!tag_text(start, "fingerprint", fingerprint) || fingerprint[strspn(fingerprint, "0123456789abcdef")])
         return NULL;
-    return text_format("<smearctl><fingerprint>%s</fingerprint></smearctl>", fingerprint);
+    return history_of_fingerprint(fingerprint);
 }
 
 void history_input_note(const struct file_closing *closing, char note[INPUT_NOTE_LENGTH + 1]) {
@@ -52,10 +57,22 @@ void history_input_note(const struct file_closing *closing, char note[INPUT_NOTE
              closing->input_checksum.b, kinds[closing->input_checksum_kind]);
 }
 
+/* Looks at the bytes only, so that a file of ours is known even when it is truncated. */
 bool file_written_by(const char *path, const char *fingerprint) {
+    enum { FINGERPRINT_WITHIN = 4096 };
+    static const char *const marks[] = {HISTORY_START, SHORT_HISTORY_START};
     struct failure ignored = {0};
-    struct field_file *file = field_file_open(path, FIELD_ANY, &(struct read_options){0}, &ignored);
-    bool same = file && tag_is(file->history, "fingerprint", fingerprint);
-    field_file_close(file);
+    struct source source;
+    const char *mark = NULL;
+    bool same = false;
+    if (source_open(&source, path, &ignored) && !source.is_pipe &&
+        source_extend_head(&source, FINGERPRINT_WITHIN, &ignored))
+        for (size_t i = 0; !mark && i < COUNT_OF(marks); i++) {
+            char *expected = text_format("%s%s", marks[i], fingerprint);
+            mark = memmem(source.head, source.head_bytes, marks[i], strlen(marks[i]));
+            same = mark && mark == memmem(source.head, source.head_bytes, expected, strlen(expected));
+            free(expected);
+        }
+    source_close(&source);
     return same;
 }

@@ -5,8 +5,13 @@
 
 #include "io/field_writer.h"
 
-/* The caller frees it. */
+#define HISTORY_START "<smearctl><fingerprint>"
+/* Where there is no room for XML, a header holds this, the fingerprint and the input note. */
+#define SHORT_HISTORY_START "smearctl "
+
+/* The caller frees each history. */
 char *history_compose(const struct file_description *description);
+char *history_of_fingerprint(const char *fingerprint);
 
 /* A copy of the history in `text`; only its fingerprint if it is cut or damaged; NULL if there is none. */
 char *history_extract(const char *text);

@@ -27,5 +27,5 @@ if not c_lime.found()
   c_lime = cc.find_library('lime', has_headers: ['lime.h'], required: get_option('c-lime'))
 endif
 libraries += c_lime
-features.set10('HAVE_C_LIME', c_lime.found())
+features.set10('SMEARCTL_C_LIME', c_lime.found())
 sources += files(c_lime.found() ? 'lime_header_c_lime.c' : 'lime_header_embedded.c')

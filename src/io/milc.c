@@ -10,19 +10,17 @@ enum { MAGIC = 20103 };
 enum { EXTENTS_OFFSET = 4, DATE_OFFSET = 20, DATE_BYTES = 64, ORDER_OFFSET = 84, SUMS_OFFSET = 88 };
 enum { HEADER_BYTES = 96 };
 
-/* In place of a date we write: SIGNATURE FINGERPRINT INPUT-NOTE. */
-#define SIGNATURE "smearctl "
-
 static bool recognises(const unsigned char *head, size_t bytes) {
     return bytes >= 4 && (load_word(head, true) == MAGIC || load_word(head, false) == MAGIC);
 }
 
+/* Our files hold their history in place of a date. */
 static void read_history(struct field_file *file, const unsigned char *header) {
     char date[DATE_BYTES + 1] = "", fingerprint[DATE_BYTES + 1], note[DATE_BYTES + 1];
     memcpy(date, header + DATE_OFFSET, DATE_BYTES);
-    if (sscanf(date, SIGNATURE "%64[0-9a-f] %17[0-9a-f ]", fingerprint, note) != 2)
+    if (sscanf(date, SHORT_HISTORY_START "%64[0-9a-f] %17[0-9a-f ]", fingerprint, note) != 2)
         return;
-    file->history = text_format("<smearctl><fingerprint>%s</fingerprint></smearctl>", fingerprint);
+    file->history = history_of_fingerprint(fingerprint);
     file->history_input = text_copy(strstr(date, note));
 }
 
@@ -73,7 +71,7 @@ static void print_metadata(const struct file_contents *contents, int field, FILE
     for (int mu = 0; mu < DIRECTIONS; mu++)
         store_unsigned(header + EXTENTS_OFFSET + 4 * mu, 4, false,
                        (uint64_t)contents->description.lattice.extent[mu]);
-    snprintf((char *)header + DATE_OFFSET, DATE_BYTES, SIGNATURE "%.16s %s",
+    snprintf((char *)header + DATE_OFFSET, DATE_BYTES, SHORT_HISTORY_START "%.16s %s",
              contents->description.fingerprint, note);
     store_unsigned(header + SUMS_OFFSET, 4, false, contents->checksums->a);
     store_unsigned(header + SUMS_OFFSET + 4, 4, false, contents->checksums->b);
