@@ -3,7 +3,10 @@ foreach feature : ['SMEARCTL_CUDA', 'SMEARCTL_MPI', 'SMEARCTL_C_LIME']
 endforeach
 
 sources += files(
+  'batch_command.c',
+  'check.c',
   'option_values.c',
   'options.c',
+  'run.c',
 )
 sources += files('report.c')

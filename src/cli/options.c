@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "run/conflicts.h"
 
 #include <getopt.h>
 #include <signal.h>
@@ -137,9 +138,7 @@ bool output_allowed(const char *output, const char *input, bool overwrite, struc
         return fail(failure, FAILURE_USAGE,
                     "%s: the output is the input %s, which is never overwritten; choose another name", output,
                     input);
-    if (!overwrite && strcmp(output, "-") != 0 && lstat(output, &written) == 0)
-        return fail(failure, FAILURE_DATA, "%s: the output exists; give --overwrite to replace it", output);
-    return true;
+    return output_has_room(output, overwrite, failure);
 }
 
 int exit_status_of(const struct failure *failure) {
@@ -150,7 +149,8 @@ int exit_status_of(const struct failure *failure) {
         raise(SIGPIPE);
         return 128 + SIGPIPE; /* our parent blocked the signal */
     }
-    fprintf(stderr, "smearctl: %s\n", failure->message);
+    if (*failure->message)
+        fprintf(stderr, "smearctl: %s\n", failure->message);
     if (failure->kind == FAILURE_STOPPED)
         return EXIT_STOPPED;
     return failure->kind == FAILURE_USAGE ? EXIT_USAGE : EXIT_SOME_FAILED;

@@ -67,6 +67,6 @@ bool parse_keyword(const char *text, const char *const *keywords, int *index, st
  * that is FAILURE_USAGE. Without `overwrite` it may not exist: FAILURE_DATA. Either may be "-". */
 bool output_allowed(const char *output, const char *input, bool overwrite, struct failure *failure);
 
-/* Prints the failure, if there is one, and gives its exit status. Call it after cleaning up:
+/* Prints the failure's message, if there is one, and gives its exit status. Call it after cleaning up:
  * FAILURE_PIPE ends the process as SIGPIPE does. */
 int exit_status_of(const struct failure *failure);

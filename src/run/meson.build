@@ -16,6 +16,19 @@ sources += files(
 )
 
 sources += files(
+  'batch.c',
+  'batch_run.c',
+  'conflicts.c',
+  'ensemble.c',
+  'input_identity.c',
   'json_text.c',
+  'log.c',
+  'log_jsonl.c',
   'log_reader.c',
+  'log_records.c',
+  'log_tsv.c',
+  'paths.c',
+  'progress.c',
+  'resume.c',
+  'shard.c',
 )

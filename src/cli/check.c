@@ -1,0 +1,178 @@
+#include "base/memory.h"
+#include "cli/batch_command.h"
+#include "cli/commands.h"
+#include "run/conflicts.h"
+#include "run/json_text.h"
+#include "run/log_reader.h"
+#include "run/progress.h"
+#include "run/ranks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LISTED_OUTPUTS = 8 };
+
+static void print_parameters(json_t *parameters) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(parameters, key, value) {
+        if (!strcmp(key, "stage") || !strcmp(key, "stages") || !strcmp(key, "equivalent"))
+            continue;
+        printf(" %s=", key);
+        if (json_is_string(value))
+            fputs(json_string_value(value), stdout);
+        else
+            json_print(stdout, value);
+    }
+    putchar('\n');
+}
+
+static void print_stages(json_t *stages, int indent) {
+    size_t index;
+    json_t *stage;
+    json_array_foreach(stages, index, stage) {
+        printf("%*s%s", indent, "", record_text(stage, "stage"));
+        print_parameters(stage);
+        if (json_object_size(json_object_get(stage, "equivalent")) > 0) {
+            printf("%*s  in other conventions:", indent, "");
+            print_parameters(json_object_get(stage, "equivalent"));
+        }
+        print_stages(json_object_get(stage, "stages"), indent + 2);
+    }
+}
+
+static void print_plan(const struct plan *plan) {
+    printf("job: %s precision, reconstruct %d, fingerprint %s\n",
+           plan->precision == PRECISION_SINGLE ? "single" : "double", plan->reconstruct, plan->fingerprint);
+    print_stages(plan->resolved, 2);
+}
+
+struct size_text {
+    char text[64];
+};
+
+static struct size_text size_text(uint64_t bytes) {
+    struct size_text size;
+    double amount = (double)bytes / 1024;
+    const char *unit = "KMGTPE";
+    for (; amount >= 1024; amount /= 1024)
+        unit++;
+    snprintf(size.text, sizeof size.text, "%.1f %ciB (%" PRIu64 " bytes)", amount, *unit, bytes);
+    return size;
+}
+
+/* A new string, which is the same for configurations that take the same. */
+static char *describe(const struct estimate *estimate) {
+    const int *extent = estimate->lattice.extent;
+    char *layout = estimate->streams && estimate->slab_count > 1
+                       ? text_format("%d slabs of up to %d time slices, each with a halo of %d", estimate->slab_count,
+                                     estimate->slab_slices, estimate->halo_slices)
+                       : text_copy("the whole lattice at once");
+    char *text = text_format("  lattice: %dx%dx%dx%d, SU(%d), %s\n  plan: %s\n  memory: %s; at least %s\n"
+                             "  disk: %s apparent, %s allocated\n",
+                             extent[0], extent[1], extent[2], extent[3], estimate->lattice.colors, estimate->format,
+                             layout, size_text(estimate->memory_bytes).text, size_text(estimate->least_memory_bytes).text,
+                             size_text(estimate->output_bytes).text, size_text(estimate->output_allocated_bytes).text);
+    free(layout);
+    return text;
+}
+
+struct tally {
+    json_t *kinds; /* description -> the positions of its configurations */
+    size_t count, failed, usage_failures, occupied;
+    uint64_t bytes, allocated_bytes;
+};
+
+static void note_outputs(const struct batch *batch, const struct plan_files *files, struct tally *tally) {
+    struct failure occupied = {0};
+    for (size_t i = 0; i < files->output_count && !batch->request->resume; i++)
+        if (strcmp(files->outputs[i], "-") != 0)
+            output_has_room(files->outputs[i], batch->request->overwrite, &occupied);
+    if (occupied.kind && tally->occupied++ == 0 && ranks_index() == 0)
+        fprintf(stderr, "smearctl: note: %s\n", occupied.message);
+}
+
+static void examine(const struct batch *batch, size_t position, struct tally *tally) {
+    const char *path = batch->ensemble.paths[position];
+    struct failure failure = {0};
+    struct estimate estimate = {0};
+    struct plan_files files;
+    if (batch_files(batch, position, &files, &failure))
+        note_outputs(batch, &files, tally);
+    plan_files_free(&files);
+    if (ranks_agree(&failure))
+        engine_estimate(batch->engine, path, batch_name(batch, position), &estimate, &failure);
+    tally->count++;
+    tally->failed += failure.kind != FAILURE_NONE;
+    tally->usage_failures += failure.kind == FAILURE_USAGE;
+    if (failure.kind && ranks_index() == 0) {
+        char *message = failure_about(&failure, path);
+        fprintf(stderr, "smearctl: %s\n", message);
+        free(message);
+    }
+    if (estimate.memory_bytes == 0)
+        return;
+    char *description = describe(&estimate);
+    if (!json_object_get(tally->kinds, description))
+        json_object_set_new(tally->kinds, description, json_array());
+    json_array_append_new(json_object_get(tally->kinds, description), json_integer((json_int_t)position));
+    free(description);
+    tally->bytes += estimate.output_bytes;
+    tally->allocated_bytes += estimate.output_allocated_bytes;
+}
+
+static void print_outputs(const struct batch *batch, size_t position) {
+    struct plan_files files;
+    batch_files(batch, position, &files, &(struct failure){0});
+    for (size_t i = 0; i < files.output_count && i < LISTED_OUTPUTS; i++)
+        printf("  writes: %s\n", files.outputs[i]);
+    if (files.output_count > LISTED_OUTPUTS)
+        printf("  writes: %zu more\n", files.output_count - LISTED_OUTPUTS);
+    plan_files_free(&files);
+}
+
+static void print_tally(const struct batch *batch, const struct tally *tally) {
+    const char *description;
+    json_t *positions;
+    json_object_foreach(tally->kinds, description, positions) {
+        size_t first = (size_t)json_integer_value(json_array_get(positions, 0));
+        printf("\n%s", batch->ensemble.paths[first]);
+        if (json_array_size(positions) > 1)
+            printf(", and each of %zu more", json_array_size(positions) - 1);
+        printf(":\n%s", description);
+        print_outputs(batch, first);
+    }
+    printf("\ntotal: %zu configuration%s; disk %s apparent, %s allocated\n", tally->count, tally->count == 1 ? "" : "s",
+           size_text(tally->bytes).text, size_text(tally->allocated_bytes).text);
+    if (tally->occupied > 1)
+        fprintf(stderr, "smearctl: note: %zu configurations have outputs that exist\n", tally->occupied);
+}
+
+static bool check(const struct batch *batch, struct failure *failure) {
+    if (!engine_device(batch->engine, failure))
+        return false;
+    if (ranks_index() == 0)
+        print_plan(batch->plan);
+    struct failure idle = {0};
+    if (!batch_has_work(batch, &idle)) {
+        printf("\nThe job is valid. Memory and disk depend on the lattice, but %s.\n", idle.message);
+        return true;
+    }
+    struct tally tally = {.kinds = json_object()};
+    for (size_t i = (size_t)batch->shard.index; i < batch->ensemble.count; i += (size_t)batch->shard.count)
+        examine(batch, i, &tally);
+    if (ranks_index() == 0)
+        print_tally(batch, &tally);
+    json_decref(tally.kinds);
+    return tally.failed == 0 || fail(failure, tally.usage_failures == tally.count ? FAILURE_USAGE : FAILURE_DATA,
+                                     "%zu of %zu configurations would fail", tally.failed, tally.count);
+}
+
+int command_check(int argc, char **argv) {
+    static const struct batch_command command = {
+        "Makes the checks of 'smearctl run' with the same arguments, but computes and writes nothing.\n"
+        "Prints the plan, its parameters in every convention, and the memory and disk that it needs.",
+        "smearctl check job.xml ensemble/conf.* --memory 20G", check};
+    return batch_command_main(&command, argc, argv);
+}

@@ -1,0 +1,68 @@
+#include "run/input_identity.h"
+
+#include "backend.h"
+#include "base/stop.h"
+#include "run/log_records.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+enum { PIECE_BYTES = 8 << 20 };
+
+json_int_t file_change_time(const char *path) {
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    return (json_int_t)status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec;
+}
+
+json_t *input_identity(const json_t *input, const json_t *done) {
+    return json_pack("[O? O? O? O?]", json_object_get(done, "input_bytes"), json_object_get(input, "format"),
+                     json_object_get(input, "dims"), json_object_get(done, "input_checksum"));
+}
+
+static bool has_identity(const struct field_file *file, struct checksum checksum, const json_t *identity) {
+    const int *extent = file->lattice.extent;
+    json_t *own = json_pack("[I s [iiii] s]", (json_int_t)file->bytes, file->format, extent[0], extent[1],
+                            extent[2], extent[3], checksum_text(checksum).text);
+    bool equal = json_equal(own, identity);
+    json_decref(own);
+    return equal;
+}
+
+static bool compute_checksum(struct field_file *file, const struct device *cpu, struct checksum *checksum) {
+    struct encoding encoding = file->fields[0].encoding;
+    if (encoding.checksum == CHECKSUM_NONE)
+        encoding.checksum = CHECKSUM_SCIDAC;
+    size_t bytes = site_bytes(&encoding, file->lattice.colors);
+    uint64_t sites = lattice_sites(&file->lattice), most = PIECE_BYTES / bytes;
+    void *piece = cpu->allocate(PIECE_BYTES);
+    if (!piece)
+        return false;
+    struct failure failure = {0};
+    *checksum = (struct checksum){0};
+    for (uint64_t first = 0; first < sites && keep_going(&failure); first += most) {
+        uint64_t count = MIN(most, sites - first);
+        if (!field_file_read(file, 0, first * bytes, count * bytes, piece, &failure))
+            break;
+        *checksum = checksum_join(encoding.checksum, *checksum,
+                                  cpu->checksum(piece, encoding, file->lattice.colors, first, count));
+    }
+    cpu->release(piece);
+    return !failure.kind;
+}
+
+bool input_is_unchanged(const char *path, const json_t *identity, json_int_t logged_change_time,
+                        const struct read_options *options, int threads) {
+    struct field_file *file = field_file_open(path, FIELD_GAUGE, options, &(struct failure){0});
+    if (!file)
+        return false;
+    const struct stored_field *field = &file->fields[0];
+    struct checksum computed;
+    bool unchanged = (field->has_stated_checksum && file_change_time(path) == logged_change_time &&
+                      has_identity(file, field->stated_checksum, identity)) ||
+                     (compute_checksum(file, cpu_open(threads), &computed) && has_identity(file, computed, identity));
+    field_file_close(file);
+    return unchanged;
+}

@@ -1,0 +1,229 @@
+#include "run/log.h"
+
+#include "base/memory.h"
+#include "base/stop.h"
+#include "run/log_format.h"
+#include "run/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_LINE_BYTES = 1 << 28, LOCK_RETRY_MS = 2, STREAM_RETRY_MS = 200 };
+
+struct writer {
+    struct log public;
+    const struct log_syntax *syntax;
+    int descriptor; /* -1 while there is no file */
+};
+
+/* A log that cannot be had is a mistake of the command line; one that fails later stops the run. */
+static bool fail_as(enum failure_kind kind, const struct log *log, const char *action, struct failure *failure) {
+    struct failure own = {0};
+    fail_errno(&own, "%s: cannot %s the log", log->path, action);
+    return fail(failure, own.kind == FAILURE_DATA ? kind : own.kind, "%s", own.message);
+}
+
+static struct writer *writer_create(const char *path, enum log_format format, int descriptor) {
+    struct writer *writer = allocate(1, sizeof *writer);
+    *writer = (struct writer){.public = {.path = text_copy(path), .is_stderr = descriptor == STDERR_FILENO},
+                              .syntax = format == LOG_TSV ? &tsv_syntax : &jsonl_syntax,
+                              .descriptor = descriptor};
+    return writer;
+}
+
+struct log *log_on_stream(int descriptor, enum log_format format) {
+    const char *name = descriptor == STDERR_FILENO ? "standard error" : "standard output";
+    return &writer_create(name, format, descriptor)->public;
+}
+
+/* The length of `text` up to the end of its last whole block, or of what others wrote after that. */
+static size_t finished_length(const struct log_syntax *syntax, const char *text, size_t length) {
+    while (length > 0) {
+        const char *newline = memrchr(text, '\n', length - 1), *line = newline ? newline + 1 : text;
+        if (syntax->classify(line, length - (size_t)(line - text)) != LINE_WITHIN_BLOCK)
+            break;
+        length = (size_t)(line - text);
+    }
+    return length;
+}
+
+/* Under the lock: makes sure that the file is a log and, with `repair`, that it ends in a whole line
+ * and block. */
+static bool inspect(struct writer *writer, bool repair, struct failure *failure) {
+    struct log *log = &writer->public;
+    off_t size = lseek(writer->descriptor, 0, SEEK_END);
+    if (size == log->size || size == 0) {
+        log->size = size;
+        return true;
+    }
+    char *text = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, writer->descriptor, 0);
+    if (text == MAP_FAILED)
+        return fail_as(FAILURE_USAGE, log, "read", failure);
+    size_t searched = MIN((size_t)size, MOST_LINE_BYTES);
+    const char *newline = memchr(text, '\n', searched);
+    bool is_log = writer->syntax->begins_log(text, newline ? (size_t)(newline + 1 - text) : searched);
+    size_t kept = is_log && repair ? finished_length(writer->syntax, text, (size_t)size) : 0;
+    bool lacks_newline = kept > 0 && text[kept - 1] != '\n';
+    munmap(text, (size_t)size);
+    if (!is_log)
+        return fail(failure, FAILURE_USAGE, "%s: the file exists and is not a %s log of smearctl; give --log another name",
+                    log->path, writer->syntax->name);
+    if (!repair)
+        return true;
+    if (((off_t)kept < size && ftruncate(writer->descriptor, (off_t)kept) != 0) ||
+        (lacks_newline && write(writer->descriptor, "\n", 1) != 1))
+        return fail_as(FAILURE_STOPPED, log, "repair", failure);
+    log->size = (off_t)kept + lacks_newline;
+    return true;
+}
+
+/* Some cluster file systems have no locks; appending is then all that keeps writers apart. */
+static bool take_lock(const struct writer *writer, struct failure *failure) {
+    while (flock(writer->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (!keep_going(failure))
+            return false;
+        poll(NULL, 0, LOCK_RETRY_MS);
+    }
+    return true;
+}
+
+static bool can_create(const char *path) {
+    char *folder = path_folder(path);
+    bool can = access(folder, W_OK | X_OK) == 0 || (errno == ENOENT && strcmp(folder, path) != 0 && can_create(folder));
+    free(folder);
+    return can;
+}
+
+static bool open_existing(struct writer *writer, struct failure *failure) {
+    struct log *log = &writer->public;
+    struct stat status;
+    if (stat(log->path, &status) != 0) {
+        log->is_file = true;
+        return (errno == ENOENT && can_create(log->path)) || fail_as(FAILURE_USAGE, log, "create", failure);
+    }
+    log->is_file = S_ISREG(status.st_mode);
+    if (S_ISFIFO(status.st_mode))
+        return true; /* opening it waits for a reader */
+    writer->descriptor = open(log->path, (log->is_file ? O_RDWR : O_WRONLY) | O_APPEND | O_CLOEXEC);
+    if (writer->descriptor < 0)
+        return fail_as(FAILURE_USAGE, log, "open", failure);
+    bool usable = !log->is_file || (take_lock(writer, failure) && inspect(writer, false, failure));
+    log_unlock(log);
+    return usable;
+}
+
+struct log *log_open(const char *path, enum log_format format, struct failure *failure) {
+    struct writer *writer = writer_create(path, format, -1);
+    if (open_existing(writer, failure))
+        return &writer->public;
+    log_destroy(&writer->public);
+    return NULL;
+}
+
+static void create_folders(const char *path) {
+    char *folder = path_folder(path);
+    if (mkdir(folder, 0777) != 0 && errno == ENOENT && strcmp(folder, path) != 0) {
+        create_folders(folder);
+        mkdir(folder, 0777);
+    }
+    free(folder);
+}
+
+static bool open_new(struct writer *writer, struct failure *failure) {
+    const struct log *log = &writer->public;
+    int flags = (log->is_file ? O_RDWR | O_CREAT : O_WRONLY | O_NONBLOCK) | O_APPEND | O_CLOEXEC;
+    create_folders(log->path);
+    while ((writer->descriptor = open(log->path, flags, 0666)) < 0) {
+        if (errno != ENXIO) /* a FIFO that has no reader yet */
+            return fail_as(FAILURE_USAGE, log, "create", failure);
+        if (!keep_going(failure))
+            return false;
+        poll(NULL, 0, STREAM_RETRY_MS);
+    }
+    return true;
+}
+
+bool log_lock(struct log *log, struct failure *failure) {
+    struct writer *writer = (struct writer *)log;
+    if (writer->descriptor < 0 && !open_new(writer, failure))
+        return false;
+    if (!log->is_file || (take_lock(writer, failure) && inspect(writer, true, failure)))
+        return true;
+    log_unlock(log);
+    return false;
+}
+
+void log_unlock(struct log *log) {
+    if (log->is_file)
+        flock(((struct writer *)log)->descriptor, LOCK_UN);
+}
+
+/* Whole lines, and no more than a pipe that has room takes at once: a reader that stalls then cannot keep
+ * us from stopping, and the lines of processes that share the pipe stay apart. */
+static size_t stream_portion(const char *text, size_t length) {
+    const char *newline = memrchr(text, '\n', MIN(length, PIPE_BUF));
+    return newline ? (size_t)(newline + 1 - text) : MIN(length, PIPE_BUF);
+}
+
+static bool write_all(const struct writer *writer, const char *text, size_t length, struct failure *failure) {
+    struct stat status;
+    bool is_plain = fstat(writer->descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    struct pollfd room = {.fd = writer->descriptor, .events = POLLOUT};
+    while (length > 0) {
+        ssize_t written = 0;
+        if (poll(&room, 1, STREAM_RETRY_MS) > 0)
+            written = write(writer->descriptor, text, is_plain ? length : stream_portion(text, length));
+        if (written < 0 && errno != EINTR && errno != EAGAIN)
+            return fail_as(FAILURE_STOPPED, &writer->public, "write", failure);
+        if (written <= 0 && !keep_going(failure))
+            return false;
+        text += MAX(written, 0);
+        length -= (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+bool log_append(struct log *log, json_t *records, struct failure *failure) {
+    const struct writer *writer = (struct writer *)log;
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return fail_as(FAILURE_STOPPED, log, "write", failure);
+    if (log->size == 0)
+        fputs(writer->syntax->header, stream);
+    for (size_t i = 0; i < json_array_size(records); i++)
+        writer->syntax->print(stream, json_array_get(records, i));
+    bool written = fclose(stream) == 0 ? write_all(writer, text, length, failure)
+                                       : fail_as(FAILURE_STOPPED, log, "write", failure);
+    free(text);
+    if (written)
+        log->size += (off_t)length;
+    else if (log->is_file)
+        inspect((struct writer *)log, true, failure);
+    return written;
+}
+
+bool log_finish(struct log *log, struct failure *failure) {
+    struct writer *writer = (struct writer *)log;
+    if (writer->descriptor <= STDERR_FILENO)
+        return true;
+    int result = close(writer->descriptor);
+    writer->descriptor = -1;
+    return result == 0 || fail_as(FAILURE_STOPPED, log, "write", failure);
+}
+
+void log_destroy(struct log *log) {
+    log_finish(log, &(struct failure){0});
+    free(log->path);
+    free(log);
+}

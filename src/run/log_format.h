@@ -1,0 +1,19 @@
+/* The two forms of a log, as log.c needs to know them. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum log_line { LINE_FOREIGN, LINE_WITHIN_BLOCK, LINE_ENDS_BLOCK };
+
+/* A `line` has its newline, unless it is torn. */
+struct log_syntax {
+    const char *name;
+    const char *header; /* before the first record */
+    void (*print)(FILE *stream, json_t *record);
+    bool (*begins_log)(const char *line, size_t length);
+    enum log_line (*classify)(const char *line, size_t length);
+};
+
+extern const struct log_syntax jsonl_syntax, tsv_syntax;

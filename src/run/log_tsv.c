@@ -1,0 +1,101 @@
+/* One value per row. No cell is empty, for awk and gnuplot take a run of blanks for one separator, and
+ * `value` holds only numbers, so that pandas reads the column as such; words go in `text`. */
+#include "base/memory.h"
+#include "run/json_text.h"
+#include "run/log_format.h"
+#include "run/log_reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+static const char header[] =
+    "config\tevent\tlabel\tstep\tsource\tkey\tvalue\tsource_step\tdirection\ttime\tr\tt\tr2\ttext\n";
+
+/* The fields that say where a value belongs, before `key` and after `value`. */
+static const char *const leading[] = {"config", "event", "label", "step", "source", NULL};
+static const char *const trailing[] = {"source_step", "direction", "time", "r", "t", "r2", NULL};
+
+static bool is_among(const char *key, const char *const *keys) {
+    while (*keys && strcmp(key, *keys) != 0)
+        keys++;
+    return *keys != NULL;
+}
+
+static void print_text(FILE *stream, const char *bytes) {
+    static const char separators[] = "\t\n\r";
+    char *text = text_as_utf8(bytes);
+    const char *quote = *text == '"' || *text == '#' ? "\"" : "";
+    fputs(quote, stream);
+    for (const char *next = text; *next; next++) {
+        const char *separator = strchr(separators, *next);
+        if (separator)
+            fprintf(stream, "\\%c", "tnr"[separator - separators]);
+        else
+            fprintf(stream, "%s%c", *next == '"' ? quote : "", *next);
+    }
+    fputs(quote, stream);
+    free(text);
+}
+
+static void print_cell(FILE *stream, json_t *value, char end) {
+    if (json_is_number(value) || json_is_boolean(value))
+        json_print(stream, value);
+    else
+        print_text(stream, json_string_length(value) ? json_string_value(value) : "NA");
+    fputc(end, stream);
+}
+
+static void print_row(FILE *stream, json_t *record, const char *key, json_t *value) {
+    for (const char *const *column = leading; *column; column++)
+        print_cell(stream, json_object_get(record, *column), '\t');
+    print_text(stream, key);
+    fputc('\t', stream);
+    print_cell(stream, json_is_number(value) ? value : NULL, '\t');
+    for (const char *const *column = trailing; *column; column++)
+        print_cell(stream, json_object_get(record, *column), '\t');
+    print_cell(stream, json_is_number(value) ? NULL : value, '\n');
+}
+
+/* The members of arrays and objects get keys such as "dims.0". Takes `key`. */
+static void print_rows(FILE *stream, json_t *record, char *key, json_t *value) {
+    size_t index;
+    const char *name;
+    json_t *member;
+    if (json_is_array(value))
+        json_array_foreach(value, index, member) print_rows(stream, record, text_format("%s.%zu", key, index), member);
+    else if (json_is_object(value))
+        json_object_foreach(value, name, member) print_rows(stream, record, text_format("%s.%s", key, name), member);
+    else
+        print_row(stream, record, key, value);
+    free(key);
+}
+
+/* The row of `status` comes last, and marks the end of a block. */
+static void print(FILE *stream, json_t *record) {
+    if (record_is(record, "start"))
+        return;
+    const char *key;
+    json_t *value;
+    json_object_foreach(record, key, value) {
+        if (!is_among(key, leading) && !is_among(key, trailing) && strcmp(key, "status") != 0)
+            print_rows(stream, record, text_copy(key), value);
+    }
+    if (record_is(record, "done"))
+        print_row(stream, record, "status", json_object_get(record, "status"));
+}
+
+static bool begins_log(const char *line, size_t length) {
+    return memcmp(line, header, MIN(length, strlen(header))) == 0;
+}
+
+static enum log_line classify(const char *line, size_t length) {
+    static const char last_row[] = "\tdone\tNA\tNA\tNA\tstatus\t";
+    if (line[length - 1] != '\n')
+        return LINE_WITHIN_BLOCK;
+    if (begins_log(line, length) || memmem(line, length, last_row, strlen(last_row)))
+        return LINE_ENDS_BLOCK;
+    return memchr(line, '\t', length) ? LINE_WITHIN_BLOCK : LINE_FOREIGN;
+}
+
+const struct log_syntax tsv_syntax = {"TSV", header, print, begins_log, classify};

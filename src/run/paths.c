@@ -1,0 +1,43 @@
+#include "run/paths.h"
+
+#include "base/memory.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *path_folder(const char *path) {
+    char *copy = text_copy(path), *folder = text_copy(dirname(copy));
+    free(copy);
+    return folder;
+}
+
+static const char *resolved_folder(json_t *folders, const char *folder) {
+    if (!json_object_get(folders, folder)) {
+        char *resolved = realpath(folder, NULL);
+        if (!resolved && strcmp(folder, ".") != 0) {
+            /* It is yet to be made, but "new/../link" leads back to what exists. */
+            char *planned = path_resolved(folders, folder);
+            resolved = realpath(planned, NULL);
+            resolved = resolved ? resolved : text_copy(planned);
+            free(planned);
+        }
+        json_object_set_new_nocheck(folders, folder, json_string_nocheck(resolved ? resolved : folder));
+        free(resolved);
+    }
+    return json_string_value(json_object_get(folders, folder));
+}
+
+char *path_resolved(json_t *folders, const char *path) {
+    char *spelled = path_folder(path), *copy = text_copy(path), *resolved;
+    const char *folder = resolved_folder(folders, spelled), *last = basename(copy);
+    if (strcmp(last, "..") == 0)
+        resolved = path_folder(folder);
+    else if (strcmp(last, ".") == 0 || strcmp(last, "/") == 0)
+        resolved = text_copy(folder);
+    else
+        resolved = text_format("%s/%s", strcmp(folder, "/") == 0 ? "" : folder, last);
+    free(copy);
+    free(spelled);
+    return resolved;
+}

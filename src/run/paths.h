@@ -1,0 +1,11 @@
+/* Paths, freed of their spelling: ".", "..", doubled slashes and links to folders. */
+#pragma once
+
+#include <jansson.h>
+
+/* A new absolute path. The last part stays as it is, for a link there is what a rename replaces; folders
+ * need not exist. `folders` is a JSON object in which resolved folders are kept between calls. */
+char *path_resolved(json_t *folders, const char *path);
+
+/* A new string: the folder of `path`, as it is spelled there. */
+char *path_folder(const char *path);

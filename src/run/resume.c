@@ -1,0 +1,196 @@
+#include "run/resume.h"
+
+#include "base/memory.h"
+#include "io/field_writer.h"
+#include "run/input_identity.h"
+#include "run/json_text.h"
+#include "run/log_reader.h"
+#include "run/paths.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A relative path in the log starts where its run did; or here, if the whole folder has been moved. */
+enum reading { AS_LOGGED, AS_MOVED, READING_COUNT };
+
+struct resume {
+    const struct batch *batch;
+    json_t *folders;
+    json_t *inputs[READING_COUNT];  /* input_key -> the latest block: {serial, identity, changed, fingerprint} */
+    json_t *outputs[READING_COUNT]; /* path_key -> {input: its input_key, identity, bytes} */
+    json_int_t serial;              /* of the last block taken in */
+    off_t offset;                   /* up to which the log is read */
+};
+
+static char *path_key(struct resume *resume, const char *directory, const char *path) {
+    char *text = text_as_utf8(path);
+    char *placed = *path == '/' || !*directory ? text_copy(text) : text_format("%s/%s", directory, text);
+    char *resolved = path_resolved(resume->folders, placed), *key = text_as_utf8(resolved);
+    free(resolved);
+    free(placed);
+    free(text);
+    return key;
+}
+
+static char *input_key(struct resume *resume, const char *directory, const char *path, const char *name) {
+    char *place = path_key(resume, directory, path), *text = text_as_utf8(name ? name : "");
+    char *key = text_format("%s\n%s", place, text);
+    free(text);
+    free(place);
+    return key;
+}
+
+/* Takes `key`. */
+static const json_t *look_up(json_t *const *tables, char *key) {
+    const json_t *entry = json_object_get(tables[AS_LOGGED], key);
+    entry = entry ? entry : json_object_get(tables[AS_MOVED], key);
+    free(key);
+    return entry;
+}
+
+static void take_block(struct resume *resume, const struct log_block *block, enum reading reading,
+                       const char *directory) {
+    const json_t *done = block->done, *record;
+    char *key = input_key(resume, directory, record_text(done, "config"), record_text(done, "name"));
+    json_t *identity = input_identity(json_array_get(block->records, 0), done);
+    if (strcmp(record_text(done, "fingerprint"), resume->batch->plan->fingerprint) == 0)
+        json_object_set_new(resume->inputs[reading], key,
+                            json_pack("{sI sO sO? ss}", "serial", resume->serial, "identity", identity, "changed",
+                                      json_object_get(done, "input_changed"), "fingerprint",
+                                      record_text(done, "config_fingerprint")));
+    size_t index;
+    json_array_foreach(block->records, index, record) {
+        if (!record_is(record, "output"))
+            continue;
+        char *output = path_key(resume, directory, record_text(record, "path"));
+        json_object_set_new(resume->outputs[reading], output,
+                            json_pack("{ss sO sO?}", "input", key, "identity", identity, "bytes",
+                                      json_object_get(record, "bytes")));
+        free(output);
+    }
+    json_decref(identity);
+    free(key);
+}
+
+/* Raises `most_shards` to the largest number of shards that the log knows, if it knows any but ours. */
+static bool read_log(struct resume *resume, const char *path, off_t offset, long *most_shards,
+                     struct failure *failure) {
+    struct log_reader *reader = log_reader_open(path, offset, failure);
+    if (!reader)
+        return false;
+    for (struct log_block block; log_reader_next(reader, &block, failure);) {
+        if (strcmp(record_text(block.done, "status"), "ok") != 0)
+            continue;
+        resume->serial++;
+        take_block(resume, &block, AS_LOGGED, record_text(block.start, "directory"));
+        take_block(resume, &block, AS_MOVED, "");
+    }
+    for (size_t i = 0; i < json_array_size(reader->starts); i++) {
+        long shards = (long)json_integer_value(json_object_get(json_array_get(reader->starts, i), "shards"));
+        if (shards != resume->batch->shard.count)
+            *most_shards = MAX(*most_shards, MAX(shards, resume->batch->shard.count));
+    }
+    log_reader_close(reader);
+    return !failure->kind;
+}
+
+/* Every set of shards has a shard 0, so its log tells whether the configurations were once shared out
+ * differently, as when one task of an array is submitted again. Only then do the others matter. */
+static bool read_other_shards(struct resume *resume, struct failure *failure) {
+    const struct batch *batch = resume->batch;
+    long shards = strstr(batch->request->log, "{shard}") ? 1 : 0;
+    for (long i = 0; i < shards && (size_t)i < batch->ensemble.count && !failure->kind; i++) {
+        char *path = shard_path(batch->request->log, i);
+        if (access(path, F_OK) == 0)
+            read_log(resume, path, 0, &shards, failure);
+        free(path);
+    }
+    return !failure->kind;
+}
+
+struct resume *resume_create(const struct batch *batch, struct failure *failure) {
+    struct resume *resume = allocate(1, sizeof *resume);
+    *resume = (struct resume){.batch = batch,
+                              .folders = json_object(),
+                              .inputs = {json_object(), json_object()},
+                              .outputs = {json_object(), json_object()}};
+    if (read_other_shards(resume, failure))
+        return resume;
+    resume_destroy(resume);
+    return NULL;
+}
+
+void resume_destroy(struct resume *resume) {
+    for (int reading = 0; reading < READING_COUNT; reading++) {
+        json_decref(resume->inputs[reading]);
+        json_decref(resume->outputs[reading]);
+    }
+    json_decref(resume->folders);
+    free(resume);
+}
+
+bool resume_catch_up(struct resume *resume, struct failure *failure) {
+    const struct log *log = resume->batch->log;
+    off_t from = resume->offset < log->size ? resume->offset : 0;
+    bool has_news = resume->offset != log->size;
+    resume->offset = log->size;
+    return !has_news || read_log(resume, log->path, from, &(long){0}, failure);
+}
+
+static const json_t *latest_block(struct resume *resume, const struct turn *turn) {
+    const json_t *entry = look_up(resume->inputs, input_key(resume, "", turn->path, turn->name));
+    return strcmp(record_text(entry, "fingerprint"), turn->fingerprint) == 0 ? entry : NULL;
+}
+
+static json_int_t integer_of(const json_t *entry, const char *key) {
+    return json_integer_value(json_object_get(entry, key));
+}
+
+static bool is_made_from(struct resume *resume, const json_t *output, const struct turn *turn) {
+    char *key = input_key(resume, "", turn->path, turn->name);
+    bool same = strcmp(record_text(output, "input"), key) == 0;
+    free(key);
+    return same;
+}
+
+static bool output_in_place(struct resume *resume, const struct turn *turn, const json_t *identity,
+                            const char *path) {
+    const json_t *logged = look_up(resume->outputs, path_key(resume, "", path));
+    struct stat status;
+    return json_equal(json_object_get(logged, "identity"), identity) && stat(path, &status) == 0 &&
+           status.st_size == integer_of(logged, "bytes") && file_written_by(path, turn->fingerprint);
+}
+
+bool resume_is_finished(struct resume *resume, const struct turn *turn, const struct plan_files *files,
+                        json_int_t *wanting) {
+    const json_t *block = latest_block(resume, turn), *identity = json_object_get(block, "identity");
+    *wanting = integer_of(block, "serial");
+    if (!block)
+        return false;
+    for (size_t i = 0; i < files->output_count; i++)
+        if (!output_in_place(resume, turn, identity, files->outputs[i]))
+            return false;
+    if (turn->changed == 0) { /* not a file: whether it is the same is known when it has been read */
+        *wanting = 0;
+        return false;
+    }
+    const struct engine_settings *settings = &resume->batch->request->engine;
+    return input_is_unchanged(turn->path, identity, integer_of(block, "changed"), &settings->read, settings->threads);
+}
+
+bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output) {
+    const json_t *logged = look_up(resume->outputs, path_key(resume, "", output));
+    return (!logged || is_made_from(resume, logged, turn)) && file_written_by(output, turn->fingerprint);
+}
+
+bool resume_has_block(struct resume *resume, const struct turn *turn, json_int_t wanting, const json_t *block) {
+    const json_t *latest = latest_block(resume, turn);
+    json_t *identity = input_identity(json_array_get(block, 0), json_array_get(block, json_array_size(block) - 1));
+    bool has = latest && integer_of(latest, "serial") != wanting &&
+               json_equal(json_object_get(latest, "identity"), identity);
+    json_decref(identity);
+    return has;
+}

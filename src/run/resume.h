@@ -1,0 +1,25 @@
+/* What the log shows as finished, for --resume. One thread calls at a time.
+ *
+ * A configuration is finished if its latest `ok` block of this job is of the same input, and every output
+ * is still the file that this block logged. Paths are compared by where they lead, not by their spelling. */
+#pragma once
+
+#include "run/log_records.h"
+
+/* Reads the batch's log; and, if the number of shards has changed, those of the other shards. */
+struct resume *resume_create(const struct batch *batch, struct failure *failure);
+void resume_destroy(struct resume *resume);
+
+/* Under the log's lock: takes in what was appended since the last call, by any process. */
+bool resume_catch_up(struct resume *resume, struct failure *failure);
+
+/* If the configuration is not finished, `wanting` tells resume_has_block which block fell short. */
+bool resume_is_finished(struct resume *resume, const struct turn *turn, const struct plan_files *files,
+                        json_int_t *wanting);
+
+/* Whether this job wrote the existing `output`, and not, as far as the log knows, for another input. */
+bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output);
+
+/* Whether the log has the results of `block` already: from a process that ran meanwhile, or of a pipe,
+ * which can be recognised only when it has been read. */
+bool resume_has_block(struct resume *resume, const struct turn *turn, json_int_t wanting, const json_t *block);

@@ -1,0 +1,84 @@
+#include "run/shard.h"
+
+#include "base/memory.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Digits, and then `terminator`. */
+static bool read_number(const char *text, char terminator, long *value) {
+    char *end;
+    *value = strtol(text, &end, 10);
+    return isdigit((unsigned char)*text) && *end == terminator && *value <= INT_MAX;
+}
+
+static bool slurm_number(const char *name, long *value, struct failure *failure) {
+    const char *text = getenv(name);
+    return (text && read_number(text, '\0', value)) ||
+           fail(failure, FAILURE_USAGE, "--shard slurm: %s is not set to a number; give --shard I/N", name);
+}
+
+/* SLURM tells a task only the range of its array. Its place follows if the indices fill that range evenly. */
+static bool array_shard(struct shard *shard, struct failure *failure) {
+    long id = 0, least = 0, most = 0, step = 1;
+    if (!slurm_number("SLURM_ARRAY_TASK_ID", &id, failure) ||
+        !slurm_number("SLURM_ARRAY_TASK_MIN", &least, failure) ||
+        !slurm_number("SLURM_ARRAY_TASK_MAX", &most, failure) ||
+        !slurm_number("SLURM_ARRAY_TASK_COUNT", &shard->count, failure) ||
+        (getenv("SLURM_ARRAY_TASK_STEP") && !slurm_number("SLURM_ARRAY_TASK_STEP", &step, failure)))
+        return false;
+    if (step < 1 || id < least || id > most || (id - least) % step != 0 ||
+        (most - least) / step + 1 != shard->count)
+        return fail(failure, FAILURE_USAGE,
+                    "--shard slurm: the array's %ld indices from %ld to %ld are not evenly spaced, so some "
+                    "configurations would have no task; submit a range such as --array=0-%ld, or give "
+                    "--shard $SLURM_ARRAY_TASK_ID/N",
+                    shard->count, least, most, shard->count - 1);
+    shard->index = (id - least) / step;
+    return true;
+}
+
+/* SLURM_NTASKS will not do: the batch script has it too, and is alone. So is the shell of `srun --pty`. */
+static bool step_shard(struct shard *shard, struct failure *failure) {
+    if (!getenv("SLURM_STEP_NUM_TASKS") || getenv("SLURM_PTY_PORT"))
+        return true;
+    return slurm_number("SLURM_STEP_NUM_TASKS", &shard->count, failure) &&
+           slurm_number("SLURM_PROCID", &shard->index, failure) &&
+           (shard->index < shard->count ||
+            fail(failure, FAILURE_USAGE, "--shard slurm: task %ld is not one of the step's %ld; give --shard I/N",
+                 shard->index, shard->count));
+}
+
+static bool slurm_shard(bool split, struct shard *shard, struct failure *failure) {
+    bool in_array = getenv("SLURM_ARRAY_TASK_ID") != NULL;
+    if (!in_array && !getenv("SLURM_JOB_ID") && !getenv("SLURM_PROCID"))
+        return fail(failure, FAILURE_USAGE,
+                    "--shard slurm: this is not a SLURM job; start it with sbatch or srun, or give --shard I/N");
+    struct shard array = {0, 1}, step = {0, 1};
+    if ((in_array && !array_shard(&array, failure)) || (!split && !step_shard(&step, failure)))
+        return false;
+    *shard = (struct shard){array.index * step.count + step.index, array.count * step.count};
+    return true;
+}
+
+bool shard_parse(const char *text, bool split, struct shard *shard, struct failure *failure) {
+    if (strcasecmp(text, "slurm") == 0)
+        return slurm_shard(split, shard, failure);
+    return (read_number(text, '/', &shard->index) && read_number(strchr(text, '/') + 1, '\0', &shard->count) &&
+            shard->index < shard->count) ||
+           fail(failure, FAILURE_USAGE, "--shard: expected slurm, or I/N with I from 0 to N - 1, not '%s'", text);
+}
+
+char *shard_path(const char *pattern, long index) {
+    static const char placeholder[] = "{shard}";
+    const char *found = strstr(pattern, placeholder);
+    if (!found)
+        return text_copy(pattern);
+    char *rest = shard_path(found + strlen(placeholder), index);
+    char *path = text_format("%.*s%ld%s", (int)(found - pattern), pattern, index, rest);
+    free(rest);
+    return path;
+}
