@@ -27,11 +27,15 @@ static struct words read_arguments(const struct batch_command *command, int argc
     const struct command_option options[] = {
         {"stages", "XML", option_text_once, &request->job.stages, "the stages, in place of JOB.xml", 'e'},
         {"define", "NAME=VALUE", option_texts, definitions, "fill {NAME} in any attribute of the job", 'D'},
-        {"list", "FILE", option_text_once, &request->list, "take configurations from a file, one path per line", 0},
+        {"list", "FILE", option_text_once, &request->list,
+         "take configurations from a file, one path per line", 0},
         {"name", "NAME", option_text, &request->name, "{name} of the configuration on standard input (-)", 0},
-        {"device", "auto|cpu|gpu|gpu:N", option_device, engine, "auto, the default, takes a GPU if there is one", 0},
-        {"threads", "N", option_count, &engine->threads, "default: OMP_NUM_THREADS, else the affinity mask", 0},
-        {"precision", "single|double", option_precision, &request->precision, "of the arithmetic; overrides the job's", 0},
+        {"device", "auto|cpu|gpu|gpu:N", option_device, engine,
+         "auto, the default, takes a GPU if there is one", 0},
+        {"threads", "N", option_count, &engine->threads, "default: OMP_NUM_THREADS, else the affinity mask",
+         0},
+        {"precision", "single|double", option_precision, &request->precision,
+         "of the arithmetic; overrides the job's", 0},
         {"memory", "SIZE", option_size, &engine->memory, "budget for fields, such as 512M or 20G", 0},
         {"log", "FILE", option_text, &request->log, "append the log to FILE, which may hold {shard}", 0},
         {"log-format", "jsonl|tsv", option_log_format, &request->log_format, "default: jsonl", 0},
@@ -41,18 +45,20 @@ static struct words read_arguments(const struct batch_command *command, int argc
         {"split", NULL, option_flag, &engine->split, "share each lattice among all MPI ranks", 0},
         OPTION_DIMS(&engine->read),
         OPTION_INPUT_FORMAT(&engine->read),
-        {"ignore-checksum", NULL, option_flag, &engine->read.ignore_checksum, "accept a wrong checksum, and log that", 0},
+        {"ignore-checksum", NULL, option_flag, &engine->read.ignore_checksum,
+         "accept a wrong checksum, and log that", 0},
         {"quiet", NULL, option_flag, &request->quiet, "show no progress", 'q'},
     };
-    const struct syntax syntax = {"JOB.xml [CONFIG...]", 0, ANY_NUMBER, command->description, command->example,
-                                  options, COUNT_OF(options)};
+    const struct syntax syntax = {"JOB.xml [CONFIG...]", 0,       ANY_NUMBER,       command->description,
+                                  command->example,      options, COUNT_OF(options)};
     return parse_command_line(&syntax, argc, argv);
 }
 
 static bool take_operands(struct words operands, struct batch_request *request, struct failure *failure) {
     size_t job_words = request->job.stages ? 0 : 1;
     if (operands.count < job_words)
-        return fail(failure, FAILURE_USAGE, "no job is given; name a file such as JOB.xml, or give stages with -e");
+        return fail(failure, FAILURE_USAGE,
+                    "no job is given; name a file such as JOB.xml, or give stages with -e");
     request->job.path = job_words ? operands.text[0] : NULL;
     request->paths = operands.text + job_words;
     request->path_count = operands.count - job_words;

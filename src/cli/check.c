@@ -66,14 +66,15 @@ static struct size_text size_text(uint64_t bytes) {
 static char *describe(const struct estimate *estimate) {
     const int *extent = estimate->lattice.extent;
     char *layout = estimate->streams && estimate->slab_count > 1
-                       ? text_format("%d slabs of up to %d time slices, each with a halo of %d", estimate->slab_count,
-                                     estimate->slab_slices, estimate->halo_slices)
+                       ? text_format("%d slabs of up to %d time slices, each with a halo of %d",
+                                     estimate->slab_count, estimate->slab_slices, estimate->halo_slices)
                        : text_copy("the whole lattice at once");
-    char *text = text_format("  lattice: %dx%dx%dx%d, SU(%d), %s\n  plan: %s\n  memory: %s; at least %s\n"
-                             "  disk: %s apparent, %s allocated\n",
-                             extent[0], extent[1], extent[2], extent[3], estimate->lattice.colors, estimate->format,
-                             layout, size_text(estimate->memory_bytes).text, size_text(estimate->least_memory_bytes).text,
-                             size_text(estimate->output_bytes).text, size_text(estimate->output_allocated_bytes).text);
+    char *text = text_format(
+        "  lattice: %dx%dx%dx%d, SU(%d), %s\n  plan: %s\n  memory: %s; at least %s\n"
+        "  disk: %s apparent, %s allocated\n",
+        extent[0], extent[1], extent[2], extent[3], estimate->lattice.colors, estimate->format, layout,
+        size_text(estimate->memory_bytes).text, size_text(estimate->least_memory_bytes).text,
+        size_text(estimate->output_bytes).text, size_text(estimate->output_allocated_bytes).text);
     free(layout);
     return text;
 }
@@ -143,8 +144,9 @@ static void print_tally(const struct batch *batch, const struct tally *tally) {
         printf(":\n%s", description);
         print_outputs(batch, first);
     }
-    printf("\ntotal: %zu configuration%s; disk %s apparent, %s allocated\n", tally->count, tally->count == 1 ? "" : "s",
-           size_text(tally->bytes).text, size_text(tally->allocated_bytes).text);
+    printf("\ntotal: %zu configuration%s; disk %s apparent, %s allocated\n", tally->count,
+           tally->count == 1 ? "" : "s", size_text(tally->bytes).text,
+           size_text(tally->allocated_bytes).text);
     if (tally->occupied > 1)
         fprintf(stderr, "smearctl: note: %zu configurations have outputs that exist\n", tally->occupied);
 }
@@ -165,8 +167,9 @@ static bool check(const struct batch *batch, struct failure *failure) {
     if (ranks_index() == 0)
         print_tally(batch, &tally);
     json_decref(tally.kinds);
-    return tally.failed == 0 || fail(failure, tally.usage_failures == tally.count ? FAILURE_USAGE : FAILURE_DATA,
-                                     "%zu of %zu configurations would fail", tally.failed, tally.count);
+    return tally.failed == 0 ||
+           fail(failure, tally.usage_failures == tally.count ? FAILURE_USAGE : FAILURE_DATA,
+                "%zu of %zu configurations would fail", tally.failed, tally.count);
 }
 
 int command_check(int argc, char **argv) {

@@ -114,6 +114,11 @@ bool option_dims(const char *text, void *value, struct failure *failure) {
     return true;
 }
 
+bool option_input_format(const char *text, void *value, struct failure *failure) {
+    return input_format_known(text) ? option_text(text, value, failure)
+                                    : expected(input_format_names(), text, failure);
+}
+
 bool option_precision(const char *text, void *value, struct failure *failure) {
     int index;
     if (!parse_keyword(text, (const char *const[]){"single", "double", NULL}, &index, failure))

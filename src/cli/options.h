@@ -41,22 +41,26 @@ struct syntax {
 struct words parse_command_line(const struct syntax *syntax, int argc, char **argv);
 
 /* Readers, and the type of their `value`. */
-option_reader option_flag;      /* bool */
-option_reader option_text;      /* const char * */
-option_reader option_texts;     /* struct words: every occurrence; its `text` is to be freed */
-option_reader option_count;     /* int, from 1 */
-option_reader option_unsigned;  /* uint64_t */
-option_reader option_real;      /* double: finite, not negative */
-option_reader option_size;      /* size_t, from "512M" or "1.5G" */
-option_reader option_dims;      /* int[DIRECTIONS], from "LX,LY,LZ,LT" */
-option_reader option_precision; /* enum precision */
-option_reader option_device;    /* struct engine_settings: `device` and `gpu_index` */
+option_reader option_flag;         /* bool */
+option_reader option_text;         /* const char * */
+option_reader option_texts;        /* struct words: every occurrence; its `text` is to be freed */
+option_reader option_count;        /* int, from 1 */
+option_reader option_unsigned;     /* uint64_t */
+option_reader option_real;         /* double: finite, not negative */
+option_reader option_size;         /* size_t, from "512M" or "1.5G" */
+option_reader option_dims;         /* int[DIRECTIONS], from "LX,LY,LZ,LT" */
+
+option_reader option_input_format; /* const char * */
+option_reader option_precision;    /* enum precision */
+option_reader option_device;       /* struct engine_settings: `device` and `gpu_index` */
 
 /* The rows for files that do not describe themselves; `read` points to a struct read_options. */
-#define OPTION_DIMS(read)                                                                                    \
-    { "dims", "LX,LY,LZ,LT", option_dims, (read)->extent, "the size, for files that do not state it", 0 }
-#define OPTION_INPUT_FORMAT(read)                                                                            \
-    { "input-format", "F", option_text, &(read)->format, "the format, where the content does not show it", 0 }
+/* clang-format off */
+#define OPTION_DIMS(read) \
+    {"dims", "LX,LY,LZ,LT", option_dims, (read)->extent, "the size, for files that do not state it", 0}
+#define OPTION_INPUT_FORMAT(read) \
+    {"input-format", "F", option_input_format, &(read)->format, "for files whose content does not show it", 0}
+/* clang-format on */
 
 /* For operands and for readers of your own. Failures are FAILURE_USAGE. */
 bool parse_integer(const char *text, long least, long most, long *value, struct failure *failure);

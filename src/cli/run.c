@@ -12,7 +12,8 @@ int command_run(int argc, char **argv) {
         "The log goes to standard output. Exit status: 0 all done, 1 some configurations failed,\n"
         "2 wrong command line or job, 75 stopped (--resume continues).",
         "smearctl run job.xml ensemble/conf.* --log job.jsonl --resume\n"
-        "smearctl run -e '<ape alpha=\"0.5\" steps=\"25\"/><write-gauge file=\"-\"/>' ensemble/conf.10 > smeared",
+        "smearctl run -e '<ape alpha=\"0.5\" steps=\"25\"/><write-gauge file=\"-\"/>' ensemble/conf.10 > "
+        "smeared",
         run};
     return batch_command_main(&command, argc, argv);
 }

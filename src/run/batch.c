@@ -18,9 +18,11 @@ const char *batch_name(const struct batch *batch, size_t position) {
     return basename(path);
 }
 
-bool batch_files(const struct batch *batch, size_t position, struct plan_files *files, struct failure *failure) {
+bool batch_files(const struct batch *batch, size_t position, struct plan_files *files,
+                 struct failure *failure) {
     *files = (struct plan_files){0};
-    if (plan_files(batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count), files, failure))
+    if (plan_files(batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count), files,
+                   failure))
         return true;
     *files = (struct plan_files){0};
     return false;
@@ -30,14 +32,16 @@ bool batch_has_work(const struct batch *batch, struct failure *failure) {
     if (batch->ensemble.count > 0)
         return true;
     if (batch->pattern)
-        return fail(failure, FAILURE_USAGE,
-                    "no configuration matches <input files=\"%s\">; relative paths start at the working directory",
-                    batch->pattern);
+        return fail(
+            failure, FAILURE_USAGE,
+            "no configuration matches <input files=\"%s\">; relative paths start at the working directory",
+            batch->pattern);
     if (batch->list)
         return fail(failure, FAILURE_USAGE, "%s: the list names no configuration; write one path per line",
                     batch->list);
-    return fail(failure, FAILURE_USAGE,
-                "no configuration is named; give files after the job, --list FILE, or <input files=\"...\"/>");
+    return fail(
+        failure, FAILURE_USAGE,
+        "no configuration is named; give files after the job, --list FILE, or <input files=\"...\"/>");
 }
 
 static bool gather_ensemble(struct batch *batch, struct failure *failure) {
@@ -65,7 +69,8 @@ static bool stdin_usable(const struct batch *batch, struct failure *failure) {
         uses += is_standard_stream(batch->ensemble.paths[i]);
     size_t named = uses ? uses : batch->ensemble.count;
     return refuse(uses > 1, "standard input (-) holds one configuration; name it once", failure) &&
-           refuse(uses && request->engine.split, "--split cannot read standard input; give a file", failure) &&
+           refuse(uses && request->engine.split, "--split cannot read standard input; give a file",
+                  failure) &&
            refuse(uses && batch->plan->needs_name && !request->name,
                   "the job uses {name}, {number} or noise, and standard input has no name; give --name NAME",
                   failure) &&
@@ -77,7 +82,8 @@ static bool stdout_usable(const struct batch *batch, struct failure *failure) {
     const struct batch_request *request = batch->request;
     return !batch->plan->writes_stdout ||
            (refuse(batch->ensemble.count > 1,
-                   "standard output (file=\"-\") takes one configuration; write files such as out/{name}", failure) &&
+                   "standard output (file=\"-\") takes one configuration; write files such as out/{name}",
+                   failure) &&
             refuse(request->engine.split, "--split cannot write to standard output; name a file", failure) &&
             refuse(request->resume, "--resume cannot continue standard output; name a file", failure) &&
             refuse(request->log && is_standard_stream(request->log),
@@ -91,7 +97,8 @@ static bool open_log(struct batch *batch, struct failure *failure) {
         batch->log = log_open(path, request->log_format, failure);
         free(path);
     } else {
-        batch->log = log_on_stream(batch->plan->writes_stdout ? STDERR_FILENO : STDOUT_FILENO, request->log_format);
+        batch->log =
+            log_on_stream(batch->plan->writes_stdout ? STDERR_FILENO : STDOUT_FILENO, request->log_format);
     }
     return batch->log &&
            refuse(request->resume && (!batch->log->is_file || request->log_format != LOG_JSONL),
@@ -103,7 +110,8 @@ static bool ranks_see_one_ensemble(const struct batch *batch, struct failure *fa
     size_t count = batch->ensemble.count;
     ranks_broadcast(&count, sizeof count);
     return refuse(count != batch->ensemble.count,
-                  "the ranks see different configurations; keep them on a file system that all nodes share", failure);
+                  "the ranks see different configurations; keep them on a file system that all nodes share",
+                  failure);
 }
 
 bool batch_open(struct batch *batch, const struct batch_request *request, struct failure *failure) {

@@ -41,7 +41,8 @@ void batch_close(struct batch *batch);
 const char *batch_name(const struct batch *batch, size_t position);
 
 /* What the job touches for that configuration. `files` is to be freed after a failure too. */
-bool batch_files(const struct batch *batch, size_t position, struct plan_files *files, struct failure *failure);
+bool batch_files(const struct batch *batch, size_t position, struct plan_files *files,
+                 struct failure *failure);
 
 /* Fails with FAILURE_USAGE, and says why, if the ensemble is empty. */
 bool batch_has_work(const struct batch *batch, struct failure *failure);

@@ -37,7 +37,8 @@ static bool lock_log(struct run *run) {
     if (log_lock(run->batch->log, &failure) && (!run->resume || resume_catch_up(run->resume, &failure)))
         return true;
     log_unlock(run->batch->log);
-    return fail(&run->ending, failure.kind == FAILURE_DATA ? FAILURE_STOPPED : failure.kind, "%s", failure.message);
+    return fail(&run->ending, failure.kind == FAILURE_DATA ? FAILURE_STOPPED : failure.kind, "%s",
+                failure.message);
 }
 
 /* Takes `block`. */
@@ -61,7 +62,8 @@ static bool announce(struct run *run) {
 }
 
 static void record_skip(struct run *run, const struct item *item) {
-    if (announce(run) && lock_log(run) && append_and_unlock(run, skipped_block(run->batch->plan, &item->turn)))
+    if (announce(run) && lock_log(run) &&
+        append_and_unlock(run, skipped_block(run->batch->plan, &item->turn)))
         progress_skipped(&run->progress, item->turn.path);
 }
 
@@ -143,16 +145,19 @@ static enum decision decide(struct run *run, struct item *item, size_t position,
                                  ? decide_with_files(run, item, &files, refusal)
                                  : DECISION_REFUSE;
     plan_files_free(&files);
-    return decision;
+    /* A signal ends the reading of files, which says nothing about them. */
+    return keep_going(&run->ending) ? decision : DECISION_END;
 }
 
 /* False if the run ends here. */
 static bool take_turn(struct run *run, struct item *item, size_t position) {
     const struct batch *batch = run->batch;
-    *item = (struct item){run, {.path = batch->ensemble.paths[position], .name = batch_name(batch, position)}, 0};
+    *item =
+        (struct item){run, {.path = batch->ensemble.paths[position], .name = batch_name(batch, position)}, 0};
     struct outcome refusal = {0};
     pthread_mutex_lock(&run->mutex);
-    enum decision decision = ranks_index() == 0 ? decide(run, item, position, &refusal.failure) : DECISION_END;
+    enum decision decision =
+        ranks_index() == 0 ? decide(run, item, position, &refusal.failure) : DECISION_END;
     pthread_mutex_unlock(&run->mutex);
     ranks_broadcast(&decision, sizeof decision);
     if (decision == DECISION_COMPUTE) {
@@ -182,7 +187,9 @@ static void conclude(struct run *run, struct failure *failure) {
     if (run->ending.kind == FAILURE_STOPPED)
         fail(failure, FAILURE_STOPPED, "%s; %zu of %zu configurations are done%s", run->ending.message,
              progress->ok + progress->skipped, progress->total,
-             run->batch->log->is_file && run->batch->request->log_format == LOG_JSONL ? ", and --resume continues" : "");
+             run->batch->log->is_file && run->batch->request->log_format == LOG_JSONL
+                 ? ", and --resume continues"
+                 : "");
     else if (run->ending.kind)
         *failure = run->ending;
     else if (progress->failed > 0) /* a job that suits none of its configurations is wrong */
@@ -195,10 +202,11 @@ bool batch_run(const struct batch *batch, struct failure *failure) {
     size_t total = (batch->ensemble.count + stride - 1 - first) / stride;
     /* A log on standard error is not mixed with progress. */
     bool quiet = request->quiet || ranks_index() != 0 || batch->log->is_stderr;
-    struct run run = {.batch = batch, .mutex = PTHREAD_MUTEX_INITIALIZER, .progress = progress_create(total, quiet)};
+    struct run run = {
+        .batch = batch, .mutex = PTHREAD_MUTEX_INITIALIZER, .progress = progress_create(total, quiet)};
     if (request->resume && ranks_index() == 0)
         run.resume = resume_create(batch, &run.ending);
-    /* Resuming makes the log at once, which a run that cannot begin should not. */
+    /* Resuming reads the log at once, and so creates it, which is wrong if the device is unusable. */
     if (ranks_index() == 0 && (request->resume || request->engine.device == DEVICE_CPU))
         announce(&run);
 

@@ -13,8 +13,8 @@
 struct survey {
     const struct batch *batch;
     json_t *folders;
-    json_t *kept;    /* resolved path, or device and inode -> what the file is, in words */
-    json_t *outputs; /* resolved path -> position of its configuration */
+    json_t *kept;             /* resolved path, or device and inode -> what the file is, in words */
+    json_t *outputs;          /* resolved path -> position of its configuration */
     char *pattern_folder;     /* the resolved folder before the first wildcard of <input files>, or NULL */
     const char *pattern_rest; /* what follows it */
 };
@@ -63,8 +63,9 @@ static bool spares_kept(const struct survey *survey, const struct identity *iden
                         const char *path, struct failure *failure) {
     const json_t *kept = json_object_get(survey->kept, identity->path);
     kept = kept ? kept : json_object_get(survey->kept, identity->inode);
-    return !kept || fail(failure, FAILURE_USAGE, "%s %s is also %s, which is never overwritten; choose another path",
-                         role, path, json_string_value(kept));
+    return !kept ||
+           fail(failure, FAILURE_USAGE, "%s %s is also %s, which is never overwritten; choose another path",
+                role, path, json_string_value(kept));
 }
 
 static void split_pattern(struct survey *survey, const char *pattern) {
@@ -85,14 +86,15 @@ static bool escapes_pattern(const struct survey *survey, const struct identity *
     bool matches = fnmatch(pattern, path, FNM_PATHNAME | FNM_PERIOD) == 0 && !strstr(path, "..");
     if (strncmp(identity->path, survey->pattern_folder, length) == 0)
         matches |= fnmatch(survey->pattern_rest, identity->path + length, FNM_PATHNAME | FNM_PERIOD) == 0;
-    return !matches ||
-           fail(failure, FAILURE_USAGE,
-                "%s %s matches <input files=\"%s\">, so the next run would take it for a configuration; write it "
-                "to another folder, or narrow the pattern",
-                role, path, pattern);
+    return !matches || fail(failure, FAILURE_USAGE,
+                            "%s %s matches <input files=\"%s\">, so the next run would take it for a "
+                            "configuration; write it "
+                            "to another folder, or narrow the pattern",
+                            role, path, pattern);
 }
 
-static bool admit_log(struct survey *survey, const char *path, int stream, bool owns, struct failure *failure) {
+static bool admit_log(struct survey *survey, const char *path, int stream, bool owns,
+                      struct failure *failure) {
     struct identity identity = identify(survey, path, stream, owns);
     const char *shown = strcmp(path, "-") == 0 ? "on the standard stream" : path;
     bool admitted = spares_kept(survey, &identity, "the log", shown, failure) &&
@@ -127,9 +129,12 @@ static bool written_once(struct survey *survey, const struct identity *identity,
     size_t other = (size_t)json_integer_value(earlier);
     char *const *paths = survey->batch->ensemble.paths;
     if (other == position)
-        return fail(failure, FAILURE_USAGE,
-                    "the job writes %s twice; tell the outputs apart, as with {source}, {step} or {source_step}", path);
-    return fail(failure, FAILURE_USAGE, "both %s and %s would write %s; %s", paths[other], paths[position], path,
+        return fail(
+            failure, FAILURE_USAGE,
+            "the job writes %s twice; tell the outputs apart, as with {source}, {step} or {source_step}",
+            path);
+    return fail(failure, FAILURE_USAGE, "both %s and %s would write %s; %s", paths[other], paths[position],
+                path,
                 strcmp(basename(paths[other]), basename(paths[position])) == 0
                     ? "they have one name, so give them to separate runs with separate output folders"
                     : "put {name} in the output's path");
@@ -181,7 +186,8 @@ static bool names_differ(const struct batch *batch, struct failure *failure) {
         const char *other = json_string_value(json_object_get(seen, name));
         if (other)
             fail(failure, FAILURE_USAGE,
-                 "%s and %s have one name, so they would get the same noise; rename one, or give them to separate "
+                 "%s and %s have one name, so they would get the same noise; rename one, or give them to "
+                 "separate "
                  "runs with different seeds",
                  other, path);
         json_object_set_new_nocheck(seen, name, json_string_nocheck(path));
@@ -214,8 +220,8 @@ bool output_has_room(const char *path, bool overwrite, struct failure *failure) 
         return !isatty(STDOUT_FILENO) ||
                fail(failure, FAILURE_USAGE, "standard output is a terminal; redirect it to a file or a pipe");
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return fail(failure, FAILURE_DATA, "%s: the output exists and is not a plain file; name a file, or - for a pipe",
-                    path);
+        return fail(failure, FAILURE_DATA,
+                    "%s: the output exists and is not a plain file; name a file, or - for a pipe", path);
     return overwrite || lstat(path, &status) != 0 ||
            fail(failure, FAILURE_DATA, "%s: the output exists; give --overwrite to replace it", path);
 }

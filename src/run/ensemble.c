@@ -65,7 +65,8 @@ bool ensemble_add_matches(struct ensemble *ensemble, const char *pattern, struct
 
 bool ensemble_add(struct ensemble *ensemble, const char *path, struct failure *failure) {
     size_t before = ensemble->count;
-    if (glob_pattern_p(path, true) && access(path, F_OK) != 0 && !ensemble_add_matches(ensemble, path, failure))
+    if (glob_pattern_p(path, true) && access(path, F_OK) != 0 &&
+        !ensemble_add_matches(ensemble, path, failure))
         return false;
     if (ensemble->count == before)
         append(ensemble, path);

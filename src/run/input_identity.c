@@ -1,6 +1,5 @@
 #include "run/input_identity.h"
 
-#include "backend.h"
 #include "base/stop.h"
 #include "run/log_records.h"
 
@@ -54,15 +53,15 @@ static bool compute_checksum(struct field_file *file, const struct device *cpu, 
 }
 
 bool input_is_unchanged(const char *path, const json_t *identity, json_int_t logged_change_time,
-                        const struct read_options *options, int threads) {
+                        const struct read_options *options, const struct device *cpu) {
     struct field_file *file = field_file_open(path, FIELD_GAUGE, options, &(struct failure){0});
     if (!file)
         return false;
     const struct stored_field *field = &file->fields[0];
     struct checksum computed;
-    bool unchanged = (field->has_stated_checksum && file_change_time(path) == logged_change_time &&
-                      has_identity(file, field->stated_checksum, identity)) ||
-                     (compute_checksum(file, cpu_open(threads), &computed) && has_identity(file, computed, identity));
+    bool unchanged = (field->has_checksum && file_change_time(path) == logged_change_time &&
+                      has_identity(file, field->checksum, identity)) ||
+                     (compute_checksum(file, cpu, &computed) && has_identity(file, computed, identity));
     field_file_close(file);
     return unchanged;
 }

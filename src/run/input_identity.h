@@ -1,6 +1,7 @@
 /* Whether an input is the one that a block of the log was made from: the same size, shape and checksum. */
 #pragma once
 
+#include "backend.h"
 #include "io/field_file.h"
 
 #include <jansson.h>
@@ -14,4 +15,4 @@ json_t *input_identity(const json_t *input, const json_t *done);
 /* The checksum that the file states is believed only if the file is untouched since `logged_change_time`.
  * Otherwise, and where it states none, its whole payload is read. */
 bool input_is_unchanged(const char *path, const json_t *identity, json_int_t logged_change_time,
-                        const struct read_options *options, int threads);
+                        const struct read_options *options, const struct device *cpu);

@@ -26,7 +26,8 @@ struct writer {
 };
 
 /* A log that cannot be had is a mistake of the command line; one that fails later stops the run. */
-static bool fail_as(enum failure_kind kind, const struct log *log, const char *action, struct failure *failure) {
+static bool fail_as(enum failure_kind kind, const struct log *log, const char *action,
+                    struct failure *failure) {
     struct failure own = {0};
     fail_errno(&own, "%s: cannot %s the log", log->path, action);
     return fail(failure, own.kind == FAILURE_DATA ? kind : own.kind, "%s", own.message);
@@ -75,8 +76,9 @@ static bool inspect(struct writer *writer, bool repair, struct failure *failure)
     bool lacks_newline = kept > 0 && text[kept - 1] != '\n';
     munmap(text, (size_t)size);
     if (!is_log)
-        return fail(failure, FAILURE_USAGE, "%s: the file exists and is not a %s log of smearctl; give --log another name",
-                    log->path, writer->syntax->name);
+        return fail(failure, FAILURE_USAGE,
+                    "%s: the file exists and is not a %s log of smearctl; give --log another name", log->path,
+                    writer->syntax->name);
     if (!repair)
         return true;
     if (((off_t)kept < size && ftruncate(writer->descriptor, (off_t)kept) != 0) ||
@@ -98,7 +100,8 @@ static bool take_lock(const struct writer *writer, struct failure *failure) {
 
 static bool can_create(const char *path) {
     char *folder = path_folder(path);
-    bool can = access(folder, W_OK | X_OK) == 0 || (errno == ENOENT && strcmp(folder, path) != 0 && can_create(folder));
+    bool can = access(folder, W_OK | X_OK) == 0 ||
+               (errno == ENOENT && strcmp(folder, path) != 0 && can_create(folder));
     free(folder);
     return can;
 }

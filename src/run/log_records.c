@@ -107,9 +107,10 @@ json_t *outcome_block(const struct plan *plan, const struct turn *turn, const st
         json_object_update_missing(placed, record);
         json_array_append_new(block, placed);
     }
-    json_object_update_new(done, json_pack("{ss sI ss sI}", "config_fingerprint", turn->fingerprint, "input_bytes",
-                                           (json_int_t)outcome->input_bytes, "input_checksum",
-                                           checksum_text(outcome->input_checksum).text, "input_changed", turn->changed));
+    json_object_update_new(done, json_pack("{ss sI ss sI}", "config_fingerprint", turn->fingerprint,
+                                           "input_bytes", (json_int_t)outcome->input_bytes, "input_checksum",
+                                           checksum_text(outcome->input_checksum).text, "input_changed",
+                                           turn->changed));
     json_array_append_new(block, done);
     return block;
 }

@@ -63,9 +63,11 @@ static void print_rows(FILE *stream, json_t *record, char *key, json_t *value) {
     const char *name;
     json_t *member;
     if (json_is_array(value))
-        json_array_foreach(value, index, member) print_rows(stream, record, text_format("%s.%zu", key, index), member);
+        json_array_foreach(value, index, member)
+            print_rows(stream, record, text_format("%s.%zu", key, index), member);
     else if (json_is_object(value))
-        json_object_foreach(value, name, member) print_rows(stream, record, text_format("%s.%s", key, name), member);
+        json_object_foreach(value, name, member)
+            print_rows(stream, record, text_format("%s.%s", key, name), member);
     else
         print_row(stream, record, key, value);
     free(key);

@@ -51,8 +51,8 @@ void progress_announce(struct progress *progress, const struct device *device, s
     if (progress->quiet)
         return;
     char *share = shard.count > 1 ? text_format(" (shard %ld/%ld)", shard.index, shard.count) : text_copy("");
-    fprintf(stderr, "smearctl: %zu configuration%s%s on device %s: %s\n", progress->total,
-            progress->total == 1 ? "" : "s", share, device->is_gpu ? "gpu" : "cpu", device->name);
+    fprintf(stderr, "smearctl: %zu configuration%s%s on device %s\n", progress->total,
+            progress->total == 1 ? "" : "s", share, device->name);
     free(share);
 }
 
@@ -64,8 +64,9 @@ void progress_advance(struct progress *progress, const char *path, double fracti
     double share = fmin(((double)finished(progress) + fraction) / (double)progress->total, 1);
     char bar[BAR_WIDTH + 1] = "";
     memset(bar, '#', (size_t)(share * BAR_WIDTH));
-    fprintf(stderr, "\r[%-*s] %3.0f%% %zu/%zu %.*s%s\033[K", BAR_WIDTH, bar, floor(100 * share), finished(progress),
-            progress->total, NAME_WIDTH, basename(path), time_left(progress, fraction).text);
+    fprintf(stderr, "\r[%-*s] %3.0f%% %zu/%zu %.*s%s\033[K", BAR_WIDTH, bar, floor(100 * share),
+            finished(progress), progress->total, NAME_WIDTH, basename(path),
+            time_left(progress, fraction).text);
     progress->bar_shown = true;
     progress->drawn_at = now;
 }

@@ -19,7 +19,8 @@ enum reading { AS_LOGGED, AS_MOVED, READING_COUNT };
 struct resume {
     const struct batch *batch;
     json_t *folders;
-    json_t *inputs[READING_COUNT];  /* input_key -> the latest block: {serial, identity, changed, fingerprint} */
+    json_t
+        *inputs[READING_COUNT]; /* input_key -> the latest block: {serial, identity, changed, fingerprint} */
     json_t *outputs[READING_COUNT]; /* path_key -> {input: its input_key, identity, bytes} */
     json_int_t serial;              /* of the last block taken in */
     off_t offset;                   /* up to which the log is read */
@@ -58,8 +59,8 @@ static void take_block(struct resume *resume, const struct log_block *block, enu
     json_t *identity = input_identity(json_array_get(block->records, 0), done);
     if (strcmp(record_text(done, "fingerprint"), resume->batch->plan->fingerprint) == 0)
         json_object_set_new(resume->inputs[reading], key,
-                            json_pack("{sI sO sO? ss}", "serial", resume->serial, "identity", identity, "changed",
-                                      json_object_get(done, "input_changed"), "fingerprint",
+                            json_pack("{sI sO sO? ss}", "serial", resume->serial, "identity", identity,
+                                      "changed", json_object_get(done, "input_changed"), "fingerprint",
                                       record_text(done, "config_fingerprint")));
     size_t index;
     json_array_foreach(block->records, index, record) {
@@ -178,7 +179,9 @@ bool resume_is_finished(struct resume *resume, const struct turn *turn, const st
         return false;
     }
     const struct engine_settings *settings = &resume->batch->request->engine;
-    return input_is_unchanged(turn->path, identity, integer_of(block, "changed"), &settings->read, settings->threads);
+    const struct device *device = engine_device(resume->batch->engine, &(struct failure){0});
+    return device && input_is_unchanged(turn->path, identity, integer_of(block, "changed"), &settings->read,
+                                        device->is_gpu ? cpu_open(settings->threads) : device);
 }
 
 bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output) {
@@ -186,9 +189,11 @@ bool resume_may_replace(struct resume *resume, const struct turn *turn, const ch
     return (!logged || is_made_from(resume, logged, turn)) && file_written_by(output, turn->fingerprint);
 }
 
-bool resume_has_block(struct resume *resume, const struct turn *turn, json_int_t wanting, const json_t *block) {
+bool resume_has_block(struct resume *resume, const struct turn *turn, json_int_t wanting,
+                      const json_t *block) {
     const json_t *latest = latest_block(resume, turn);
-    json_t *identity = input_identity(json_array_get(block, 0), json_array_get(block, json_array_size(block) - 1));
+    json_t *identity =
+        input_identity(json_array_get(block, 0), json_array_get(block, json_array_size(block) - 1));
     bool has = latest && integer_of(latest, "serial") != wanting &&
                json_equal(json_object_get(latest, "identity"), identity);
     json_decref(identity);

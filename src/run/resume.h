@@ -22,4 +22,5 @@ bool resume_may_replace(struct resume *resume, const struct turn *turn, const ch
 
 /* Whether the log has the results of `block` already: from a process that ran meanwhile, or of a pipe,
  * which can be recognised only when it has been read. */
-bool resume_has_block(struct resume *resume, const struct turn *turn, json_int_t wanting, const json_t *block);
+bool resume_has_block(struct resume *resume, const struct turn *turn, json_int_t wanting,
+                      const json_t *block);

@@ -48,15 +48,17 @@ static bool step_shard(struct shard *shard, struct failure *failure) {
     return slurm_number("SLURM_STEP_NUM_TASKS", &shard->count, failure) &&
            slurm_number("SLURM_PROCID", &shard->index, failure) &&
            (shard->index < shard->count ||
-            fail(failure, FAILURE_USAGE, "--shard slurm: task %ld is not one of the step's %ld; give --shard I/N",
-                 shard->index, shard->count));
+            fail(failure, FAILURE_USAGE,
+                 "--shard slurm: task %ld is not one of the step's %ld; give --shard I/N", shard->index,
+                 shard->count));
 }
 
 static bool slurm_shard(bool split, struct shard *shard, struct failure *failure) {
     bool in_array = getenv("SLURM_ARRAY_TASK_ID") != NULL;
     if (!in_array && !getenv("SLURM_JOB_ID") && !getenv("SLURM_PROCID"))
-        return fail(failure, FAILURE_USAGE,
-                    "--shard slurm: this is not a SLURM job; start it with sbatch or srun, or give --shard I/N");
+        return fail(
+            failure, FAILURE_USAGE,
+            "--shard slurm: this is not a SLURM job; start it with sbatch or srun, or give --shard I/N");
     struct shard array = {0, 1}, step = {0, 1};
     if ((in_array && !array_shard(&array, failure)) || (!split && !step_shard(&step, failure)))
         return false;
@@ -67,9 +69,10 @@ static bool slurm_shard(bool split, struct shard *shard, struct failure *failure
 bool shard_parse(const char *text, bool split, struct shard *shard, struct failure *failure) {
     if (strcasecmp(text, "slurm") == 0)
         return slurm_shard(split, shard, failure);
-    return (read_number(text, '/', &shard->index) && read_number(strchr(text, '/') + 1, '\0', &shard->count) &&
-            shard->index < shard->count) ||
-           fail(failure, FAILURE_USAGE, "--shard: expected slurm, or I/N with I from 0 to N - 1, not '%s'", text);
+    return (read_number(text, '/', &shard->index) &&
+            read_number(strchr(text, '/') + 1, '\0', &shard->count) && shard->index < shard->count) ||
+           fail(failure, FAILURE_USAGE, "--shard: expected slurm, or I/N with I from 0 to N - 1, not '%s'",
+                text);
 }
 
 char *shard_path(const char *pattern, long index) {

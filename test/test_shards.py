@@ -1,0 +1,70 @@
+"""--shard, by hand and from SLURM's environment."""
+
+import pytest
+from support.batches import MEASURE, SMEAR, configurations, read_logs, write_ensemble
+
+
+@pytest.fixture
+def paths(tmp_path):
+    return write_ensemble(tmp_path, range(7))
+
+
+def array(index, least, most, count, step=1):
+    values = {"ID": index, "MIN": least, "MAX": most, "COUNT": count, "STEP": step}
+    return {f"SLURM_ARRAY_TASK_{name}": str(value) for name, value in values.items()}
+
+
+def step(index, count):
+    return {"SLURM_PROCID": str(index), "SLURM_STEP_NUM_TASKS": str(count)}
+
+
+def test_shards_take_every_nth(smearctl, tmp_path, paths):
+    for index in range(3):
+        smearctl.run('<write-gauge file="{shard}/{name}"/>', *paths, "--shard", f"{index}/3", "--log", "log.{shard}")
+        log = read_logs(tmp_path / f"log.{index}")
+        assert (log[0]["shard"], log[0]["shards"], log[0]["configurations"]) == (index, 3, 7)
+        assert configurations(log) == paths[index::3]
+        assert (tmp_path / f"{index}/conf.{index}").exists()
+
+
+def test_an_empty_shard_is_a_success(smearctl, paths):
+    assert [record["event"] for record in smearctl.run(MEASURE, *paths, "--shard", "8/9").log] == ["start"]
+
+
+@pytest.mark.parametrize("text", ["3/3", "-1/3", "0/0", "1", "1/", "/2", "1/2/3", "a/b", "slurm"])
+def test_a_wrong_shard_is_refused(smearctl, text):
+    assert "--shard" in smearctl.run(MEASURE, "conf", "--shard", text, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("environment", "index", "count"),
+    [
+        (array(2, 0, 3, 4), 2, 4),
+        (array(1, 1, 3, 3), 0, 3),
+        (array(30, 10, 50, 3, step=20), 1, 3),
+        (step(1, 2), 1, 2),
+        (array(2, 1, 3, 3) | step(1, 2), 3, 6),
+        # A batch script and an interactive shell are alone, whatever the allocation.
+        ({"SLURM_PROCID": "0", "SLURM_NTASKS": "4"}, 0, 1),
+        (array(1, 0, 1, 2) | {"SLURM_PROCID": "0", "SLURM_NTASKS": "4"}, 1, 2),
+        (step(0, 4) | {"SLURM_PTY_PORT": "1"}, 0, 1),
+    ],
+)
+def test_shards_from_slurm(smearctl, paths, environment, index, count):
+    program = smearctl.with_env(SLURM_JOB_ID="1", **environment)
+    assert configurations(program.run(MEASURE, *paths, "--shard", "slurm").log) == paths[index::count]
+    assert configurations(program.run(MEASURE, *paths).log) == paths
+
+
+@pytest.mark.parametrize(
+    "environment",
+    [array(6, 0, 32, 19), array(3, 0, 4, 3, step=2), array(0, 0, 0, 1, step=0), {"SLURM_ARRAY_TASK_ID": "1"}, step(2, 2)],
+)
+def test_tasks_that_would_leave_work_undone_are_refused(smearctl, environment):
+    assert "give --shard" in smearctl.with_env(**environment).run(MEASURE, "c", "--shard", "slurm", status=2).stderr
+
+
+def test_resuming_with_another_number_of_shards_doubles_nothing(smearctl, tmp_path, paths):
+    for shard in ["0/3", "2/3", "1/2", "0/1", "1/3", "4/5"]:
+        smearctl.run(SMEAR, *paths, "--shard", shard, "--log", "log.{shard}", "--resume")
+    assert sorted(configurations(read_logs(*tmp_path.glob("log.*")))) == paths
