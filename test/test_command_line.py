@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from support.batches import MEASURE, SMEAR, contents, write_configuration, write_ensemble
 
 COMMANDS = ["run", "check", "info", "diff", "convert", "generate", "report", "bench"]
@@ -17,7 +18,9 @@ def test_every_command_has_help_with_an_example(smearctl, command):
 
 
 def test_version_names_the_features(smearctl):
-    assert re.fullmatch(r"smearctl [\d.]+\nfeatures: cpu( cuda)?( mpi)?( c-lime)?\n", smearctl("--version").stdout)
+    assert re.fullmatch(
+        r"smearctl [\d.]+\nfeatures: cpu( cuda)?( mpi)?( c-lime)?\n", smearctl("--version").stdout
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,20 @@ import os
 import shutil
 
 import pytest
+
 from support import fields, lime
 from support.batches import (
-    MEASURE, SMEAR, configurations, contents, read_logs, results, statuses, wait_until, write_configuration, write_ensemble, count_done,
+    MEASURE,
+    SMEAR,
+    configurations,
+    contents,
+    count_done,
+    read_logs,
+    results,
+    statuses,
+    wait_until,
+    write_configuration,
+    write_ensemble,
 )
 
 
@@ -55,7 +66,9 @@ def test_bad_configurations_do_not_stop_the_others(smearctl, tmp_path):
 
 def test_results_are_the_same_alone_and_among_other_sizes(smearctl, tmp_path):
     shapes = [((4, 4, 4, 6), 3), ((2, 3, 2, 2), 2), ((6, 4, 4, 8), 3), ((2, 2, 2, 2), 3)]
-    paths = [lime.write_gauge(tmp_path / f"c{i}", fields.thermal_links(*shape)) for i, shape in enumerate(shapes)]
+    paths = [
+        lime.write_gauge(tmp_path / f"c{i}", fields.thermal_links(*shape)) for i, shape in enumerate(shapes)
+    ]
     stages = SMEAR + '<source type="z4" seed="1" count="1"><wuppertal alpha="0.2"/><norm/></source>'
     together, written = results(smearctl.run(stages, *paths).log), contents(tmp_path / "out")
     shutil.rmtree(tmp_path / "out")
@@ -99,7 +112,9 @@ def test_nothing_that_is_read_is_overwritten(smearctl, tmp_path, output, argumen
     os.link(tmp_path / path, tmp_path / "hard-link")
     (tmp_path / "positions").write_text("0 0 0 0\n")
     (tmp_path / "list").write_text("# empty\n")
-    job = smearctl.job(f'<write-gauge file="{output}"/><source type="point" positions="positions"><norm/></source>')
+    job = smearctl.job(
+        f'<write-gauge file="{output}"/><source type="point" positions="positions"><norm/></source>'
+    )
     before = contents(tmp_path)
     assert "never overwritten" in smearctl("run", job, path, "--overwrite", *arguments, status=2).stderr
     assert contents(tmp_path) == before
@@ -110,7 +125,9 @@ def test_redirected_streams_are_protected_too(smearctl, configuration):
     with configuration.open("ab") as appended:
         smearctl.run(MEASURE, configuration, stdout=appended, status=2)
     with configuration.open("rb") as source:
-        process = smearctl.start("run", "-e", '<write-gauge file="conf.1"/>', "-", "--overwrite", stdin=source)
+        process = smearctl.start(
+            "run", "-e", '<write-gauge file="conf.1"/>', "-", "--overwrite", stdin=source
+        )
         process.communicate()
     assert process.returncode == 2
     assert configuration.read_bytes() == before

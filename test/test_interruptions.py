@@ -10,9 +10,22 @@ import time
 from types import SimpleNamespace
 
 import pytest
-from support.batches import MEASURE, SMEAR, contents, count_done, read_logs, results, wait_until, write_ensemble
 
-STAGES = SMEAR + '<source type="point" at="0 0 0 0; 1 1 1 1"><norm/><write-source file="out/{name}.{source}"/></source>'
+from support.batches import (
+    MEASURE,
+    SMEAR,
+    contents,
+    count_done,
+    read_logs,
+    results,
+    wait_until,
+    write_ensemble,
+)
+
+STAGES = (
+    SMEAR
+    + '<source type="point" at="0 0 0 0; 1 1 1 1"><norm/><write-source file="out/{name}.{source}"/></source>'
+)
 STOPPED = 75
 
 
@@ -44,12 +57,16 @@ def test_a_batch_killed_at_50_moments(smearctl, tmp_path, batch):
     while killed < 50:
         finished = moments.randrange(-1, 4)
         with smearctl.start(*batch.arguments) as process:
-            wait_until(lambda finished=finished: finished < 0 or (log.exists() and count_done(log) >= finished))
+            wait_until(
+                lambda finished=finished: finished < 0 or (log.exists() and count_done(log) >= finished)
+            )
             time.sleep(moments.random() * batch.seconds)
             process.kill()
         killed += process.returncode == -signal.SIGKILL
         assert process.returncode in (0, -signal.SIGKILL)
-        visible = {name: data for name, data in contents(tmp_path / "out").items() if not name.startswith(".")}
+        visible = {
+            name: data for name, data in contents(tmp_path / "out").items() if not name.startswith(".")
+        }
         assert visible.items() <= batch.outputs.items()
         assert batch.finishes()
 

@@ -7,18 +7,36 @@ import re
 import subprocess
 
 import pytest
+
 from support import lime
-from support.batches import MEASURE, SMEAR, configurations, read_logs, results, write_configuration, write_ensemble
+from support.batches import (
+    MEASURE,
+    SMEAR,
+    configurations,
+    read_logs,
+    results,
+    write_configuration,
+    write_ensemble,
+)
 from support.program import parse_log, select
 
 
 def test_the_shape_of_a_log(smearctl, tmp_path):
     paths = write_ensemble(tmp_path, [1, 2])
-    out = smearctl.with_env(SLURM_JOB_ID="17").run(SMEAR.replace("0.5", "0.1"), *paths, "--precision", "single")
+    out = smearctl.with_env(SLURM_JOB_ID="17").run(
+        SMEAR.replace("0.5", "0.1"), *paths, "--precision", "single"
+    )
     start, *records = out.log
     assert [record["event"] for record in records] == ["input", "plaquette", "output", "done"] * 2
     assert [record["config"] for record in records] == [paths[0]] * 4 + [paths[1]] * 4
-    expected = {"log_version": 1, "device": "cpu", "precision": "single", "shard": 0, "shards": 1, "configurations": 2}
+    expected = {
+        "log_version": 1,
+        "device": "cpu",
+        "precision": "single",
+        "shard": 0,
+        "shards": 1,
+        "configurations": 2,
+    }
     assert expected.items() <= start.items()
     assert start["slurm"] == {"job_id": "17"}
     assert '"alpha":0.1,' in out.stdout
@@ -39,7 +57,9 @@ def test_a_log_file_is_appended_to(smearctl, configuration, tmp_path):
 @pytest.mark.parametrize("text", ["notes", "\n", '{"event":"start"}\n', '{"a": 1}', "config\tevent\n"])
 def test_a_file_that_is_not_a_log_is_refused(smearctl, configuration, tmp_path, text, log_format):
     (tmp_path / "notes").write_text(text)
-    out = smearctl.run(MEASURE, configuration, "--log", "notes", "--log-format", log_format, "--overwrite", status=2)
+    out = smearctl.run(
+        MEASURE, configuration, "--log", "notes", "--log-format", log_format, "--overwrite", status=2
+    )
     assert "not a" in out.stderr
     assert (tmp_path / "notes").read_text() == text
 
@@ -60,7 +80,9 @@ def test_processes_share_a_log(smearctl, tmp_path):
     assert [(process.communicate(), process.returncode) for process in processes] == [((b"", b""), 0)] * 4
     records = [record for record in read_logs(tmp_path / "log") if record["event"] != "start"]
     assert sorted(configurations(records)) == sorted(paths)
-    assert [record["config"] for record in records] == [path for path in configurations(records) for _ in range(52)]
+    assert [record["config"] for record in records] == [
+        path for path in configurations(records) for _ in range(52)
+    ]
 
 
 def test_a_field_on_standard_output_moves_the_log(smearctl, configuration):
@@ -87,7 +109,11 @@ def test_tsv_has_the_values_of_json_lines(smearctl, configuration, tmp_path):
     smearctl.run(stages, configuration.name, "--log", "table", "--log-format", "tsv")
     lines = (tmp_path / "table").read_text().splitlines()
     assert lines[0].split()[:7] == ["config", "event", "label", "step", "source", "key", "value"]
-    assert all(len(line.split()) == len(line.split("\t")) == len(lines[0].split()) for line in lines if "checksum" not in line)
+    assert all(
+        len(line.split()) == len(line.split("\t")) == len(lines[0].split())
+        for line in lines
+        if "checksum" not in line
+    )
 
     rows = list(csv.DictReader(lines, delimiter="\t"))
     assert all(re.fullmatch(r"NA|[-+.\de]+", row["value"]) for row in rows)
@@ -106,7 +132,10 @@ def test_a_torn_tsv_log_loses_only_its_unfinished_block(smearctl, tmp_path):
     os.truncate(tmp_path / "table", (tmp_path / "table").stat().st_size - 5)
     smearctl.run(MEASURE, paths[2], *arguments)
     script = '$2 == "plaquette" && $6 == "total" || $1 == "config" { print $1 }'
-    assert subprocess.check_output(["awk", script, tmp_path / "table"], text=True).split() == ["config", *paths[::2]]
+    assert subprocess.check_output(["awk", script, tmp_path / "table"], text=True).split() == [
+        "config",
+        *paths[::2],
+    ]
 
 
 def test_progress_is_a_line_per_configuration(smearctl, tmp_path):

@@ -4,9 +4,20 @@ import os
 import shutil
 
 import pytest
+
 from support import fields, lime
 from support.batches import (
-    DIMS, MEASURE, SMEAR, configurations, contents, last_run, read_logs, results, statuses, write_configuration, write_ensemble,
+    DIMS,
+    MEASURE,
+    SMEAR,
+    configurations,
+    contents,
+    last_run,
+    read_logs,
+    results,
+    statuses,
+    write_configuration,
+    write_ensemble,
 )
 
 
@@ -30,7 +41,10 @@ def test_finished_work_is_skipped_however_it_is_named(resume, paths, tmp_path):
     assert resume(SMEAR, paths[0]) == ["ok"]
     assert resume(SMEAR, *paths) == ["skipped", "ok"]
     spelled = [f"./ens/../{paths[0]}", tmp_path / paths[1]]
-    assert resume(f"<!-- new -->{SMEAR}", *spelled, "--threads", "1", "--memory", "1G", "--overwrite") == ["skipped"] * 2
+    assert (
+        resume(f"<!-- new -->{SMEAR}", *spelled, "--threads", "1", "--memory", "1G", "--overwrite")
+        == ["skipped"] * 2
+    )
     assert configurations(read_logs(tmp_path / "log")) == paths
 
 
@@ -78,7 +92,10 @@ def test_changed_positions_are_not_skipped(resume, paths, tmp_path):
 def test_an_input_replaced_with_the_same_size_and_date_is_not_skipped(resume, tmp_path, has_checksum):
     def write(seed):
         records = lime.gauge_records(fields.thermal_links(DIMS, seed=seed))
-        lime.write(tmp_path / "conf", [record for record in records if has_checksum or record.type.startswith("ildg")])
+        lime.write(
+            tmp_path / "conf",
+            [record for record in records if has_checksum or record.type.startswith("ildg")],
+        )
         os.utime(tmp_path / "conf", (1, 1))
 
     for seed, status in [(1, "ok"), (1, "skipped"), (2, "ok"), (2, "skipped"), (1, "ok")]:
@@ -139,7 +156,12 @@ def test_a_log_torn_anywhere(resume, paths, tmp_path):
 
 def test_a_pipe_is_logged_once(resume, paths, tmp_path):
     first, second = ((tmp_path / path).read_bytes() for path in paths)
-    for name, data, status in [("a", first, "ok"), ("b", first, "ok"), ("a", first, "skipped"), ("a", second, "ok")]:
+    for name, data, status in [
+        ("a", first, "ok"),
+        ("b", first, "ok"),
+        ("a", first, "skipped"),
+        ("a", second, "ok"),
+    ]:
         assert resume(SMEAR, "-", "--name", name, stdin=data) == [status]
 
 

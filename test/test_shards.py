@@ -1,6 +1,7 @@
 """--shard, by hand and from SLURM's environment."""
 
 import pytest
+
 from support.batches import MEASURE, SMEAR, configurations, read_logs, write_ensemble
 
 
@@ -20,7 +21,9 @@ def step(index, count):
 
 def test_shards_take_every_nth(smearctl, tmp_path, paths):
     for index in range(3):
-        smearctl.run('<write-gauge file="{shard}/{name}"/>', *paths, "--shard", f"{index}/3", "--log", "log.{shard}")
+        smearctl.run(
+            '<write-gauge file="{shard}/{name}"/>', *paths, "--shard", f"{index}/3", "--log", "log.{shard}"
+        )
         log = read_logs(tmp_path / f"log.{index}")
         assert (log[0]["shard"], log[0]["shards"], log[0]["configurations"]) == (index, 3, 7)
         assert configurations(log) == paths[index::3]
@@ -58,10 +61,19 @@ def test_shards_from_slurm(smearctl, paths, environment, index, count):
 
 @pytest.mark.parametrize(
     "environment",
-    [array(6, 0, 32, 19), array(3, 0, 4, 3, step=2), array(0, 0, 0, 1, step=0), {"SLURM_ARRAY_TASK_ID": "1"}, step(2, 2)],
+    [
+        array(6, 0, 32, 19),
+        array(3, 0, 4, 3, step=2),
+        array(0, 0, 0, 1, step=0),
+        {"SLURM_ARRAY_TASK_ID": "1"},
+        step(2, 2),
+    ],
 )
 def test_tasks_that_would_leave_work_undone_are_refused(smearctl, environment):
-    assert "give --shard" in smearctl.with_env(**environment).run(MEASURE, "c", "--shard", "slurm", status=2).stderr
+    assert (
+        "give --shard"
+        in smearctl.with_env(**environment).run(MEASURE, "c", "--shard", "slurm", status=2).stderr
+    )
 
 
 def test_resuming_with_another_number_of_shards_doubles_nothing(smearctl, tmp_path, paths):

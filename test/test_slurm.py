@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from support.batches import SMEAR, configurations, contents, read_logs, results, write_ensemble
 from support.program import EXECUTABLE, ROOT, environment
 
@@ -25,10 +26,12 @@ drain
 
 
 def under_slurm(folder, script):
-    prologue = 'drain() { while [[ $(squeue --noheader) ]]; do sleep 0.1; done; }\n'
+    prologue = "drain() { while [[ $(squeue --noheader) ]]; do sleep 0.1; done; }\n"
     variables = {"PATH": f"{EXECUTABLE.parent}:{os.environ['PATH']}", "CONFIGS": str(ROOT / "configs")}
     command = [ROOT / "test/with-slurm", "timeout", "120", "bash", "-ec", prologue + script]
-    process = subprocess.run(command, cwd=folder, env=environment(variables), capture_output=True, text=True, check=False)
+    process = subprocess.run(
+        command, cwd=folder, env=environment(variables), capture_output=True, text=True, check=False
+    )
     if process.returncode == UNAVAILABLE:
         pytest.skip(process.stderr)
     told = "".join(path.read_text() for path in folder.glob("smear-*.out"))
@@ -59,9 +62,13 @@ def test_a_cancelled_array_task_is_resumed(tmp_path, undisturbed):
 
 
 def test_an_array_of_steps_with_several_tasks(tmp_path, undisturbed):
-    under_slurm(tmp_path, """sbatch --gres=none --array=1-3:2 -n 2 "$CONFIGS/array.sbatch" job.xml ens/*; drain""")
+    under_slurm(
+        tmp_path, """sbatch --gres=none --array=1-3:2 -n 2 "$CONFIGS/array.sbatch" job.xml ens/*; drain"""
+    )
     assert len(list(tmp_path.glob("logs/*"))) == 4
-    assert [record["config"] for record in traces(tmp_path)[0]] == [record["config"] for record in undisturbed[0]]
+    assert [record["config"] for record in traces(tmp_path)[0]] == [
+        record["config"] for record in undisturbed[0]
+    ]
 
 
 def test_the_split_script(smearctl, tmp_path, undisturbed):
