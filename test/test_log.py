@@ -103,8 +103,10 @@ def test_any_path_stays_text(smearctl, tmp_path):
 
 
 def test_tsv_has_the_values_of_json_lines(smearctl, configuration, tmp_path):
-    stages = """<polyakov direction="x"/><wilson-loops max-r="2" max-t="1" label="w"/><flow time="0.1" step="0.05"/>
-        <source type="point" at="0 0 0 0; 1 1 1 1"><wuppertal alpha="0.2"/><radius profile="true"/></source>"""
+    stages = """<polyakov direction="x"/><wilson-loops max-r="2" max-t="1" label="w"/>
+        <flow time="0.1" step="0.05"/>
+        <source type="point" at="0 0 0 0; 1 1 1 1">
+        <wuppertal alpha="0.2"/><radius profile="true"/></source>"""
     log = smearctl.run(stages, configuration.name).log
     smearctl.run(stages, configuration.name, "--log", "table", "--log-format", "tsv")
     lines = (tmp_path / "table").read_text().splitlines()

@@ -76,7 +76,7 @@ def test_tasks_that_would_leave_work_undone_are_refused(smearctl, environment):
     )
 
 
-def test_resuming_with_another_number_of_shards_doubles_nothing(smearctl, tmp_path, paths):
-    for shard in ["0/3", "2/3", "1/2", "0/1", "1/3", "4/5"]:
-        smearctl.run(SMEAR, *paths, "--shard", shard, "--log", "log.{shard}", "--resume")
+def test_resuming_with_other_shards_or_another_list_doubles_nothing(smearctl, tmp_path, paths):
+    for shard, first in [("2/3", 0), ("1/2", 0), ("0/2", 1), ("0/1", 0), ("4/5", 0)]:
+        smearctl.run(SMEAR, *paths[first:], "--shard", shard, "--log", "log.{shard}", "--resume")
     assert sorted(configurations(read_logs(*tmp_path.glob("log.*")))) == paths

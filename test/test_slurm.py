@@ -13,7 +13,9 @@ UNAVAILABLE = 77
 
 # Task 1 waits at the FIFO ens/conf.3, is cancelled there, and the array is then submitted again.
 CANCEL_AND_RESUME = """
-submit() { sbatch --parsable --gres=none --array=0-1 "$CONFIGS/array.sbatch" job.xml 'ens/conf.*' --device cpu; }
+submit() {
+    sbatch --parsable --gres=none --array=0-1 "$CONFIGS/array.sbatch" job.xml 'ens/conf.*' --device cpu
+}
 first=$(submit)
 until grep -qs '"event":"done"' logs/1.jsonl; do sleep 0.1; done
 scancel "${first}_1"

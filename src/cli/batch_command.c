@@ -1,6 +1,7 @@
 #include "cli/batch_command.h"
 
 #include "base/memory.h"
+#include "base/stop.h"
 #include "cli/options.h"
 #include "run/ranks.h"
 
@@ -74,6 +75,10 @@ int batch_command_main(const struct batch_command *command, int argc, char **arg
     struct failure failure = {0};
     if (take_operands(operands, &request, &failure) && batch_open(&batch, &request, &failure))
         command->act(&batch, &failure);
+    /* A signal interrupts the reading of a job or list from a pipe, which is no mistake of the user's. */
+    struct failure stop = {0};
+    if (failure.kind == FAILURE_USAGE && !keep_going(&stop))
+        failure = stop;
     /* Rank 0 speaks for all, and before MPI ends: a launcher kills the other ranks when one has failed. */
     if (ranks_index() != 0)
         failure.message[0] = '\0';

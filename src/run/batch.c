@@ -20,12 +20,8 @@ const char *batch_name(const struct batch *batch, size_t position) {
 
 bool batch_files(const struct batch *batch, size_t position, struct plan_files *files,
                  struct failure *failure) {
-    *files = (struct plan_files){0};
-    if (plan_files(batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count), files,
-                   failure))
-        return true;
-    *files = (struct plan_files){0};
-    return false;
+    return plan_files(batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count), files,
+                   failure);
 }
 
 bool batch_has_work(const struct batch *batch, struct failure *failure) {

@@ -1,6 +1,7 @@
 #include "run/conflicts.h"
 
 #include "base/memory.h"
+#include "base/stop.h"
 #include "run/paths.h"
 
 #include <fnmatch.h>
@@ -167,8 +168,8 @@ typedef bool files_visitor(struct survey *, size_t position, const struct plan_f
 
 /* A configuration whose own positions or source file is bad fails in its turn, and writes nothing. */
 static bool visit_files(struct survey *survey, files_visitor *visit, struct failure *failure) {
-    for (size_t i = 0; i < survey->batch->ensemble.count && !failure->kind; i++) {
-        struct plan_files files;
+    for (size_t i = 0; i < survey->batch->ensemble.count && !failure->kind && keep_going(failure); i++) {
+ struct plan_files files;
         struct failure own = {0};
         if (batch_files(survey->batch, i, &files, &own))
             visit(survey, i, &files, failure);

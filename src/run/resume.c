@@ -9,9 +9,7 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* A relative path in the log starts where its run did; or here, if the whole folder has been moved. */
 enum reading { AS_LOGGED, AS_MOVED, READING_COUNT };
@@ -76,9 +74,7 @@ static void take_block(struct resume *resume, const struct log_block *block, enu
     free(key);
 }
 
-/* Raises `most_shards` to the largest number of shards that the log knows, if it knows any but ours. */
-static bool read_log(struct resume *resume, const char *path, off_t offset, long *most_shards,
-                     struct failure *failure) {
+static bool read_log(struct resume *resume, const char *path, off_t offset, struct failure *failure) {
     struct log_reader *reader = log_reader_open(path, offset, failure);
     if (!reader)
         return false;
@@ -89,24 +85,17 @@ static bool read_log(struct resume *resume, const char *path, off_t offset, long
         take_block(resume, &block, AS_LOGGED, record_text(block.start, "directory"));
         take_block(resume, &block, AS_MOVED, "");
     }
-    for (size_t i = 0; i < json_array_size(reader->starts); i++) {
-        long shards = (long)json_integer_value(json_object_get(json_array_get(reader->starts, i), "shards"));
-        if (shards != resume->batch->shard.count)
-            *most_shards = MAX(*most_shards, MAX(shards, resume->batch->shard.count));
-    }
     log_reader_close(reader);
     return !failure->kind;
 }
 
-/* Every set of shards has a shard 0, so its log tells whether the configurations were once shared out
- * differently, as when one task of an array is submitted again. Only then do the others matter. */
+/* A configuration moves to another shard when the list or the number of shards changes. */
 static bool read_other_shards(struct resume *resume, struct failure *failure) {
     const struct batch *batch = resume->batch;
-    long shards = strstr(batch->request->log, "{shard}") ? 1 : 0;
-    for (long i = 0; i < shards && (size_t)i < batch->ensemble.count && !failure->kind; i++) {
+    for (long i = 0; (size_t)i <= batch->ensemble.count && !failure->kind; i++) {
         char *path = shard_path(batch->request->log, i);
-        if (access(path, F_OK) == 0)
-            read_log(resume, path, 0, &shards, failure);
+        if (strcmp(path, batch->log->path) != 0 && file_change_time(path) != 0)
+            read_log(resume, path, 0, failure);
         free(path);
     }
     return !failure->kind;
@@ -138,7 +127,7 @@ bool resume_catch_up(struct resume *resume, struct failure *failure) {
     off_t from = resume->offset < log->size ? resume->offset : 0;
     bool has_news = resume->offset != log->size;
     resume->offset = log->size;
-    return !has_news || read_log(resume, log->path, from, &(long){0}, failure);
+    return !has_news || read_log(resume, log->path, from, failure);
 }
 
 static const json_t *latest_block(struct resume *resume, const struct turn *turn) {

@@ -6,7 +6,7 @@
 
 #include "run/log_records.h"
 
-/* Reads the batch's log; and, if the number of shards has changed, those of the other shards. */
+/* Reads the logs of the other shards. The batch's own comes with resume_catch_up. */
 struct resume *resume_create(const struct batch *batch, struct failure *failure);
 void resume_destroy(struct resume *resume);
 
