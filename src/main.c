@@ -20,6 +20,8 @@ static const struct command {
     enum effect effect;
     const char *summary;
 } commands[] = {
+    {"run", command_run, WRITES_FILES, "run a job on each configuration"},
+    {"check", command_check, READS_ONLY, "validate a job; print its plan, memory and disk"},
     {"report", command_report, READS_ONLY, "print ensemble means with errors, from logs"},
     {NULL, NULL, READS_ONLY, NULL},
 };

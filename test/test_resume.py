@@ -143,6 +143,11 @@ def test_other_files_are_not_replaced(resume, paths, tmp_path):
     assert contents(tmp_path / "out") == before
 
 
+def test_an_unlogged_output_of_another_ensemble_is_not_replaced(smearctl, resume, paths, tmp_path):
+    smearctl.run(SMEAR, write_configuration(tmp_path / "other/conf.1", 7))
+    assert resume(SMEAR, *paths, status=1) == ["failed", "ok"]
+
+
 def test_a_log_torn_anywhere(resume, paths, tmp_path):
     resume(SMEAR, *paths)
     whole, expected = (tmp_path / "log").read_bytes(), results(read_logs(tmp_path / "log"))

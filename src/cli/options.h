@@ -41,14 +41,14 @@ struct syntax {
 struct words parse_command_line(const struct syntax *syntax, int argc, char **argv);
 
 /* Readers, and the type of their `value`. */
-option_reader option_flag;         /* bool */
-option_reader option_text;         /* const char * */
-option_reader option_texts;        /* struct words: every occurrence; its `text` is to be freed */
-option_reader option_count;        /* int, from 1 */
-option_reader option_unsigned;     /* uint64_t */
-option_reader option_real;         /* double: finite, not negative */
-option_reader option_size;         /* size_t, from "512M" or "1.5G" */
-option_reader option_dims;         /* int[DIRECTIONS], from "LX,LY,LZ,LT" */
+option_reader option_flag;     /* bool */
+option_reader option_text;     /* const char * */
+option_reader option_texts;    /* struct words: every occurrence; its `text` is to be freed */
+option_reader option_count;    /* int, from 1 */
+option_reader option_unsigned; /* uint64_t */
+option_reader option_real;     /* double: finite, not negative */
+option_reader option_size;     /* size_t, from "512M" or "1.5G" */
+option_reader option_dims;     /* int[DIRECTIONS], from "LX,LY,LZ,LT" */
 
 option_reader option_input_format; /* const char * */
 option_reader option_precision;    /* enum precision */

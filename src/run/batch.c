@@ -21,7 +21,7 @@ const char *batch_name(const struct batch *batch, size_t position) {
 bool batch_files(const struct batch *batch, size_t position, struct plan_files *files,
                  struct failure *failure) {
     return plan_files(batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count), files,
-                   failure);
+                      failure);
 }
 
 bool batch_has_work(const struct batch *batch, struct failure *failure) {

@@ -4,7 +4,7 @@
 #include "base/stop.h"
 #include "io/field_writer.h"
 #include "run/conflicts.h"
-#include "run/input_identity.h"
+#include "run/identity.h"
 #include "run/progress.h"
 #include "run/ranks.h"
 #include "run/resume.h"

@@ -169,7 +169,7 @@ typedef bool files_visitor(struct survey *, size_t position, const struct plan_f
 /* A configuration whose own positions or source file is bad fails in its turn, and writes nothing. */
 static bool visit_files(struct survey *survey, files_visitor *visit, struct failure *failure) {
     for (size_t i = 0; i < survey->batch->ensemble.count && !failure->kind && keep_going(failure); i++) {
- struct plan_files files;
+        struct plan_files files;
         struct failure own = {0};
         if (batch_files(survey->batch, i, &files, &own))
             visit(survey, i, &files, failure);

@@ -20,7 +20,7 @@ sources += files(
   'batch_run.c',
   'conflicts.c',
   'ensemble.c',
-  'input_identity.c',
+  'identity.c',
   'json_text.c',
   'log.c',
   'log_jsonl.c',

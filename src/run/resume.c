@@ -2,14 +2,13 @@
 
 #include "base/memory.h"
 #include "io/field_writer.h"
-#include "run/input_identity.h"
+#include "run/identity.h"
 #include "run/json_text.h"
 #include "run/log_reader.h"
 #include "run/paths.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* A relative path in the log starts where its run did; or here, if the whole folder has been moved. */
 enum reading { AS_LOGGED, AS_MOVED, READING_COUNT };
@@ -19,7 +18,7 @@ struct resume {
     json_t *folders;
     json_t
         *inputs[READING_COUNT]; /* input_key -> the latest block: {serial, identity, changed, fingerprint} */
-    json_t *outputs[READING_COUNT]; /* path_key -> {input: its input_key, identity, bytes} */
+    json_t *outputs[READING_COUNT]; /* path_key -> {input: its input_key, identity, bytes, checksum} */
     json_int_t serial;              /* of the last block taken in */
     off_t offset;                   /* up to which the log is read */
 };
@@ -66,8 +65,9 @@ static void take_block(struct resume *resume, const struct log_block *block, enu
             continue;
         char *output = path_key(resume, directory, record_text(record, "path"));
         json_object_set_new(resume->outputs[reading], output,
-                            json_pack("{ss sO sO?}", "input", key, "identity", identity, "bytes",
-                                      json_object_get(record, "bytes")));
+                            json_pack("{ss sO sO? sO?}", "input", key, "identity", identity, "bytes",
+                                      json_object_get(record, "bytes"), "checksum",
+                                      json_array_get(json_object_get(record, "checksums"), 0)));
         free(output);
     }
     json_decref(identity);
@@ -149,9 +149,9 @@ static bool is_made_from(struct resume *resume, const json_t *output, const stru
 static bool output_in_place(struct resume *resume, const struct turn *turn, const json_t *identity,
                             const char *path) {
     const json_t *logged = look_up(resume->outputs, path_key(resume, "", path));
-    struct stat status;
-    return json_equal(json_object_get(logged, "identity"), identity) && stat(path, &status) == 0 &&
-           status.st_size == integer_of(logged, "bytes") && file_written_by(path, turn->fingerprint);
+    return json_equal(json_object_get(logged, "identity"), identity) &&
+           output_is_unchanged(path, integer_of(logged, "bytes"), record_text(logged, "checksum")) &&
+           file_written_by(path, turn->fingerprint);
 }
 
 bool resume_is_finished(struct resume *resume, const struct turn *turn, const struct plan_files *files,
@@ -174,8 +174,11 @@ bool resume_is_finished(struct resume *resume, const struct turn *turn, const st
 }
 
 bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output) {
+    if (file_change_time(output) == 0 || !file_written_by(output, turn->fingerprint))
+        return false;
     const json_t *logged = look_up(resume->outputs, path_key(resume, "", output));
-    return (!logged || is_made_from(resume, logged, turn)) && file_written_by(output, turn->fingerprint);
+    return logged ? is_made_from(resume, logged, turn)
+                  : !output_is_of_other_input(output, turn->path, &resume->batch->request->engine.read);
 }
 
 bool resume_has_block(struct resume *resume, const struct turn *turn, json_int_t wanting,

@@ -17,7 +17,7 @@ bool resume_catch_up(struct resume *resume, struct failure *failure);
 bool resume_is_finished(struct resume *resume, const struct turn *turn, const struct plan_files *files,
                         json_int_t *wanting);
 
-/* Whether this job wrote the existing `output`, and not, as far as the log knows, for another input. */
+/* Whether this job wrote the existing `output`, and not, as far as it or the log tells, for another input. */
 bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output);
 
 /* Whether the log has the results of `block` already: from a process that ran meanwhile, or of a pipe,

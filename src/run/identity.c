@@ -1,6 +1,7 @@
-#include "run/input_identity.h"
+#include "run/identity.h"
 
 #include "base/stop.h"
+#include "run/intake.h"
 #include "run/log_records.h"
 
 #include <string.h>
@@ -31,9 +32,7 @@ static bool has_identity(const struct field_file *file, struct checksum checksum
 }
 
 static bool compute_checksum(struct field_file *file, const struct device *cpu, struct checksum *checksum) {
-    struct encoding encoding = file->fields[0].encoding;
-    if (encoding.checksum == CHECKSUM_NONE)
-        encoding.checksum = CHECKSUM_SCIDAC;
+    struct encoding encoding = identifying_encoding(file);
     size_t bytes = site_bytes(&encoding, file->lattice.colors);
     uint64_t sites = lattice_sites(&file->lattice), most = PIECE_BYTES / bytes;
     void *piece = cpu->allocate(PIECE_BYTES);
@@ -64,4 +63,36 @@ bool input_is_unchanged(const char *path, const json_t *identity, json_int_t log
                      (compute_checksum(file, cpu, &computed) && has_identity(file, computed, identity));
     field_file_close(file);
     return unchanged;
+}
+
+static struct field_file *open_output(const char *path) {
+    if (file_change_time(path) == 0)
+        return NULL;
+    return field_file_open(path, FIELD_ANY, &(struct read_options){0}, &(struct failure){0});
+}
+
+static bool begins_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool output_is_unchanged(const char *path, json_int_t bytes, const char *checksum) {
+    struct field_file *file = open_output(path);
+    /* A NERSC checksum is logged without its unused half. */
+    bool unchanged = file && file->bytes == (uint64_t)bytes &&
+                     (!file->fields[0].has_checksum ||
+                      begins_with(checksum_text(file->fields[0].checksum).text, checksum));
+    field_file_close(file);
+    return unchanged;
+}
+
+bool output_is_of_other_input(const char *output, const char *input, const struct read_options *options) {
+    if (options->ignore_checksum || file_change_time(input) == 0)
+        return false;
+    struct field_file *made = open_output(output);
+    struct field_file *source = field_file_open(input, FIELD_GAUGE, options, &(struct failure){0});
+    bool other = made && made->history_input && source && source->fields[0].has_checksum &&
+                 !begins_with(made->history_input, checksum_text(source->fields[0].checksum).text);
+    field_file_close(source);
+    field_file_close(made);
+    return other;
 }
