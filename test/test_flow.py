@@ -46,8 +46,8 @@ def test_the_default_reference_is_three_tenths(smearctl):
 
 @pytest.mark.parametrize("action", ["wilson", "symanzik"])
 def test_the_error_falls_as_the_cube_of_the_step(on_device, action):
-    steps = (0.02, 0.01, 0.005, 0.0025)
-    stages = branches(*(f'<flow time="0.16" step="{h}" every="100" action="{action}"/>' for h in steps))
+    steps = (0.01, 0.005, 0.0025, 0.00125)
+    stages = branches(*(f'<flow time="0.08" step="{h}" every="100" action="{action}"/>' for h in steps))
     case = Case(stages, fields.ensemble((3, 4, 2, 3)))
     case.run(on_device)
     for name in case.configurations:
