@@ -53,7 +53,8 @@ def hard_links(precision):
 def perturbed_by(project, sums, size):
     """How far each projection moves when its argument does by `size`: what rounding alone can do to it."""
     exact = project(sums)
-    moved = [project(sums + size * fields.gaussian(sums.shape, seed)) - exact for seed in range(4)]
+    nudges = [sign * size * fields.gaussian(sums.shape, seed) for seed in range(2) for sign in (1, -1)]
+    moved = [project(sums + nudge) - exact for nudge in nudges]
     return abs(np.array(moved)).max(axis=(0, -1, -2))
 
 

@@ -73,25 +73,33 @@ def vector_set_records(vectors):
     ]
 
 
-def test_stored_fields_of_each_layout_are_smeared(on_device, precision):
+def test_stored_fields_are_smeared_and_keep_their_layout(on_device, precision):
     links = fields.thermal_links(DIMS)
-    psi = np.stack([fields.random_fermion(DIMS, seed=n) for n in range(12)]).astype(np.complex64)
+    psi = np.stack([fields.random_fermion(DIMS, seed=n) for n in range(12)])
     layouts = {
-        "scidac": (lime.scidac_fermion_records(psi[:2], "single"), 2),
-        "etmc": (lime.etmc_fermion_records(psi[:3]), 3),
-        "propagator": (propagator_records(psi), 12),
-        "vector-set": (vector_set_records(psi[:5]), 5),
+        "scidac": lambda stack: lime.scidac_fermion_records(stack[:2]),
+        "etmc": lambda stack: lime.etmc_fermion_records(stack[:3]),
+        "propagator": propagator_records,
+        "vector-set": lambda stack: vector_set_records(stack[:5]),
     }
     lime.write_gauge(on_device.folder / "conf", links)
     stages = ""
-    for name, (records, _) in layouts.items():
-        lime.write(on_device.folder / name, records)
+    for name, records in layouts.items():
+        lime.write(on_device.folder / name, records(psi))
         stages += f'<source type="file" file="{name}"><wuppertal a="0.4" b="0.1" steps="3"/>{WRITE}</source>'
     on_device.run(stages, "conf", "--precision", precision)
-    expected = reference.wuppertal(links, psi, 0.4, 0.1, steps=3)
-    for source, (name, (_, count)) in enumerate(layouts.items()):
+    smeared = reference.wuppertal(links, psi, 0.4, 0.1, steps=3)
+    for source, (name, records) in enumerate(layouts.items()):
         found = lime.read_fermions(on_device.folder / f"out/conf.{source}")
-        assert_close(found, expected[:count], TOLERANCE[precision], name)
+        assert_close(found, lime.read_fermions(lime.pack(records(smeared))), TOLERANCE[precision], name)
+
+
+def test_a_stored_field_may_have_the_other_precision(on_device, precision):
+    stored, psi = {"double": "single", "single": "double"}[precision], fields.random_fermion(DIMS)
+    lime.write_gauge(on_device.folder / "conf", fields.unit_links(DIMS))
+    lime.write_fermions(on_device.folder / "psi", [psi], stored)
+    on_device.run(f'<source type="file" file="psi">{WRITE}</source>', "conf", "--precision", precision)
+    assert np.array_equal(lime.read_fermions(on_device.folder / "out/conf.0")[0], psi.astype(np.complex64))
 
 
 @pytest.mark.parametrize(

@@ -61,13 +61,13 @@ def find(records: Iterable[Record], kind: str) -> Record:
     return record
 
 
-def checksum(payload: bytes, sites: int) -> tuple[int, int]:
-    """SciDAC's suma and sumb."""
+def checksum(payload: bytes, sites: int, first_site: int = 0) -> tuple[int, int]:
+    """SciDAC's suma and sumb. The sites of a sub-box keep the numbers that they have on the whole lattice."""
     size, view = len(payload) // sites, memoryview(payload)
     crcs = np.array([zlib.crc32(view[n * size : (n + 1) * size]) for n in range(sites)], np.uint64)
 
     def folded(period: int) -> int:
-        shifted = crcs << (np.arange(sites) % period).astype(np.uint64)
+        shifted = crcs << ((first_site + np.arange(sites)) % period).astype(np.uint64)
         total = int(np.bitwise_xor.reduce(shifted))
         return (total & 0xFFFFFFFF) ^ (total >> 32)
 
@@ -170,10 +170,13 @@ def write_fermions(path: Path, fields: Sequence[np.ndarray], precision: str = "d
     return write(path, scidac_fermion_records(fields, precision))
 
 
-def _verified(records: Sequence[Record], index: int, dims: Sequence[int], precision: str) -> np.ndarray:
+def _verified(
+    records: Sequence[Record], index: int, dims: Sequence[int], precision: str, first_time: int = 0
+) -> np.ndarray:
     """The payload at `index` as [t, z, y, x, the rest], once the checksum after it has been verified."""
     payload, sums = records[index].data, records[index + 1].values
-    assert checksum(payload, int(np.prod(dims))) == (int(sums["suma"], 16), int(sums["sumb"], 16))
+    found = checksum(payload, int(np.prod(dims)), first_time * int(np.prod(dims[:3])))
+    assert found == (int(sums["suma"], 16), int(sums["sumb"], 16))
     numbers = np.frombuffer(payload, STORED[precision])
     return numbers.astype(numbers.dtype.newbyteorder("=")).reshape(*dims[::-1], -1)
 
@@ -196,7 +199,7 @@ def read_gauge(source: Source) -> np.ndarray:
 
 def read_fermions(source: Source) -> np.ndarray:
     """The fields of a SciDAC or ETMC file, as [field, t, z, y, x, spin, colour]. Sub-boxes stay small."""
-    records, fields = unpack(source), []
+    records, fields, first_time = unpack(source), [], 0
     for index, record in enumerate(records):
         if record.type == "scidac-private-file-xml":
             whole = [int(extent) for extent in record.values["dims"].split()]
@@ -205,10 +208,11 @@ def read_fermions(source: Source) -> np.ndarray:
             dims, colors = whole, int(values["colors"])
             precision = {"F": "single", "D": "double"}[values["precision"]]
             if values.get("recordtype") == "2":
-                corners = zip(values["hyperlower"].split(), values["hyperupper"].split())
-                dims = [int(upper) - int(lower) + 1 for lower, upper in corners]
+                lower, upper = (np.array(values[key].split(), int) for key in ("hyperlower", "hyperupper"))
+                dims, first_time = upper - lower + 1, lower[3]
         elif record.type in ("etmc-source-format", "etmc-propagator-format"):
             (dims, precision), colors = _described(record.values), int(record.values.get("colour", 3))
         elif record.type == "scidac-binary-data":
-            fields.append(_verified(records, index, dims, precision).reshape(*dims[::-1], -1, colors))
+            numbers = _verified(records, index, dims, precision, first_time)
+            fields.append(numbers.reshape(*dims[::-1], -1, colors))
     return np.stack(fields)
