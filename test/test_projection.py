@@ -51,7 +51,10 @@ def hard_links(precision):
 
 
 def perturbed_by(project, sums, size):
-    """How far each projection moves when its argument does by `size`: what rounding alone can do to it."""
+    """How far each projection moves when its argument does by `size`: what rounding alone can do to it.
+
+    That is much for a nearly singular sum, and a jump to another cube root if the phase is pi to rounding.
+    """
     exact = project(sums)
     nudges = [sign * size * fields.gaussian(sums.shape, seed) for seed in range(2) for sign in (1, -1)]
     moved = [project(sums + nudge) - exact for nudge in nudges]
@@ -69,8 +72,8 @@ def hard_sums(request):
         for k, (projection, alpha) in enumerate(variants):
             sums = reference.ape_sums(links, 1 - alpha, alpha / 4, reference.SPACE, reference.SPACE)
             sums, project = np.stack(list(sums.values()), axis=4), PROJECTIONS[projection]
-            allowed = np.maximum(TOLERANCE[precision], perturbed_by(project, sums, 4 * ROUNDING[precision]))
-            assert np.median(allowed) == TOLERANCE[precision]
+            allowed = TOLERANCE[precision] + perturbed_by(project, sums, 2 * ROUNDING[precision])
+            assert np.median(allowed) < 1.2 * TOLERANCE[precision]
             expected[f"out/{name}.{k}"] = project(sums), allowed
     return precision, case, expected
 
