@@ -1,0 +1,77 @@
+"""Jobs that use every way of crossing from one slab to the next, and what must not depend on the slabs."""
+
+import re
+from pathlib import Path
+
+from support import fields, lime
+from support.program import Outcome, Program, Record
+
+# Eleven slices divide evenly among no number of ranks, and odd extents leave no slice aligned.
+DIMS = (3, 2, 5, 11)
+
+SOURCES = """
+<source type="point" at="0 1 2 0; 2 0 4 10">
+  <wuppertal alpha="0.3" steps="3" momentum="0.5 0 1"/><radius profile="true"/><overlap/>
+  <write-source file="out/{name}.{source}"/>
+</source>
+<source type="wall" t="5" spins="1"><wuppertal width="1" steps="2"/><norm/></source>
+<source type="z4" seed="3" count="1">
+  <wuppertal alpha="0.2" steps="2"/><norm/><overlap/><write-source file="out/{name}.{source}" format="etmc"/>
+</source>
+<source type="file" file="stored">
+  <wuppertal alpha="0.2" steps="2"/><norm/><overlap/><write-source file="out/{name}.{source}"/>
+</source>
+"""
+MEASUREMENTS = """
+<plaquette/><polyakov/><polyakov direction="y"/><topology/><wilson-loops max-r="2" max-t="4"/>
+"""
+JOBS = {
+    "spatial": f"""
+        <polyakov/><ape alpha="0.5" steps="3"/>{MEASUREMENTS}
+        <branch><hyp links="spatial" alpha2="0.6" alpha3="0.3"/><plaquette/></branch>
+        <write-gauge file="out/{{name}}.ildg"/><write-gauge file="out/{{name}}.nersc" format="nersc"/>
+        <stout rho="0.08" epsilon="0.5" steps="2"/>{SOURCES}""",
+    "4d": f"""
+        <ape alpha="0.5" steps="2" staples="all"/><write-gauge file="out/{{name}}.ildg"/>
+        <branch><hyp alpha1="0.75" alpha2="0.6" alpha3="0.3"/><polyakov/></branch>
+        <hex alpha1="0.9" alpha2="0.7" alpha3="0.3"/><stout links="all" rho="0.05" epsilon="0"/>
+        <flow time="0.04" step="0.02" action="symanzik"/><ape alpha="0.5"/>{MEASUREMENTS}
+        <write-gauge file="out/{{name}}.nersc" format="nersc"/>{SOURCES}""",
+    "4d without the input's bytes": """
+        <ape alpha="0.5" steps="2" links="all"/><plaquette/><write-gauge file="out/{name}.ildg"/>""",
+}
+
+
+def write_inputs(folder: Path) -> Path:
+    """The file `stored`, and a configuration with antiperiodic time links."""
+    lime.write_fermions(folder / "stored", [fields.random_fermion(DIMS, seed=seed) for seed in range(3)])
+    links = fields.thermal_links(DIMS)
+    links[-1, ..., 3, :, :] *= -1
+    return lime.write_gauge(folder / "conf.1", links)
+
+
+def results(program: Program, outcome: Outcome) -> tuple[list[Record], dict[str, bytes]]:
+    """The measurements of a run, and the bytes of its files, which are removed."""
+    records = [
+        {key: value for key, value in record.items() if key != "config"}
+        for record in outcome.log
+        if record["event"] not in ("start", "input", "done")
+    ]
+    files = {path.name: path.read_bytes() for path in (program.folder / "out").iterdir()}
+    for name in files:
+        (program.folder / "out" / name).unlink()
+    assert records and files
+    return records, files
+
+
+def planned(program: Program, stages: str, *arguments: object, **options: object) -> dict[str, int]:
+    """What `check` says of a job: its slabs, its memory and the least that would do."""
+    text = program.check(stages, "--device", program.device, *arguments, **options).stdout
+    memory, least = re.search(r"memory:.*?\((\d+) bytes\).*?\((\d+) bytes\)", text).groups()
+    slabs = re.search(r"(\d+) slabs", text)
+    return {"slabs": int(slabs[1]) if slabs else 1, "memory": int(memory), "least": int(least)}
+
+
+def leftovers(folder: Path) -> list[Path]:
+    """The files under out/, hidden ones too."""
+    return [path for path in (folder / "out").rglob("*") if path.is_file()]

@@ -1,0 +1,131 @@
+"""--split, on this machine alone: ranks change no bit, and fail together."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from support import fields, lime
+from support.program import environment
+from support.slabs import DIMS, JOBS, leftovers, planned, results, write_inputs
+
+# Shared memory and the loopback only.
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    # Open MPI keeps memory until the process ends.
+    "ASAN_OPTIONS": environment()["ASAN_OPTIONS"] + ":detect_leaks=0",
+}
+
+
+def mpirun(ranks):
+    return ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)]
+
+
+@pytest.fixture
+def with_mpi(smearctl):
+    if " mpi" not in smearctl("--version").stdout or not shutil.which("mpirun"):
+        pytest.skip("no MPI")
+    return smearctl.with_env(**OPEN_MPI)
+
+
+def split(program, ranks, job, *arguments, **options):
+    return program.run(job, *arguments, "--split", "--threads", 1, launcher=mpirun(ranks), **options)
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_results_do_not_depend_on_the_ranks(with_mpi, device, job):
+    program = with_mpi.on(device)
+    conf = write_inputs(program.folder)
+    expected = results(program, program.run(JOBS[job], conf))
+    for ranks in (1, 2, 3, 4):
+        assert results(program, split(program, ranks, JOBS[job], conf)) == expected
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_ranks_in_their_least_memory(with_mpi, job):
+    """The spatial job then takes three rounds, and the last leaves a rank without a slab."""
+    conf = write_inputs(with_mpi.folder)
+    least = planned(with_mpi, JOBS[job], conf, "--split", launcher=mpirun(4))["least"]
+    expected = results(with_mpi, with_mpi.run(JOBS[job], conf))
+    assert results(with_mpi, split(with_mpi, 4, JOBS[job], conf, "--memory", least)) == expected
+
+
+@pytest.mark.parametrize("smearing", ['<ape alpha="0.5"/>', '<stout links="all" rho="0.05" epsilon="0"/>'])
+def test_one_slice_for_each_rank(with_mpi, smearing):
+    names = [
+        lime.write_gauge(with_mpi.folder / f"su{colors}", fields.thermal_links((2, 3, 2, 4), colors))
+        for colors in (2, 3)
+    ]
+    job = f'{smearing}<topology/><polyakov/><wilson-loops max-r="1" max-t="4"/><write-gauge file="out/{{name}}"/>'
+    expected = results(with_mpi, with_mpi.run(job, *names, "--precision", "single"))
+    assert results(with_mpi, split(with_mpi, 4, job, *names, "--precision", "single")) == expected
+
+
+def write_failing_inputs(folder):
+    """Configurations that one of three ranks alone can find fault with, and what it says."""
+    links = fields.thermal_links(DIMS)
+    bent, open_ended, singular = links.copy(), links.copy(), fields.unit_links(DIMS)
+    bent[5, 1, 1, 2, 0] *= 1.1
+    open_ended[-1, ..., 3, :, :] = 0
+    singular[9, 0, 0, 0, 0] = np.diag([-1, -1, 1])
+    for name, field in {"bent": bent, "open": open_ended, "singular": singular, "damaged": links}.items():
+        lime.write_gauge(folder / name, field)
+    damaged = bytearray((folder / "damaged").read_bytes())
+    damaged[-5000:-4992] = b"\x7f" * 8
+    (folder / "damaged").write_bytes(damaged)
+    lime.write_gauge(folder / "short", fields.unit_links((2, 2, 2, 2)))
+    return {
+        "bent": "(2, 1, 1, 5)",
+        "open": "open boundaries",
+        "singular": "(0, 0, 0, 9)",
+        "damaged": "checksum",
+        "short": "more ranks (3) than time slices (2)",
+        "missing": "No such file",
+    }
+
+
+@pytest.mark.parametrize(("links", "memory"), [("spatial", "250K"), ("all", "1G")])
+def test_a_failure_on_one_rank_fails_that_configuration_on_all(with_mpi, links, memory):
+    causes = write_failing_inputs(with_mpi.folder)
+    conf = write_inputs(with_mpi.folder)
+    job = f"""<write-gauge file="out/{{name}}.before"/><ape alpha="0.5" links="{links}"/><polyakov/>
+              <plaquette/><write-gauge file="out/{{name}}.after"/>"""
+    outcome = split(with_mpi, 3, job, *causes, conf, "--memory", memory, status=1)
+    for name, cause in causes.items():
+        assert cause in outcome.event("done", config=name, status="failed")["error"]
+    assert results(with_mpi, outcome) == results(with_mpi, with_mpi.run(job, conf))
+
+
+def test_a_rank_that_cannot_write_stops_all(with_mpi):
+    conf = lime.write_gauge(with_mpi.folder / "conf", fields.unit_links((8, 8, 8, 32)))
+    job = with_mpi.job('<ape alpha="0.5" links="all"/><write-gauge file="out/links"/><plaquette/>')
+    # Rank 1 alone may write no further than 6 MB into a file, which leaves room for Open MPI's own.
+    limited = [
+        "sh",
+        "-c",
+        '[ "$OMPI_COMM_WORLD_RANK" = 0 ] || exec prlimit --fsize=6000000 "$@"; exec "$@"',
+        "sh",
+    ]
+    outcome = with_mpi(
+        "run", job, conf, "--split", "--device", "cpu", launcher=mpirun(2) + limited, status=75
+    )
+    assert "out/links" in outcome.stderr
+    assert not outcome.events("plaquette")
+    assert not leftovers(with_mpi.folder)
+
+
+def test_ranks_cannot_share_a_pipe(with_mpi):
+    os.mkfifo(with_mpi.folder / "fifo")
+    assert "pipe" in split(with_mpi, 2, "<plaquette/>", "fifo", status=2).stderr
+
+
+def test_mpi_is_started_only_by_split(with_mpi, configuration):
+    broken = with_mpi.with_env(OMPI_MCA_pml="none-such")
+    broken.run("<plaquette/>", configuration)
+    assert broken.run("<plaquette/>", configuration, "--split", status=None).status != 0
