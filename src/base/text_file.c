@@ -56,6 +56,15 @@ static void decode_utf16(char **bytes, size_t *size) {
     iconv_close(converter);
 }
 
+/* A cell whose formula failed is saved as #REF! or the like. Its row must not pass for a comment. */
+static bool check_comment(const char *line, struct failure *failure) {
+    static const char *const errors[] = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"};
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
+        if (strncmp(line, errors[i], strlen(errors[i])) == 0)
+            return fail(failure, FAILURE_DATA, "%s is a spreadsheet's error; mend the cell", errors[i]);
+    return true;
+}
+
 static bool read_lines(const char *path, char *text, line_reader *read, void *context,
                        struct failure *failure) {
     for (long number = 1; *text; number++) {
@@ -64,7 +73,7 @@ static bool read_lines(const char *path, char *text, line_reader *read, void *co
         *end = '\0';
         /* On any line, since files get joined. */
         line = text_trim(strncmp(line, "\xef\xbb\xbf", 3) == 0 ? line + 3 : line);
-        if (*line && *line != '#' && !read(context, line, failure))
+        if (*line && !(*line == '#' ? check_comment(line, failure) : read(context, line, failure)))
             return fail_within(failure, "%s:%ld", path, number);
     }
     return true;

@@ -70,12 +70,15 @@ static bool is_heading(const char *line) {
     return !*expected;
 }
 
-/* Drops the comment, and blanks out what else may stand between coordinates: a spreadsheet's ';' and a
- * no-break space. */
+/* Drops the comment, and blanks out what else may stand between coordinates: a spreadsheet's ';', its quotes
+ * unless they hold a comma, and a no-break space. */
 static void clean_line(char *line) {
     line[strcspn(line, "#")] = '\0';
     for (; *line; line++) {
-        if (*line == ';')
+        char *closing = *line == '"' ? strpbrk(line + 1, "\",") : NULL;
+        if (closing && *closing == '"')
+            *line = *closing = ' ';
+        else if (*line == ';')
             *line = ' ';
         else if (strncmp(line, "\xc2\xa0", 2) == 0)
             line[0] = line[1] = ' ';
