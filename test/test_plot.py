@@ -17,7 +17,7 @@ EVERYTHING = """<plaquette label="_$ _ $"/><polyakov/>
 <source type="point" at="0 0 0 0">
   <repeat times="8"><wuppertal alpha="0.2"/><radius profile="true"/></repeat>
 </source>
-<flow time="0.5" step="0.1" reference="0.01"/>"""
+<flow time="0.5" step="0.1" reference="0.002"/>"""
 
 
 def plot(folder, *arguments):

@@ -198,7 +198,7 @@ def test_real_logs_give_back_their_measurements(smearctl, configuration, tmp_pat
     (tmp_path / "conf.3").write_bytes(configuration.read_bytes()[:5000])
     stages = """<plaquette/><polyakov/><wilson-loops max-r="2" max-t="1"/><write-gauge file="out/{name}"/>
         <source type="point" at="0 0 0 0; 1 1 1 1"><wuppertal alpha="0.2"/><radius profile="true"/></source>
-        <flow time="0.5" step="0.05" reference="0.01"/><topology/>"""
+        <flow time="0.5" step="0.05" reference="0.002"/><topology/>"""
     run = smearctl.run(stages, "conf.1", "conf.2", "conf.3", status=1)
     (ensemble,) = json.loads(smearctl("report", "--json", "-", stdin=run.raw_stdout).stdout)["ensembles"]
     assert [failed["config"] for failed in ensemble["failed"]] == ["conf.3"]
