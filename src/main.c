@@ -22,6 +22,10 @@ static const struct command {
 } commands[] = {
     {"run", command_run, WRITES_FILES, "run a job on each configuration"},
     {"check", command_check, READS_ONLY, "validate a job; print its plan, memory and disk"},
+    {"info", command_info, READS_ONLY, "describe and verify files"},
+    {"diff", command_diff, READS_ONLY, "compare the numbers in two files"},
+    {"convert", command_convert, WRITES_FILES, "write a gauge file in another format or precision"},
+    {"generate", command_generate, WRITES_FILES, "write unit or random links"},
     {"report", command_report, READS_ONLY, "print ensemble means with errors, from logs"},
     {NULL, NULL, READS_ONLY, NULL},
 };

@@ -10,3 +10,4 @@ sources += files(
   'run.c',
 )
 sources += files('report.c')
+sources += files('convert.c', 'diff.c', 'field_scan.c', 'generate.c', 'info.c', 'inline_job.c')

@@ -61,6 +61,8 @@ option_reader option_device;       /* struct engine_settings: `device` and `gpu_
 #define OPTION_INPUT_FORMAT(read) \
     {"input-format", "F", option_input_format, &(read)->format, "for files whose content does not show it", 0}
 /* clang-format on */
+#define OPTION_IGNORE_CHECKSUM(read)                                                                         \
+    { "ignore-checksum", NULL, option_flag, &(read)->ignore_checksum, "accept a wrong checksum", 0 }
 
 /* For operands and for readers of your own. Failures are FAILURE_USAGE. */
 bool parse_integer(const char *text, long least, long most, long *value, struct failure *failure);

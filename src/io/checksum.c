@@ -3,10 +3,19 @@
 #include "base/memory.h"
 
 #include <libdeflate.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { PERIOD_A = 29, PERIOD_B = 31 };
+
+struct checksum_text checksum_text(enum checksum_kind kind, struct checksum sum) {
+    struct checksum_text shown;
+    snprintf(shown.text, sizeof shown.text, "%08x %08x", sum.a, sum.b);
+    if (kind == CHECKSUM_NERSC)
+        shown.text[8] = '\0';
+    return shown;
+}
 
 static uint32_t rotated(uint32_t word, uint64_t bits) {
     return word << bits | word >> (-bits & 31);

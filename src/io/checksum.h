@@ -3,6 +3,12 @@
 
 #include "base/lattice.h"
 
+/* In hexadecimal, as files and logs show it. */
+struct checksum_text {
+    char text[18];
+};
+struct checksum_text checksum_text(enum checksum_kind kind, struct checksum sum);
+
 /* The share in a SciDAC checksum of the site with this number. */
 struct checksum scidac_site_checksum(uint64_t site, const void *bytes, size_t count);
 

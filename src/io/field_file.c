@@ -1,6 +1,7 @@
 #include "io/format.h"
 
 #include "base/memory.h"
+#include "io/checksum.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -197,13 +198,10 @@ static bool fail_checksum(const struct field_file *file, int field, bool unreada
     const struct stored_field *stored = &file->fields[field];
     if (unreadable)
         fail(failure, FAILURE_DATA, "its checksum is unreadable: the file is damaged; %s", remedy);
-    else if (stored->encoding.checksum == CHECKSUM_NERSC)
-        fail(failure, FAILURE_DATA, "checksum mismatch (stored %08x, computed %08x): the file is damaged; %s",
-             stored->checksum.a, computed.a, remedy);
     else
-        fail(failure, FAILURE_DATA,
-             "checksum mismatch (stored %08x %08x, computed %08x %08x): the file is damaged; %s",
-             stored->checksum.a, stored->checksum.b, computed.a, computed.b, remedy);
+        fail(failure, FAILURE_DATA, "checksum mismatch (stored %s, computed %s): the file is damaged; %s",
+             checksum_text(stored->encoding.checksum, stored->checksum).text,
+             checksum_text(stored->encoding.checksum, computed).text, remedy);
     if (file->field_count > 1)
         fail_within(failure, "field %d", field);
     return fail_in_file(file, failure);

@@ -16,7 +16,9 @@ bool copy_trimmed(const char *from, const char *end, char value[VALUE_BYTES]) {
         end--;
     if (from == end || end - from >= VALUE_BYTES)
         return false;
-    *(char *)mempcpy(value, from, (size_t)(end - from)) = '\0';
+    for (; from < end; from++) /* values end up in messages */
+        *value++ = (char)(isspace((unsigned char)*from) ? ' ' : iscntrl((unsigned char)*from) ? '?' : *from);
+    *value = '\0';
     return true;
 }
 
