@@ -108,6 +108,13 @@ def test_a_closed_pipe_ends_the_run_as_sigpipe_does(smearctl, configuration, tmp
     assert contents(tmp_path / "out") == {}
 
 
+def test_a_closed_log_pipe_also_ends_the_next_configuration(smearctl, configuration):
+    with smearctl.start("run", "-e", MEASURE * 2000, configuration, "-", "--device", "cpu") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.wait(60) == -signal.SIGPIPE
+
+
 def size_limit(limit):
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))}
 

@@ -17,7 +17,8 @@ static void print_parameters(json_t *parameters) {
     const char *key;
     json_t *value;
     json_object_foreach(parameters, key, value) {
-        if (!strcmp(key, "stage") || !strcmp(key, "stages") || !strcmp(key, "equivalent"))
+        if (!strcmp(key, "stage") || !strcmp(key, "stages") || !strcmp(key, "equivalent") ||
+            (json_is_string(value) && json_string_length(value) == 0))
             continue;
         printf(" %s=", key);
         if (json_is_string(value))
@@ -42,7 +43,8 @@ static void print_stages(json_t *stages, int indent) {
     }
 }
 
-static void print_plan(const struct plan *plan) {
+static void print_plan(const struct plan *plan, const struct device *device) {
+    printf("device: %s\n", device->name);
     printf("job: %s precision, reconstruct %d, fingerprint %s\n",
            plan->precision == PRECISION_SINGLE ? "single" : "double", plan->reconstruct, plan->fingerprint);
     print_stages(plan->resolved, 2);
@@ -152,10 +154,11 @@ static void print_tally(const struct batch *batch, const struct tally *tally) {
 }
 
 static bool check(const struct batch *batch, struct failure *failure) {
-    if (!engine_device(batch->engine, failure))
+    const struct device *device = engine_device(batch->engine, failure);
+    if (!ranks_agree(failure))
         return false;
     if (ranks_index() == 0)
-        print_plan(batch->plan);
+        print_plan(batch->plan, device);
     struct failure idle = {0};
     if (!batch_has_work(batch, &idle)) {
         printf("\nThe job is valid. Memory and disk depend on the lattice, but %s.\n", idle.message);

@@ -10,6 +10,7 @@
 #include "run/resume.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,13 +91,20 @@ static void record_outcome(struct run *run, const struct item *item, const struc
         progress_ok(&run->progress, item->turn.path, outcome->seconds);
 }
 
+/* The configuration under way could not be logged either, so the engine need not finish it. */
+static void leave_callback(struct run *run) {
+    if (run->ending.kind == FAILURE_PIPE || run->ending.kind == FAILURE_STOPPED)
+        stop_request(SIGTERM);
+    pthread_mutex_unlock(&run->mutex);
+}
+
 static void on_done(void *context, const struct outcome *outcome) {
     const struct item *item = context;
     if (ranks_index() != 0)
         return;
     pthread_mutex_lock(&item->run->mutex);
     record_outcome(item->run, item, outcome);
-    pthread_mutex_unlock(&item->run->mutex);
+    leave_callback(item->run);
 }
 
 static void on_progress(void *context, double fraction) {
@@ -106,7 +114,7 @@ static void on_progress(void *context, double fraction) {
         return;
     if (fraction > 0 && announce(item->run))
         progress_advance(&item->run->progress, item->turn.path, fraction);
-    pthread_mutex_unlock(&item->run->mutex);
+    leave_callback(item->run);
 }
 
 static bool outputs_have_room(struct run *run, const struct item *item, const struct plan_files *files,

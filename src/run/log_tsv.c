@@ -25,7 +25,7 @@ static bool is_among(const char *key, const char *const *keys) {
 static void print_text(FILE *stream, const char *bytes) {
     static const char separators[] = "\t\n\r";
     char *text = text_as_utf8(bytes);
-    const char *quote = *text == '"' || *text == '#' ? "\"" : "";
+    const char *quote = *text == '\0' || *text == '"' || *text == '#' ? "\"" : "";
     fputs(quote, stream);
     for (const char *next = text; *next; next++) {
         const char *separator = strchr(separators, *next);
@@ -42,7 +42,7 @@ static void print_cell(FILE *stream, json_t *value, char end) {
     if (json_is_number(value) || json_is_boolean(value))
         json_print(stream, value);
     else
-        print_text(stream, json_string_length(value) ? json_string_value(value) : "NA");
+        print_text(stream, json_is_string(value) ? json_string_value(value) : "NA");
     fputc(end, stream);
 }
 

@@ -106,8 +106,16 @@ char *failure_about(const struct failure *failure, const char *path) {
 }
 
 void progress_failed(struct progress *progress, const char *path, const struct failure *failure) {
-    progress->failures[progress->failed++] = failure_about(failure, path);
-    tell(progress, path, "failed");
+    char *message = failure_about(failure, path);
+    progress->failures[progress->failed++] = message;
+    /* The summary may be hours away, or never come. */
+    if (finished(progress) < progress->total && !progress->quiet) {
+        progress_hide(progress);
+        fprintf(stderr, "[%zu/%zu] %s: failed%s\n", finished(progress), progress->total, path,
+                message + strlen(path));
+    } else {
+        tell(progress, path, "failed");
+    }
 }
 
 void progress_sum_up(struct progress *progress) {
