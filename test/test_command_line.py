@@ -35,6 +35,7 @@ def test_version_names_the_features(smearctl):
         (["run", "--quiet=yes"], "takes no value"),
         (["run", "-e", MEASURE, "-e", MEASURE], "twice"),
         (["run", "--threads", "0"], "whole number"),
+        (["run", "--threads", "100000"], "whole number"),
         (["run", "--threads", "2x"], "whole number"),
         (["run", "--memory", "1,5G"], "512M"),
         (["run", "--memory", "-1"], "512M"),
@@ -66,6 +67,10 @@ def test_a_mistake_is_status_2_with_advice(smearctl, arguments, advice):
         (MEASURE, ["a", "--resume"], "--log"),
         (MEASURE, ["a", "--resume", "--log", "log", "--log-format", "tsv"], "JSON Lines"),
         (MEASURE, ["a", "--list", "absent"], "absent"),
+        (MEASURE, ["a", "--log", "{name}"], "shard"),
+        (MEASURE, ["a", "--log", "new/"], "cannot create"),
+        ('<write-gauge file="{name}"/><write-gauge file="./{name}"/>', [], "twice"),
+        ('<input files="e/conf.*"/><write-gauge file="e/{name}.ape"/>', [], "next run"),
     ],
 )
 def test_run_and_check_refuse_the_same(smearctl, tmp_path, command, stages, arguments, advice):

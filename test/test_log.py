@@ -48,7 +48,7 @@ def test_the_shape_of_a_log(smearctl, tmp_path):
 
 def test_a_log_file_is_appended_to(smearctl, configuration, tmp_path):
     for _ in range(2):
-        assert smearctl.run(MEASURE, configuration, "--log", "new/folder/log").stdout == ""
+        assert smearctl.run(MEASURE, configuration, "--log", "{A}/folder/log", "-D", "A=new").stdout == ""
     events = [record["event"] for record in read_logs(tmp_path / "new/folder/log")]
     assert events == ["start", "input", "plaquette", "done"] * 2
 

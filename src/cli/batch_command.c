@@ -33,7 +33,7 @@ static struct words read_arguments(const struct batch_command *command, int argc
         {"name", "NAME", option_text, &request->name, "{name} of the configuration on standard input (-)", 0},
         {"device", "auto|cpu|gpu|gpu:N", option_device, engine,
          "auto, the default, takes a GPU if there is one", 0},
-        {"threads", "N", option_count, &engine->threads, "default: OMP_NUM_THREADS, else the affinity mask",
+        {"threads", "N", option_threads, &engine->threads, "default: OMP_NUM_THREADS, else the affinity mask",
          0},
         {"precision", "single|double", option_precision, &request->precision,
          "of the arithmetic; overrides the job's", 0},

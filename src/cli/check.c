@@ -60,7 +60,10 @@ static struct size_text size_text(uint64_t bytes) {
     const char *unit = "KMGTPE";
     for (; amount >= 1024; amount /= 1024)
         unit++;
-    snprintf(size.text, sizeof size.text, "%.1f %ciB (%" PRIu64 " bytes)", amount, *unit, bytes);
+    if (bytes < 1024)
+        snprintf(size.text, sizeof size.text, "%" PRIu64 " bytes", bytes);
+    else
+        snprintf(size.text, sizeof size.text, "%.1f %ciB (%" PRIu64 " bytes)", amount, *unit, bytes);
     return size;
 }
 
@@ -161,7 +164,8 @@ static bool check(const struct batch *batch, struct failure *failure) {
         print_plan(batch->plan, device);
     struct failure idle = {0};
     if (!batch_has_work(batch, &idle)) {
-        printf("\nThe job is valid. Memory and disk depend on the lattice, but %s.\n", idle.message);
+        if (ranks_index() == 0)
+            printf("\nThe job is valid. For memory and disk it needs a lattice:\n%s\n", idle.message);
         return true;
     }
     struct tally tally = {.kinds = json_object()};

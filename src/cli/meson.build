@@ -1,7 +1,3 @@
-foreach feature : ['SMEARCTL_CUDA', 'SMEARCTL_MPI', 'SMEARCTL_C_LIME']
-  features.set10(feature, features.get(feature, 0) == 1)
-endforeach
-
 sources += files(
   'batch_command.c',
   'check.c',

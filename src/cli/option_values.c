@@ -11,6 +11,8 @@
 #include <string.h>
 #include <strings.h>
 
+enum { MOST_THREADS = 2048 };
+
 static bool expected(const char *what, const char *text, struct failure *failure) {
     return fail(failure, FAILURE_USAGE, "expected %s, not '%s'", what, text);
 }
@@ -57,12 +59,21 @@ bool option_texts(const char *text, void *value, struct failure *failure) {
     return option_text(text, &words->text[words->count - 1], failure);
 }
 
-bool option_count(const char *text, void *value, struct failure *failure) {
+static bool read_count(const char *text, int most, int *value, struct failure *failure) {
     long count;
-    if (!parse_integer(text, 1, INT_MAX, &count, failure))
+    if (!parse_integer(text, 1, most, &count, failure))
         return false;
-    *(int *)value = (int)count;
+    *value = (int)count;
     return true;
+}
+
+bool option_count(const char *text, void *value, struct failure *failure) {
+    return read_count(text, INT_MAX, value, failure);
+}
+
+/* OpenMP ends the process if it cannot have its threads. */
+bool option_threads(const char *text, void *value, struct failure *failure) {
+    return read_count(text, MOST_THREADS, value, failure);
 }
 
 bool option_unsigned(const char *text, void *value, struct failure *failure) {

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* getopt_long returns this plus the row for options that have no letter. */
-enum { FIRST_ROW_CODE = 256, HELP_COLUMN = 28 };
+enum { FIRST_ROW_CODE = 256, HELP_COLUMN = 29 };
 
 static const struct command_option help_row = {"help", NULL, NULL, NULL, "print this help", 'h'};
 

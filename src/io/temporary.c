@@ -143,16 +143,18 @@ void remove_stale_temporaries(const char *path) {
     free(folder);
 }
 
-static bool create_folders(char *folder, struct failure *failure) {
-    if (access(folder, F_OK) == 0)
-        return true;
-    for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+bool create_folders_for(const char *path, struct failure *failure) {
+    char *folder = folder_of(path);
+    char *slash = access(folder, F_OK) == 0 ? NULL : strchr(folder + 1, '/');
+    bool ok = true;
+    for (; ok && slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-            return fail_errno(failure, "cannot create the folder %s", folder);
+        ok = mkdir(folder, 0777) == 0 || errno == EEXIST ||
+             fail_errno(failure, "cannot create the folder %s", folder);
         *slash = '/';
     }
-    return true;
+    free(folder);
+    return ok;
 }
 
 /* A rename would put our file in the place of a device or a FIFO. */
@@ -183,7 +185,7 @@ char *temporary_create(const char *path, uint64_t bytes, struct failure *failure
     char *folder = folder_of(path);
     char *name = text_format("%s" PREFIX "%08" PRIx32 "-%08" PRIx32 "-%ld-%llu-%lu.tmp", folder,
                              output_hash(path), host_hash(), (long)getpid(), birth_of(getpid()), serial++);
-    bool ok = may_become_file(path, failure) && create_folders(folder, failure);
+    bool ok = may_become_file(path, failure) && create_folders_for(path, failure);
     free(folder);
     if (ok)
         remove_stale_temporaries(path);

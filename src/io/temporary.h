@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+bool create_folders_for(const char *path, struct failure *failure);
+
 /* Creates the missing folders and a temporary for `path`, `bytes` long and all holes. The caller frees
  * the name. */
 char *temporary_create(const char *path, uint64_t bytes, struct failure *failure);

@@ -2,6 +2,7 @@
 
 #include "run/conflicts.h"
 #include "run/ranks.h"
+#include "stage/placeholders.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,20 @@ bool batch_files(const struct batch *batch, size_t position, struct plan_files *
                  struct failure *failure) {
     return plan_files(batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count), files,
                       failure);
+}
+
+char *batch_log_path(const struct batch *batch, long shard) {
+    const struct placeholder_values values = {.number[PLACEHOLDER_SHARD] = shard};
+    return placeholders_fill(batch->log_pattern, &values, &(struct failure){0});
+}
+
+static bool read_log_pattern(struct batch *batch, struct failure *failure) {
+    const struct job_text *job = &batch->request->job;
+    const struct definitions definitions = {.count = job->definition_count, .texts = job->definitions};
+    batch->log_pattern = placeholders_define(batch->request->log, definitions, true, failure);
+    return (batch->log_pattern &&
+            placeholders_check(batch->log_pattern, 1U << PLACEHOLDER_SHARD, &(unsigned){0}, failure)) ||
+           fail_within(failure, "--log");
 }
 
 bool batch_has_work(const struct batch *batch, struct failure *failure) {
@@ -89,7 +104,7 @@ static bool stdout_usable(const struct batch *batch, struct failure *failure) {
 static bool open_log(struct batch *batch, struct failure *failure) {
     const struct batch_request *request = batch->request;
     if (request->log && !is_standard_stream(request->log)) {
-        char *path = shard_path(request->log, batch->shard.index);
+        char *path = batch_log_path(batch, batch->shard.index);
         batch->log = log_open(path, request->log_format, failure);
         free(path);
     } else {
@@ -114,7 +129,8 @@ bool batch_open(struct batch *batch, const struct batch_request *request, struct
     *batch = (struct batch){.request = request, .shard = {0, 1}};
     struct engine_settings settings = request->engine;
     if ((request->shard && !shard_parse(request->shard, settings.split, &batch->shard, failure)) ||
-        !(batch->plan = plan_create(&request->job, request->precision, failure)))
+        !(batch->plan = plan_create(&request->job, request->precision, failure)) ||
+        (request->log && !read_log_pattern(batch, failure)))
         return false;
     /* The device starts while the rest is checked. */
     settings.shard = batch->shard.index;
@@ -135,4 +151,5 @@ void batch_close(struct batch *batch) {
     if (batch->plan)
         plan_destroy(batch->plan);
     ensemble_free(&batch->ensemble);
+    free(batch->log_pattern);
 }

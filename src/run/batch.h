@@ -28,6 +28,7 @@ struct batch {
     struct ensemble ensemble; /* of all shards; may be empty */
     const char *list;         /* the list file that was read, or NULL */
     const char *pattern;      /* the job's pattern if it was used, or NULL */
+    char *log_pattern;        /* of --log, with the -D values filled in, or NULL */
     struct engine *engine;
     struct log *log; /* on rank 0 only */
 };
@@ -43,6 +44,9 @@ const char *batch_name(const struct batch *batch, size_t position);
 /* What the job touches for that configuration. `files` is to be freed after a failure too. */
 bool batch_files(const struct batch *batch, size_t position, struct plan_files *files,
                  struct failure *failure);
+
+/* A new string: the --log of that shard. */
+char *batch_log_path(const struct batch *batch, long shard);
 
 /* Fails with FAILURE_USAGE, and says why, if the ensemble is empty. */
 bool batch_has_work(const struct batch *batch, struct failure *failure);

@@ -106,13 +106,12 @@ static bool admit_log(struct survey *survey, const char *path, int stream, bool 
 
 static bool admit_logs(struct survey *survey, struct failure *failure) {
     const struct batch *batch = survey->batch;
-    const char *pattern = batch->request->log;
-    if (!pattern)
+    if (!batch->log_pattern)
         return batch->plan->writes_stdout || admit_log(survey, "-", STDOUT_FILENO, true, failure);
-    char *own = shard_path(pattern, batch->shard.index);
+    char *own = batch_log_path(batch, batch->shard.index);
     bool admitted = admit_log(survey, own, STDOUT_FILENO, true, failure);
     for (long i = 0; admitted && i < batch->shard.count && (size_t)i < batch->ensemble.count; i++) {
-        char *path = shard_path(pattern, i);
+        char *path = batch_log_path(batch, i);
         admitted = strcmp(path, own) == 0 || admit_log(survey, path, STDOUT_FILENO, false, failure);
         free(path);
     }
@@ -180,6 +179,20 @@ static bool visit_files(struct survey *survey, files_visitor *visit, struct fail
     return !failure->kind;
 }
 
+/* A job without configurations is tried on a name that its pattern would match. */
+static bool admit_sample_outputs(struct survey *survey, struct failure *failure) {
+    const struct plan *plan = survey->batch->plan;
+    char *name = text_copy(plan->input_pattern ? basename(plan->input_pattern) : "conf.0");
+    for (char *wildcard; (wildcard = strpbrk(name, "*?"));)
+        *wildcard = '0';
+    struct plan_files files;
+    if (plan_files(plan, name, 0, &files, &(struct failure){0}))
+        admit_outputs(survey, 0, &files, failure);
+    plan_files_free(&files);
+    free(name);
+    return !failure->kind;
+}
+
 static bool names_differ(const struct batch *batch, struct failure *failure) {
     json_t *seen = json_object();
     for (size_t i = 0; i < batch->ensemble.count && !failure->kind; i++) {
@@ -207,7 +220,8 @@ bool free_of_conflicts(const struct batch *batch, struct failure *failure) {
         keep_input(&survey, "the input", batch->ensemble.paths[i]);
     bool clear = (!batch->plan->has_noise || names_differ(batch, failure)) &&
                  visit_files(&survey, keep_job_inputs, failure) && admit_logs(&survey, failure) &&
-                 visit_files(&survey, admit_outputs, failure);
+                 (batch->ensemble.count > 0 ? visit_files(&survey, admit_outputs, failure)
+                                            : admit_sample_outputs(&survey, failure));
     free(survey.pattern_folder);
     json_decref(survey.outputs);
     json_decref(survey.kept);

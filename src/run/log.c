@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/stop.h"
+#include "io/temporary.h"
 #include "run/log_format.h"
 #include "run/paths.h"
 
@@ -111,7 +112,8 @@ static bool open_existing(struct writer *writer, struct failure *failure) {
     struct stat status;
     if (stat(log->path, &status) != 0) {
         log->is_file = true;
-        return (errno == ENOENT && can_create(log->path)) || fail_as(FAILURE_USAGE, log, "create", failure);
+        return (errno == ENOENT && *basename(log->path) && can_create(log->path)) ||
+               fail_as(FAILURE_USAGE, log, "create", failure);
     }
     log->is_file = S_ISREG(status.st_mode);
     if (S_ISFIFO(status.st_mode))
@@ -132,19 +134,11 @@ struct log *log_open(const char *path, enum log_format format, struct failure *f
     return NULL;
 }
 
-static void create_folders(const char *path) {
-    char *folder = path_folder(path);
-    if (mkdir(folder, 0777) != 0 && errno == ENOENT && strcmp(folder, path) != 0) {
-        create_folders(folder);
-        mkdir(folder, 0777);
-    }
-    free(folder);
-}
-
 static bool open_new(struct writer *writer, struct failure *failure) {
     const struct log *log = &writer->public;
     int flags = (log->is_file ? O_RDWR | O_CREAT : O_WRONLY | O_NONBLOCK) | O_APPEND | O_CLOEXEC;
-    create_folders(log->path);
+    if (!create_folders_for(log->path, failure))
+        return false;
     while ((writer->descriptor = open(log->path, flags, 0666)) < 0) {
         if (errno != ENXIO) /* a FIFO that has no reader yet */
             return fail_as(FAILURE_USAGE, log, "create", failure);

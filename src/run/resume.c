@@ -93,7 +93,7 @@ static bool read_log(struct resume *resume, const char *path, off_t offset, stru
 static bool read_other_shards(struct resume *resume, struct failure *failure) {
     const struct batch *batch = resume->batch;
     for (long i = 0; (size_t)i <= batch->ensemble.count && !failure->kind; i++) {
-        char *path = shard_path(batch->request->log, i);
+        char *path = batch_log_path(batch, i);
         if (strcmp(path, batch->log->path) != 0 && file_change_time(path) != 0)
             read_log(resume, path, 0, failure);
         free(path);

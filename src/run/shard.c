@@ -1,7 +1,5 @@
 #include "run/shard.h"
 
-#include "base/memory.h"
-
 #include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -73,15 +71,4 @@ bool shard_parse(const char *text, bool split, struct shard *shard, struct failu
             read_number(strchr(text, '/') + 1, '\0', &shard->count) && shard->index < shard->count) ||
            fail(failure, FAILURE_USAGE, "--shard: expected slurm, or I/N with I from 0 to N - 1, not '%s'",
                 text);
-}
-
-char *shard_path(const char *pattern, long index) {
-    static const char placeholder[] = "{shard}";
-    const char *found = strstr(pattern, placeholder);
-    if (!found)
-        return text_copy(pattern);
-    char *rest = shard_path(found + strlen(placeholder), index);
-    char *path = text_format("%.*s%ld%s", (int)(found - pattern), pattern, index, rest);
-    free(rest);
-    return path;
 }

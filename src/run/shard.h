@@ -17,6 +17,3 @@ bool shard_parse(const char *text, bool split, struct shard *shard, struct failu
 static inline long shard_at(size_t position, long count) {
     return (long)(position % (size_t)count);
 }
-
-/* A new string: `pattern` with `index` for each "{shard}". */
-char *shard_path(const char *pattern, long index);
