@@ -13,6 +13,8 @@ foreach name : unit_tests
        suite: 'unit', timeout: 300)
 endforeach
 
+subdir('fuzz')
+
 # The system's Python comes first, because that is the one for which distributions package numpy.
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
 if python.found()

@@ -1,0 +1,131 @@
+"""Writers of the formats and record layouts that other programs use, on the arrays of support.lime."""
+
+import struct
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from support import lime
+
+
+def plaquette(links: np.ndarray) -> float:
+    """Re Tr / Nc over all 6 V plaquettes, as headers state it."""
+
+    def two_steps(mu: int, nu: int) -> np.ndarray:
+        return links[..., mu, :, :] @ np.roll(links[..., nu, :, :], -1, axis=3 - mu)
+
+    total = sum(np.vdot(two_steps(nu, mu), two_steps(mu, nu)).real for mu in range(4) for nu in range(mu))
+    return float(total / (6 * links[..., 0, :, 0].size))
+
+
+def link_trace(links: np.ndarray) -> float:
+    return float(np.diagonal(links, axis1=-2, axis2=-1).real.mean())
+
+
+def _reals(field: np.ndarray, dtype: str) -> bytes:
+    return np.ascontiguousarray(field, complex).view(float).astype(dtype).tobytes()
+
+
+def _rotated_sums(words: Sequence[int], numbers: Sequence[int]) -> list[int]:
+    sums = [0, 0]
+    for word, number in zip(words, numbers):
+        for i, period in enumerate((29, 31)):
+            wide = word << number % period
+            sums[i] ^= (wide & 0xFFFFFFFF) | wide >> 32
+    return sums
+
+
+def nersc(links: np.ndarray, dtype: str = ">f8", rows: int = 0, **keys: object) -> bytes:
+    """`keys` replace those of the header; None leaves one out."""
+    colors = links.shape[-1]
+    payload = _reals(links[..., : rows or colors, :], dtype)
+    header = {
+        "DATATYPE": f"4D_SU{colors}_GAUGE" + (f"_{colors}x{colors}" if rows in (0, colors) else ""),
+        **{f"DIMENSION_{mu + 1}": extent for mu, extent in enumerate(lime.extents(links))},
+        "CHECKSUM": f"{np.frombuffer(payload, dtype[0] + 'u4').sum(dtype=np.uint32):x}",
+        "LINK_TRACE": f"{link_trace(links):.10f}",
+        "PLAQUETTE": f"{plaquette(links):.10f}",
+        "FLOATING_POINT": f"IEEE{8 * int(dtype[2])}{'BIG' if dtype[0] == '>' else 'LITTLE'}",
+        **keys,
+    }
+    lines = "".join(f"{key} = {value}\n" for key, value in header.items() if value is not None)
+    return f"BEGIN_HEADER\n{lines}END_HEADER\n".encode() + payload
+
+
+def milc(links: np.ndarray, order: str = "<") -> bytes:
+    payload = _reals(links, order + "f4")
+    words = np.frombuffer(payload, order + "u4").tolist()
+    sums = _rotated_sums(words, range(len(words)))
+    return struct.pack(order + "5i64si2I", 20103, *lime.extents(links), b"a date", 0, *sums) + payload
+
+
+def openqcd(links: np.ndarray) -> bytes:
+    pairs = [
+        field
+        for mu in (3, 0, 1, 2)
+        for field in (links[..., mu, :, :], np.roll(links[..., mu, :, :], 1, axis=3 - mu))
+    ]
+    sites = np.stack(pairs, axis=4).transpose(0, 3, 2, 1, 4, 5, 6)
+    odd = np.indices(sites.shape[:4]).sum(axis=0) % 2 == 1
+    return struct.pack("<4id", *sites.shape[:4], 3 * plaquette(links)) + _reals(sites[odd], "<f8")
+
+
+def ddalphaamg(links: np.ndarray) -> bytes:
+    return struct.pack("<4id", *links.shape[:4], 3 * plaquette(links)) + _reals(links[..., ::-1, :, :], "<f8")
+
+
+def su2hmc(links: np.ndarray, ranks: int = 1, seed_bytes: int = 8, order: str = "<") -> bytes:
+    """With 0 ranks, as the Fortran version writes it."""
+    payload = _reals(links[..., 0, :].transpose(5, 4, 0, 1, 2, 3), order + "f8")
+    word = struct.pack(order + "i", ranks or len(payload) + 8)
+    return word + payload + (bytes(ranks * seed_bytes) if ranks else bytes(8) + word)
+
+
+def plain_ildg(links: np.ndarray, precision: str = "double", rows: int = 0) -> list[lime.Record]:
+    """Format, data and checksum, without SciDAC's other records. With `rows`, version 1.2."""
+    values = {"version": 1.2 if rows else 1.0, "field": f"su{links.shape[-1]}gauge"}
+    values |= {"rows": rows} if rows else {}
+    values |= {"precision": lime.BITS[precision], **dict(zip(("lx", "ly", "lz", "lt"), lime.extents(links)))}
+    data = lime.payload_records("ildg-binary-data", links[..., : rows or None, :], precision)
+    return [lime.xml_record("ildg-format", "ildgFormat", **values), *data]
+
+
+def scidac_object(field: np.ndarray, precision: str = "double", count: int = 1, **values: object) -> list:
+    """The four records of any field, `count` items to a site."""
+    size = field[0, 0, 0, 0].size * lime.STORED[precision].itemsize // count
+    labels = lime.scidac_field_records("Lattice", precision, **values, typesize=size, datacount=count)
+    return labels + lime.payload_records("scidac-binary-data", field, precision)
+
+
+def propagator(field: np.ndarray, precision: str = "double") -> list[lime.Record]:
+    """Chroma's one record, of [t, z, y, x, spin, spin, colour, colour]."""
+    return lime.scidac_file_records(lime.extents(field)) + scidac_object(field, precision, spins=4)
+
+
+def parity_mask(field: np.ndarray, parity: str) -> np.ndarray:
+    return np.indices(field.shape[:4]).sum(axis=0) % 2 == ("even", "odd").index(parity)
+
+
+def one_parity(psi: np.ndarray, parity: str) -> list[lime.Record]:
+    """As QUDA saves it."""
+    half = psi[parity_mask(psi, parity)].reshape(*psi.shape[:3], -1, *psi.shape[4:])
+    records = lime.scidac_fermion_records([half])
+    records[3] = lime.xml_record("scidac-record-xml", "info", subset="parity", parity=parity)
+    return records
+
+
+def box_slices(lower: Sequence[int], upper: Sequence[int]) -> tuple[slice, ...]:
+    return tuple(slice(first, last + 1) for first, last in zip(lower[::-1], upper[::-1]))
+
+
+def sub_box(psi: np.ndarray, lower: Sequence[int], upper: Sequence[int]) -> list[lime.Record]:
+    """QIO numbers the sites of a box on the whole lattice."""
+    box = box_slices(lower, upper)
+    corners = {"hyperlower": " ".join(map(str, lower)), "hyperupper": " ".join(map(str, upper))}
+    *records, _ = scidac_object(psi[box], recordtype=2, spacetime=4, **corners)
+    numbers = np.arange(psi[..., 0, 0].size).reshape(psi.shape[:4])[box].ravel().tolist()
+    crcs = [zlib.crc32(_reals(site, ">f8")) for site in psi[box].reshape(len(numbers), -1)]
+    a, b = _rotated_sums(crcs, numbers)
+    sums = lime.xml_record("scidac-checksum", "scidacChecksum", suma=f"{a:x}", sumb=f"{b:x}")
+    return [*lime.scidac_file_records(lime.extents(psi)), *records, sums]
