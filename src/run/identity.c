@@ -1,6 +1,7 @@
 #include "run/identity.h"
 
 #include "base/stop.h"
+#include "io/checksum.h"
 #include "run/intake.h"
 #include "run/log_records.h"
 
@@ -25,7 +26,7 @@ json_t *input_identity(const json_t *input, const json_t *done) {
 static bool has_identity(const struct field_file *file, struct checksum checksum, const json_t *identity) {
     const int *extent = file->lattice.extent;
     json_t *own = json_pack("[I s [iiii] s]", (json_int_t)file->bytes, file->format, extent[0], extent[1],
-                            extent[2], extent[3], checksum_text(checksum).text);
+                            extent[2], extent[3], checksum_text(CHECKSUM_SCIDAC, checksum).text);
     bool equal = json_equal(own, identity);
     json_decref(own);
     return equal;
@@ -80,7 +81,7 @@ bool output_is_unchanged(const char *path, json_int_t bytes, const char *checksu
     /* A NERSC checksum is logged without its unused half. */
     bool unchanged = file && file->bytes == (uint64_t)bytes &&
                      (!file->fields[0].has_checksum ||
-                      begins_with(checksum_text(file->fields[0].checksum).text, checksum));
+                      begins_with(checksum_text(CHECKSUM_SCIDAC, file->fields[0].checksum).text, checksum));
     field_file_close(file);
     return unchanged;
 }
@@ -90,8 +91,9 @@ bool output_is_of_other_input(const char *output, const char *input, const struc
         return false;
     struct field_file *made = open_output(output);
     struct field_file *source = field_file_open(input, FIELD_GAUGE, options, &(struct failure){0});
-    bool other = made && made->history_input && source && source->fields[0].has_checksum &&
-                 !begins_with(made->history_input, checksum_text(source->fields[0].checksum).text);
+    bool other =
+        made && made->history_input && source && source->fields[0].has_checksum &&
+        !begins_with(made->history_input, checksum_text(CHECKSUM_SCIDAC, source->fields[0].checksum).text);
     field_file_close(source);
     field_file_close(made);
     return other;

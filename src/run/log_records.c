@@ -1,6 +1,7 @@
 #include "run/log_records.h"
 
 #include "build_features.h"
+#include "io/checksum.h"
 #include "run/json_text.h"
 #include "run/log_reader.h"
 #include "run/ranks.h"
@@ -18,12 +19,6 @@ static json_t *any_text(const char *bytes) {
     json_t *string = json_string(text);
     free(text);
     return string;
-}
-
-struct checksum_text checksum_text(struct checksum checksum) {
-    struct checksum_text both;
-    snprintf(both.text, sizeof both.text, "%08x %08x", checksum.a, checksum.b);
-    return both;
 }
 
 static json_t *slurm_ids(void) {
@@ -109,8 +104,8 @@ json_t *outcome_block(const struct plan *plan, const struct turn *turn, const st
     }
     json_object_update_new(done, json_pack("{ss sI ss sI}", "config_fingerprint", turn->fingerprint,
                                            "input_bytes", (json_int_t)outcome->input_bytes, "input_checksum",
-                                           checksum_text(outcome->input_checksum).text, "input_changed",
-                                           turn->changed));
+                                           checksum_text(CHECKSUM_SCIDAC, outcome->input_checksum).text,
+                                           "input_changed", turn->changed));
     json_array_append_new(block, done);
     return block;
 }

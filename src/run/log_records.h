@@ -15,8 +15,3 @@ json_t *start_block(const struct batch *batch, const struct device *device);
 json_t *outcome_block(const struct plan *plan, const struct turn *turn, const struct outcome *outcome);
 json_t *skipped_block(const struct plan *plan, const struct turn *turn);
 
-/* As the log shows it. */
-struct checksum_text {
-    char text[18];
-};
-struct checksum_text checksum_text(struct checksum checksum);
