@@ -1,7 +1,8 @@
-"""Links are checked as they load: antiperiodic and open boundaries pass, and nothing else outside the group."""
+"""Links are checked as they load: of those outside the group, only antiperiodic and open boundaries pass."""
 
 import numpy as np
 import pytest
+
 from support import fields, lime, reference
 from support.compare import assert_close
 from support.slabs import leftovers, planned

@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+
 from support import fields, lime
 from support.program import environment
 from support.slabs import DIMS, JOBS, leftovers, planned, results, write_inputs
@@ -62,7 +63,8 @@ def test_one_slice_for_each_rank(with_mpi, smearing):
         lime.write_gauge(with_mpi.folder / f"su{colors}", fields.thermal_links((2, 3, 2, 4), colors))
         for colors in (2, 3)
     ]
-    job = f'{smearing}<topology/><polyakov/><wilson-loops max-r="1" max-t="4"/><write-gauge file="out/{{name}}"/>'
+    job = smearing + '<topology/><polyakov/><wilson-loops max-r="1" max-t="4"/>'
+    job += '<write-gauge file="out/{name}"/>'
     expected = results(with_mpi, with_mpi.run(job, *names, "--precision", "single"))
     assert results(with_mpi, split(with_mpi, 4, job, *names, "--precision", "single")) == expected
 

@@ -5,7 +5,9 @@ import signal
 
 import numpy as np
 import pytest
+
 from support import fields, lime
+from support.compare import assert_close
 from support.program import parse_log, select
 from support.slabs import DIMS, JOBS, leftovers, planned, results, write_inputs
 
@@ -168,3 +170,20 @@ def test_more_outputs_than_descriptors(smearctl):
     least = planned(smearctl, job, conf)["least"]
     smearctl.run(job, conf, "--memory", least, launcher=["prlimit", "--nofile=64"])
     assert np.all(np.abs(lime.read_fermions(smearctl.folder / "out/199")) == 1)
+
+
+def test_stored_fields_on_different_slices_keep_their_places(smearctl, configuration):
+    smearing = '<wuppertal alpha="0.5" steps="2"/>'
+    job = f"""<source type="z4" seed="1" t="1; 4">
+                <write-source file="box{{source}}" extent="slice"/>
+                {smearing}<write-source file="full{{source}}"/>
+              </source>"""
+    smearctl.run(job, configuration)
+    first, second = (lime.unpack(smearctl.folder / f"box{i}") for i in range(2))
+    data = [record for record in first + second if record.type.startswith("scidac-")]
+    lime.write(smearctl.folder / "both", [*data[:6], *data[8:]])
+    smearctl.run(
+        f'<source type="file" file="both">{smearing}<write-source file="out"/></source>', configuration
+    )
+    expected = np.concatenate([lime.read_fermions(smearctl.folder / f"full{i}") for i in range(2)])
+    assert_close(lime.read_fermions(smearctl.folder / "out"), expected, 1e-14)

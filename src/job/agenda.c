@@ -137,13 +137,19 @@ static bool refuse_shared_path(const struct action *first, const struct action *
                         second->output->path, placeholder);
 }
 
-static bool check_paths_differ(const struct agenda *agenda, struct failure *failure) {
-    const struct action **writers =
+/* A new array. */
+static const struct action **writing_actions(const struct agenda *agenda) {
+    const struct action **writing =
         (const struct action **)allocate(agenda->output_count, sizeof(struct action *));
-    size_t count = 0;
-    for (size_t i = 0; i < agenda->count; i++)
+    for (size_t i = 0, count = 0; i < agenda->count; i++)
         if (agenda->actions[i].output)
-            writers[count++] = &agenda->actions[i];
+            writing[count++] = &agenda->actions[i];
+    return writing;
+}
+
+static bool check_paths_differ(const struct agenda *agenda, struct failure *failure) {
+    const struct action **writers = writing_actions(agenda);
+    size_t count = agenda->output_count;
     qsort((void *)writers, count, sizeof(struct action *), compare_paths);
     bool ok = true;
     for (size_t i = 1; ok && i < count; i++)
@@ -166,6 +172,7 @@ static bool draft(struct drafting *drafting, const struct plan *plan) {
     if (plan->has_noise)
         drafting->hash = hash_text(drafting->hash, drafting->values.name);
     snprintf(agenda->fingerprint, sizeof agenda->fingerprint, "%016" PRIx64, drafting->hash);
+    agenda->writing = writing_actions(agenda);
     return check_paths_differ(agenda, drafting->failure);
 }
 
@@ -200,6 +207,7 @@ void agenda_destroy(struct agenda *agenda) {
     for (size_t i = 0; i < agenda->input_count; i++)
         free(agenda->inputs[i]);
     free((void *)agenda->inputs);
+    free((void *)agenda->writing);
     free(agenda->actions);
     *agenda = (struct agenda){0};
 }

@@ -7,6 +7,7 @@ struct agenda {
     size_t count, capacity;
     struct action *actions; /* the children of a source follow it */
     size_t output_count, input_count;
+    const struct action **writing; /* those with an output */
     char **inputs;
     char fingerprint[17]; /* as in struct plan_files */
 };

@@ -152,9 +152,8 @@ bool plan_files(const struct plan *plan, const char *name, long shard, struct pl
     bool ok = agenda_create(&agenda, plan, name, shard, failure);
     if (ok) {
         files->outputs = allocate(agenda.output_count, sizeof *files->outputs);
-        for (size_t i = 0; i < agenda.count; i++)
-            if (agenda.actions[i].output)
-                files->outputs[files->output_count++] = text_copy(agenda.actions[i].output->path);
+        for (size_t i = 0; i < agenda.output_count; i++)
+            files->outputs[files->output_count++] = text_copy(agenda.writing[i]->output->path);
         files->inputs = allocate(agenda.input_count, sizeof *files->inputs);
         for (size_t i = 0; i < agenda.input_count; i++)
             files->inputs[files->input_count++] = text_copy(agenda.inputs[i]);

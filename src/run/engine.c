@@ -3,27 +3,32 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/stop.h"
-#include "run/placement.h"
+#include "run/allotment.h"
 #include "run/ranks.h"
 #include "run/results.h"
 #include "run/sweep.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 struct engine {
     const struct plan *plan;
     struct engine_settings settings;
-    struct placement placement;
-    uint64_t placement_ticket; /* the reader thread's first errand */
+    struct allotment allotment;
+    uint64_t allotment_ticket; /* the reader thread's first errand */
+    atomic_bool is_allotted;
     struct workshop workshop;
     size_t memory_bytes, slot_bytes;
     struct worker *closer; /* concludes one configuration while the next is under way */
 };
 
-static void place(void *context) {
+static void allot(void *context) {
     struct engine *engine = context;
-    placement_choose(&engine->placement, &engine->settings);
+    allotment_choose(&engine->allotment, &engine->settings);
+    engine->is_allotted = true;
 }
 
 struct engine *engine_create(const struct plan *plan, const struct engine_settings *settings,
@@ -36,18 +41,18 @@ struct engine *engine_create(const struct plan *plan, const struct engine_settin
                               .workshop = {.reader = worker_start(), .writer = worker_start()},
                               .closer = worker_start()};
     if (settings->split)
-        place(engine);
+        allot(engine);
     else
-        engine->placement_ticket = worker_submit(engine->workshop.reader, place, engine);
+        engine->allotment_ticket = worker_submit(engine->workshop.reader, allot, engine);
     return engine;
 }
 
 const struct device *engine_device(struct engine *engine, struct failure *failure) {
-    const struct placement *placement = &engine->placement;
-    worker_wait(engine->workshop.reader, engine->placement_ticket);
-    if (!placement->device)
-        fail(failure, placement->failure.kind, "%s", placement->failure.message);
-    return placement->device;
+    const struct allotment *allotment = &engine->allotment;
+    worker_wait(engine->workshop.reader, engine->allotment_ticket);
+    if (!allotment->device)
+        fail(failure, allotment->failure.kind, "%s", allotment->failure.message);
+    return allotment->device;
 }
 
 static bool prepare_grid(struct engine *engine, const struct lattice *lattice, struct failure *failure) {
@@ -70,10 +75,24 @@ static struct visit *visit_create(const struct task *task) {
     return visit;
 }
 
+/* While a GPU starts there is no memory to read into, but the system can fetch the first slabs. It takes
+ * little advice at a time. */
+static void read_ahead(const struct engine *engine, const struct field_file *input) {
+    enum { STEP_BYTES = 128 << 10, MOST_BYTES = 1 << 30 };
+    int descriptor = engine->is_allotted || input->is_pipe ? -1 : open(input->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    off_t end = (off_t)MIN(input->bytes, MOST_BYTES);
+    for (off_t offset = 0; offset < end && !engine->is_allotted; offset += STEP_BYTES)
+        posix_fadvise(descriptor, offset, STEP_BYTES, POSIX_FADV_WILLNEED);
+    close(descriptor);
+}
+
 static bool plan_visit(struct engine *engine, struct visit *visit) {
     struct workshop *workshop = &engine->workshop;
     if (!visit_open(visit, engine->plan, &engine->settings) || !keep_going(&visit->failure))
         return false;
+    read_ahead(engine, visit->input);
     workshop->device = engine_device(engine, &visit->failure);
     if (!workshop->device || !prepare_grid(engine, &visit->input->lattice, &visit->failure))
         return false;
@@ -84,7 +103,7 @@ static bool plan_visit(struct engine *engine, struct visit *visit) {
                                      .precision = engine->plan->precision,
                                      .is_gpu = workshop->device->is_gpu,
                                      .ranks = ranks_count(),
-                                     .budget = engine->placement.budget};
+                                     .budget = engine->allotment.budget};
     return layout_choose(&visit->layout, &request, &visit->failure);
 }
 
@@ -166,10 +185,10 @@ bool engine_estimate(struct engine *engine, const char *path, const char *name, 
                                       .halo_slices = layout->halo_ahead + layout->halo_behind,
                                       .memory_bytes = layout->bytes,
                                       .least_memory_bytes = layout->least_bytes};
-        for (size_t i = 0; i < visit->agenda.count; i++) {
-            const struct output *output = visit->agenda.actions[i].output;
-            estimate->output_bytes += output ? output->writer->bytes : 0;
-            estimate->output_allocated_bytes += output ? output->writer->allocated_bytes : 0;
+        for (size_t i = 0; i < visit->agenda.output_count; i++) {
+            const struct field_writer *writer = visit->agenda.writing[i]->output->writer;
+            estimate->output_bytes += writer->bytes;
+            estimate->output_allocated_bytes += writer->allocated_bytes;
         }
     }
     bool ok = visit_agree(visit) || fail(failure, visit->failure.kind, "%s", visit->failure.message);

@@ -17,9 +17,7 @@ static int time_extent(const struct intake *intake) {
 }
 
 static size_t slices_bytes(const struct intake *intake, int count) {
-    const struct field_file *file = intake->file;
-    return (size_t)count * slice_sites(&file->lattice) *
-           site_bytes(&file->fields->encoding, file->lattice.colors);
+    return (size_t)count * stored_slice_bytes(intake->file, 0);
 }
 
 /* Empty past this rank's last. */

@@ -1,5 +1,7 @@
 #include "run/layout.h"
 
+#include "stage/transfers.h"
+
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -15,10 +17,6 @@ enum { BATCH_VECTORS = 48 };
 
 static size_t aligned(size_t bytes) {
     return howmany(bytes, DEVICE_ALIGNMENT) * DEVICE_ALIGNMENT;
-}
-
-static size_t raw_slice_bytes(const struct field_file *input) {
-    return slice_sites(&input->lattice) * site_bytes(&input->fields->encoding, input->lattice.colors);
 }
 
 int layout_slab_start(const struct layout *layout, int slab, int time_extent) {
@@ -66,9 +64,9 @@ static struct layout lay_out(const struct layout_request *request, int slices, i
 
     int ring = layout.slab_slices + layout.halo_ahead + layout.halo_behind;
     layout.field_bytes = aligned((size_t)ring * grid->link_slice_bytes);
-    layout.piece_bytes = aligned((size_t)layout.piece_slices * raw_slice_bytes(request->input));
+    layout.piece_bytes = aligned((size_t)layout.piece_slices * stored_slice_bytes(request->input, 0));
     if (layout.streams && request->ranks == 1)
-        layout.wrap_bytes = aligned((size_t)layout.halo_ahead * raw_slice_bytes(request->input));
+        layout.wrap_bytes = aligned((size_t)layout.halo_ahead * stored_slice_bytes(request->input, 0));
     layout.line_bytes = needs->line ? aligned(grid->link_slice_bytes) : 0;
     /* The slots together take a slab's links, so the next slab need not wait for the disk. */
     layout.slot_bytes = aligned((size_t)howmany(layout.chunk_slices, OUTBOX_SLOTS) *
@@ -86,7 +84,7 @@ static struct layout lay_out(const struct layout_request *request, int slices, i
 static int preferred_slices(const struct layout_request *request) {
     const struct slab_policy *policy = request->is_gpu ? &gpu_policy : &cpu_policy;
     const struct agenda *agenda = request->agenda;
-    size_t slices = MAX(policy->input_bytes / raw_slice_bytes(request->input), 1);
+    size_t slices = MAX(policy->input_bytes / stored_slice_bytes(request->input, 0), 1);
     for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
         if (action->stage->changes)
             slices = MAX(slices, (size_t)(action->demand.ahead * policy->slices_per_smeared_halo_slice));

@@ -4,11 +4,11 @@ features.set10('SMEARCTL_MPI', mpi.found())
 sources += files(mpi.found() ? 'ranks_mpi.c' : 'ranks_single.c')
 
 sources += files(
+  'allotment.c',
   'engine.c',
   'exchange.c',
   'intake.c',
   'layout.c',
-  'placement.c',
   'results.c',
   'survey.c',
   'sweep.c',

@@ -1,6 +1,7 @@
 #include "run/results.h"
 
 #include "base/clock.h"
+#include "base/stop.h"
 #include "run/intake.h"
 #include "run/ranks.h"
 #include "run/survey.h"
@@ -17,10 +18,9 @@
 /* Well within the usual limit of 1024 descriptors, with two configurations under way. */
 enum { MAX_OPEN_OUTPUTS = 128 };
 
-#define FOR_EACH_OUTPUT(action, visit)                                                                       \
-    for (const struct action *action = (visit)->agenda.actions;                                              \
-         action < (visit)->agenda.actions + (visit)->agenda.count; action++)                                 \
-        if (action->output)
+static struct output *output_number(const struct visit *visit, size_t number) {
+    return visit->agenda.writing[number]->output;
+}
 
 static void join_temporary(struct field_writer *writer) {
     char path[PATH_MAX] = "";
@@ -32,45 +32,45 @@ static void join_temporary(struct field_writer *writer) {
 }
 
 bool results_begin(struct visit *visit) {
-    visit->outbox.saves_descriptors = visit->agenda.output_count > MAX_OPEN_OUTPUTS;
-    FOR_EACH_OUTPUT(action, visit) {
-        if (ranks_index() == 0 && !visit->failure.kind)
-            field_writer_create(action->output->writer, &visit->failure);
-    }
+    size_t count = visit->agenda.output_count;
+    visit->outbox.saves_descriptors = count > MAX_OPEN_OUTPUTS;
+    for (size_t i = 0; i < count && ranks_index() == 0 && keep_going(&visit->failure); i++)
+        if (!field_writer_create(output_number(visit, i)->writer, &visit->failure))
+            break;
     if (!visit_agree(visit))
         return false;
-    FOR_EACH_OUTPUT(action, visit) {
-        if (ranks_count() > 1)
-            join_temporary(action->output->writer);
-    }
+    for (size_t i = 0; i < count && ranks_count() > 1; i++)
+        join_temporary(output_number(visit, i)->writer);
     return true;
 }
 
 /* Every rank's bytes are on disk before rank 0 seals them. */
 static bool collect_outputs(struct visit *visit) {
+    size_t count = visit->agenda.output_count;
     outbox_finish(&visit->outbox, &visit->failure);
     if (ranks_count() == 1)
         return !visit->failure.kind;
-    FOR_EACH_OUTPUT(action, visit) {
-        if (!visit->failure.kind)
-            field_writer_rest(action->output->writer, &visit->failure);
-    }
+    for (size_t i = 0; i < count && !visit->failure.kind; i++)
+        field_writer_rest(output_number(visit, i)->writer, &visit->failure);
     if (!visit_agree(visit))
         return false;
-    FOR_EACH_OUTPUT(action, visit) {
-        struct field_writer *writer = action->output->writer;
-        for (int i = 0; i < action->output->field_count; i++)
-            join_checksum_over_ranks(writer->encodings[i].checksum, &writer->checksums[i]);
+    for (size_t i = 0; i < count; i++) {
+        const struct output *output = output_number(visit, i);
+        for (int field = 0; field < output->field_count; field++)
+            join_checksum_over_ranks(output->writer->encodings[field].checksum,
+                                     &output->writer->checksums[field]);
     }
     return true;
 }
 
 static bool seal_outputs(struct visit *visit) {
-    FOR_EACH_OUTPUT(action, visit) {
+    for (size_t i = 0; i < visit->agenda.output_count; i++) {
         struct file_closing closing = {.input_checksum_kind = identifying_encoding(visit->input).checksum,
                                        .input_checksum = visit->input_checksum};
-        write_gauge_close(action, visit->tally.totals, &closing);
-        if (!field_writer_seal(action->output->writer, &closing, &visit->failure))
+        write_gauge_close(visit->agenda.writing[i], visit->tally.totals, &closing);
+        /* Syncing thousands of files takes longer than a signal can wait. */
+        if ((i > 0 && !keep_going(&visit->failure)) ||
+            !field_writer_seal(output_number(visit, i)->writer, &closing, &visit->failure))
             return false;
     }
     return true;
@@ -128,19 +128,19 @@ static bool publish(struct visit *visit, const struct output *output) {
 /* Standard output comes last, since only a file can be taken back. */
 static void publish_outputs(struct visit *visit) {
     const struct output *stream = NULL;
-    const struct action *last_published = NULL;
-    FOR_EACH_OUTPUT(action, visit) {
-        if (action->output->writer->in_order)
-            stream = action->output;
-        else if (!visit->failure.kind && publish(visit, action->output))
-            last_published = action;
+    size_t done = 0;
+    for (; done < visit->agenda.output_count; done++) {
+        const struct output *output = output_number(visit, done);
+        if (output->writer->in_order)
+            stream = output;
+        else if (!publish(visit, output))
+            break;
     }
-    if (!visit->failure.kind && (!stream || field_writer_publish(stream->writer, false, &visit->failure)))
-        return;
-    FOR_EACH_OUTPUT(action, visit) {
-        if (last_published && action <= last_published && action->output != stream)
-            unlink(action->output->path);
-    }
+    if (stream && !visit->failure.kind)
+        field_writer_publish(stream->writer, false, &visit->failure);
+    for (size_t i = 0; i < done && visit->failure.kind; i++)
+        if (output_number(visit, i) != stream)
+            unlink(output_number(visit, i)->path);
 }
 
 static void add_seconds(json_t *by_stage, const char *name, double seconds) {

@@ -67,7 +67,7 @@ static bool find_boundary(struct visit *visit, struct slab *slab, const struct p
         slab->boundary = negated > zero ? BOUNDARY_ANTIPERIODIC : BOUNDARY_OPEN;
     if (slab->boundary == BOUNDARY_PERIODIC ? negated + zero == 0 : MAX(negated, zero) == sites)
         return true;
-    size_t offset = (size_t)slice * slice_sites(lattice) * site_bytes(&slab->raw_encoding, lattice->colors);
+    size_t offset = (size_t)slice * stored_slice_bytes(visit->input, 0);
     int site = (int)find_stray(slab, piece->raw + offset, slab->boundary);
     const int *extent = lattice->extent;
     int position[] = {site % extent[0], site / extent[0] % extent[1], site / extent[0] / extent[1]};

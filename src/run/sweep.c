@@ -6,6 +6,7 @@
 #include "run/ranks.h"
 #include "run/survey.h"
 #include "stage/observables.h"
+#include "stage/source.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -80,12 +81,22 @@ static bool load_slab(struct visit *visit, struct slab *slab, struct intake *int
     return ok;
 }
 
+static bool concerns(const struct action *action, const struct slab *slab) {
+    const struct source *source = action->source;
+    if (!source)
+        return !action_is_idle(action);
+    return source->first_time < slab->first_time + slab->count &&
+           slab->first_time < source->first_time + source->time_count;
+}
+
 static bool run_actions(struct visit *visit, struct slab *slab, int round, int rounds) {
     const struct task *task = &visit->task;
     size_t count = visit->agenda.count;
     for (size_t i = 0; i < count; i += 1 + visit->agenda.actions[i].step->child_count) {
         struct action *action = &visit->agenda.actions[i];
-        if (!action_is_idle(action) && !action_run(action, slab))
+        if (!concerns(action, slab))
+            continue;
+        if (!action_run(action, slab))
             return false;
         if (task->progress)
             task->progress(task->context, (round + (double)(i + 1) / (double)count) / rounds);

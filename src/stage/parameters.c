@@ -124,7 +124,7 @@ bool check_stability(const struct stage *stage, double value, double limit, cons
         element_keyword(stage->element, "unstable", choices, 0))
         return true;
     return element_fail(stage->element, failure,
-                        "is unstable: repeated steps amplify short modes %s %s. "
-                        "Stay within the limit, or add unstable=\"allow\"",
-                        value < 0 ? "at negative weights, and beyond" : "beyond", limit_text);
+                        "is unstable: repeated steps amplify short modes outside the range from 0 to %s. "
+                        "Stay within that limit, or add unstable=\"allow\"",
+                        limit_text);
 }

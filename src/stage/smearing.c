@@ -131,9 +131,10 @@ bool smearing_check(const struct action *action, struct slab *slab, long step) {
     if (!slab->device->wait(slab->failure))
         return false;
     return !refused ||
-           action_fail(action, slab->failure,
-                       "cannot project the %c link at (x, y, z, t) = (%d, %d, %d, %d): with its staples it "
-                       "sums to a singular matrix; give the staples less weight",
-                       "xyzt"[fault.direction], fault.position[0], fault.position[1], fault.position[2],
-                       slab_time(slab, fault.slice));
+           action_fail(
+               action, slab->failure,
+               "cannot smear the %c link at (x, y, z, t) = (%d, %d, %d, %d): the sum with its staples is too "
+               "near singular to project, or too large to exponentiate; give the staples less weight",
+               "xyzt"[fault.direction], fault.position[0], fault.position[1], fault.position[2],
+               slab_time(slab, fault.slice));
 }

@@ -11,9 +11,7 @@
 #include <sys/param.h>
 
 static uint32_t payload_crc(struct field_file *file, int record) {
-    const struct stored_field *field = &file->fields[record];
-    uint64_t bytes = (uint64_t)field->time_count * slice_sites(&file->lattice) *
-                     site_bytes(&field->encoding, file->lattice.colors);
+    uint64_t bytes = (uint64_t)file->fields[record].time_count * stored_slice_bytes(file, record);
     void *piece = allocate(1, PIECE_BYTES);
     uint32_t crc = 0;
     for (uint64_t offset = 0; offset < bytes; offset += PIECE_BYTES) {
@@ -90,8 +88,7 @@ static bool read_slices(struct source *source, struct slab *slab, int record, vo
     uint64_t sites = slice_sites(&source->file->lattice);
     int time = slab->batch.first_time;
     if (time < field->first_time || time >= field->first_time + field->time_count)
-        return fill_with_zeros(slab->device, raw, sites * site_bytes(&field->encoding, source->colors),
-                               slab->failure);
+        return fill_with_zeros(slab->device, raw, stored_slice_bytes(source->file, record), slab->failure);
     if (!fill_from_file(slab->device, raw, source->file, record, time, slices, slab->failure))
         return false;
     struct checksum part = slab->device->checksum(raw, field->encoding, source->colors,

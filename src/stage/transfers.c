@@ -10,6 +10,10 @@ bool names_pipe(const char *path) {
     return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
+size_t stored_slice_bytes(const struct field_file *file, int field) {
+    return slice_sites(&file->lattice) * site_bytes(&file->fields[field].encoding, file->lattice.colors);
+}
+
 struct file_part {
     struct field_file *file;
     int field;
@@ -24,9 +28,9 @@ static bool read_piece(void *context, void *piece, uint64_t offset, size_t bytes
 
 bool fill_from_file(const struct device *device, void *raw, struct field_file *file, int field,
                     int first_time, int time_count, struct failure *failure) {
-    const struct stored_field *stored = &file->fields[field];
-    size_t slice_bytes = slice_sites(&file->lattice) * site_bytes(&stored->encoding, file->lattice.colors);
-    struct file_part part = {file, field, (uint64_t)(first_time - stored->first_time) * slice_bytes};
+    size_t slice_bytes = stored_slice_bytes(file, field);
+    struct file_part part = {file, field,
+                             (uint64_t)(first_time - file->fields[field].first_time) * slice_bytes};
     return device->fill(raw, (size_t)time_count * slice_bytes,
                         (struct transfer){read_piece, &part, file->in_order}, failure);
 }

@@ -10,6 +10,8 @@ enum { HOST_IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
 /* Whether opening the path as an input would give a pipe. */
 bool names_pipe(const char *path);
 
+size_t stored_slice_bytes(const struct field_file *file, int field);
+
 /* Whole slices of a field that the file stores. */
 bool fill_from_file(const struct device *device, void *raw, struct field_file *file, int field,
                     int first_time, int time_count, struct failure *failure);

@@ -20,7 +20,7 @@ static bool read_alpha(struct stage *stage, struct hopping *hopping, struct fail
         return false;
     hopping->a = 1 / (1 + 6 * alpha);
     hopping->b = alpha / (1 + 6 * alpha);
-    return check_stability(stage, alpha, INFINITY, "no positive alpha", failure);
+    return check_stability(stage, alpha, INFINITY, "any positive alpha", failure);
 }
 
 static bool read_width(struct stage *stage, struct hopping *hopping, struct failure *failure) {

@@ -1,4 +1,4 @@
-#include "run/placement.h"
+#include "run/allotment.h"
 
 #include "build_features.h"
 #include "run/ranks.h"
@@ -109,48 +109,49 @@ static int tasks_per_gpu(const struct engine_settings *settings, struct seat sea
         return 1;
     if (settings->gpu_index >= 0 && visible > 1)
         return seat.count;
-    return howmany(seat.count, MAX(visible, environment_count("SLURM_GPUS_ON_NODE", 0)));
+    int on_node = environment_count("SLURM_GPUS_ON_NODE", 0);
+    return howmany(seat.count, MAX(visible, on_node));
 }
 
 /* Ranks exchange fields as they lie in memory, and must cut the lattice alike. */
-static void agree_among_ranks(struct placement *placement) {
+static void agree_among_ranks(struct allotment *allotment) {
     struct offer {
         size_t budget;
         char layout[32];
-    } own = {.budget = placement->budget};
-    const char *name = placement->device->is_gpu ? "gpu" : placement->device->name;
+    } own = {.budget = allotment->budget};
+    const char *name = allotment->device->is_gpu ? "gpu" : allotment->device->name;
     snprintf(own.layout, sizeof own.layout, "%.*s", (int)strcspn(name, ","), name);
     struct offer *all = ranks_gather(&own, sizeof own);
     for (int rank = 0; rank < ranks_count(); rank++) {
-        placement->budget = MIN(placement->budget, all[rank].budget);
+        allotment->budget = MIN(allotment->budget, all[rank].budget);
         if (strcmp(all[rank].layout, all[0].layout) != 0)
-            fail(&placement->failure, FAILURE_USAGE,
+            fail(&allotment->failure, FAILURE_USAGE,
                  "--split needs one kind of device, but ranks 0 and %d differ; ask for nodes that are alike",
                  rank);
     }
     free(all);
 }
 
-void placement_choose(struct placement *placement, const struct engine_settings *settings) {
-    struct failure *failure = &placement->failure;
+void allotment_choose(struct allotment *allotment, const struct engine_settings *settings) {
+    struct failure *failure = &allotment->failure;
     struct seat seat = settings->split ? seat_among_ranks("") : seat_by_environment();
     int gpus = usable_gpus(settings, failure);
     if (!failure->kind)
-        placement->device = gpus
+        allotment->device = gpus
                                 ? gpu_open(settings->gpu_index >= 0 ? settings->gpu_index : seat.index % gpus,
                                            settings->threads, failure)
                                 : cpu_open(settings->threads);
     if (settings->split ? ranks_agree(failure) : !failure->kind) {
-        int sharers = !gpus ? seat.count : tasks_per_gpu(settings, seat, gpus);
+        int sharers = gpus > 0 ? tasks_per_gpu(settings, seat, gpus) : seat.count;
         if (settings->split)
-            sharers = seat_among_ranks(placement->device->uuid).count;
-        placement->budget =
+            sharers = seat_among_ranks(allotment->device->uuid).count;
+        allotment->budget =
             settings->memory
                 ? settings->memory
-                : (size_t)(usable_share * (double)placement->device->free_bytes() / MAX(sharers, 1));
+                : (size_t)(usable_share * (double)allotment->device->free_bytes() / MAX(sharers, 1));
         if (settings->split)
-            agree_among_ranks(placement);
+            agree_among_ranks(allotment);
     }
     if (failure->kind)
-        placement->device = NULL;
+        allotment->device = NULL;
 }
