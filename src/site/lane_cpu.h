@@ -5,10 +5,16 @@
 #include <immintrin.h>
 #endif
 
+/* Instrumenting fully inlined and unrolled kernels takes the compiler minutes. */
+#ifdef __SANITIZE_ADDRESS__
+#define SITE_FN static inline
+#define UNROLLED
+#else
 #define SITE_FN static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 32")
+#endif
 #define RARE_FN static __attribute__((noinline, unused))
 #define SITE_TABLE static const
-#define UNROLLED _Pragma("GCC unroll 32")
 #define ROLLED _Pragma("GCC unroll 1")
 #define LOADS_AHEAD
 
