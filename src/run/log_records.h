@@ -14,4 +14,3 @@ struct turn {
 json_t *start_block(const struct batch *batch, const struct device *device);
 json_t *outcome_block(const struct plan *plan, const struct turn *turn, const struct outcome *outcome);
 json_t *skipped_block(const struct plan *plan, const struct turn *turn);
-

@@ -17,8 +17,9 @@ EVERY_STAGE = """<plaquette label="a"/><polyakov direction="x"/><topology/><wils
 
 WRITE_ALL = """<write-gauge file="ildg"/><write-gauge file="nersc" format="nersc"/>
 <write-gauge file="milc" format="milc" precision="single"/>
-<source type="point" at="0 0 0 1" spins="1"><write-source file="scidac" precision="single"/>
-<write-source file="etmc" format="etmc"/><write-source file="slice" extent="slice"/></source>"""
+<source type="z2" seed="1" count="1" t="1"><write-source file="etmc" format="etmc"/></source>
+<source type="point" at="0 0 0 1" spins="1">
+<write-source file="scidac" precision="single"/><write-source file="slice" extent="slice"/></source>"""
 
 
 def field_files(smearctl: Program) -> list[bytes]:
