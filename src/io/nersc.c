@@ -206,7 +206,7 @@ static void print_history(const struct file_description *description, FILE *out)
     free(history);
 }
 
-/* One blank after each '=', and a numeric SEQUENCE_NUMBER: other readers depend on both. */
+/* One blank after each '=', and a SEQUENCE_NUMBER above 0: other readers depend on both. */
 static void print_metadata(const struct file_contents *contents, int field, FILE *out) {
     if (field > 0)
         return;
@@ -221,7 +221,7 @@ static void print_metadata(const struct file_contents *contents, int field, FILE
     for (int mu = 0; mu < DIRECTIONS; mu++)
         fprintf(out, "BOUNDARY_%d = PERIODIC\n", mu + 1);
     fprintf(out,
-            "CHECKSUM = %08x\nENSEMBLE_ID = unknown\nENSEMBLE_LABEL = unknown\nSEQUENCE_NUMBER = 0\n"
+            "CHECKSUM = %08x\nENSEMBLE_ID = unknown\nENSEMBLE_LABEL = unknown\nSEQUENCE_NUMBER = 1\n"
             "CREATOR = smearctl\nFLOATING_POINT = IEEE%dBIG\n",
             contents->checksums->a, 8 * (int)description->encodings->precision);
     print_history(description, out);
