@@ -6,6 +6,7 @@ endif
 # Each name stands for unit/test_<name>.c.
 unit_tests = [
   'autocorrelation',
+  'field_files',
 ]
 
 foreach name : unit_tests

@@ -65,7 +65,15 @@ def logs(smearctl: Program) -> list[bytes]:
 
 def texts() -> list[bytes]:
     positions = "# x y z t\r\n0 0 0 0\r\n1,2,3,4\n\n1\t2\t3\t4 # last\n"
-    words = ["0 0 0 0; 1 2 3 4", "-5e-1", "1, .5, 0", "{OUT}.{source}{{x}}{number}", "A={t}", "1.5G", "4,4,4,8"]
+    words = [
+        "0 0 0 0; 1 2 3 4",
+        "-5e-1",
+        "1, .5, 0",
+        "{OUT}.{source}{{x}}{number}",
+        "A={t}",
+        "1.5G",
+        "4,4,4,8",
+    ]
     return [positions.encode("utf-8-sig"), positions.encode("utf-16"), *(word.encode() for word in words)]
 
 

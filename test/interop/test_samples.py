@@ -1,0 +1,117 @@
+"""Files that other programs wrote give the values in their index, or the refusal that they call for."""
+
+import csv
+import re
+
+import numpy as np
+import pytest
+
+from support import lime
+from support.compare import assert_close
+from support.program import parse_log
+
+FORMATS_WITHOUT_SIZE = ("bare LIME", "su2hmc")
+
+
+@pytest.fixture(scope="module")
+def samples(shared):
+    with (shared / "samples/INDEX.tsv").open(newline="") as index:
+        rows = list(csv.DictReader(index, delimiter="\t"))
+    return [{**row, "path": shared / "samples" / row["file"]} for row in rows]
+
+
+def options(row):
+    """What the file cannot do without."""
+    needed = []
+    if row["format"].startswith(FORMATS_WITHOUT_SIZE):
+        needed += ["--dims", row["dims_xyzt"].replace("x", ",")]
+    if row["stored_checksum"].startswith("MISMATCH"):
+        needed += ["--ignore-checksum"]
+    return needed
+
+
+def is_open(row):
+    return "open boundary" in row["quirks"]
+
+
+def refusal(row):
+    if "SU(4)" in row["format"]:
+        return "another group"
+    if not row["plaq"]:
+        return "fermions, not a gauge field"
+    if float(row["max_nonunitarity"]) > 1e-3 and not is_open(row):
+        return "(0, 0, 0, 0) is not an SU(3) matrix"
+    return None
+
+
+def readable(samples):
+    rows = [row for row in samples if not refusal(row)]
+    assert rows
+    return rows
+
+
+def tolerance(row):
+    return 1e-6 if 1e-9 < float(row["max_nonunitarity"]) < 1e-3 else 1e-12
+
+
+def test_measurements(on_device, samples):
+    for row in readable(samples):
+        stages = "<plaquette/>" if is_open(row) else "<plaquette/><polyakov/>"
+        out = on_device.run(stages, row["path"], *options(row))
+        found = {
+            f"plaq{key}": out.event("plaquette")[key[1:] or "total"] for key in ("", "_spatial", "_temporal")
+        }
+        for loop in out.events("polyakov"):
+            found |= {"polyakov_re": loop["re"], "polyakov_im": loop["im"]}
+        assert_close(list(found.values()), [float(row[key]) for key in found], tolerance(row), row["file"])
+
+        described = out.event("input")
+        verdict = {"ok": "ok", "none": "absent", "MISMATCH": "ignored"}[row["stored_checksum"].split()[0]]
+        boundary = "open" if is_open(row) else "antiperiodic" if "det=-1" in row["quirks"] else "periodic"
+        assert "x".join(map(str, described["dims"])) == row["dims_xyzt"], row["file"]
+        assert (described["checksum"], described["boundary"]) == (verdict, boundary), row["file"]
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_info(smearctl, samples, piped):
+    for row in readable(samples):
+        out = smearctl(
+            "info", "--json", "-" if piped else row["path"], *options(row), stdin=row["path"].read_bytes()
+        )
+        (facts,) = parse_log(out.stdout)
+        expected = [float(row["plaq"]), float(row["link_trace"])]
+        assert_close([facts["plaquette"], facts["link_trace"]], expected, tolerance(row), row["file"])
+        for key, column in (("computed_checksum",) * 2, ("crcCheckSum", "posix_cksum_of_payload")):
+            assert not row[column] or str(facts[key]) == row[column], row["file"]
+
+
+def test_refusals(smearctl, samples):
+    for row in samples:
+        if refusal(row):
+            assert refusal(row) in smearctl.run("<plaquette/>", row["path"], *options(row), status=1).stderr
+        if options(row):
+            assert options(row)[0] in smearctl("info", row["path"], status=1).stderr
+
+
+def test_fermions_are_read_and_smeared(smearctl, tmp_path, samples):
+    rows = [row for row in samples if not row["plaq"]]
+    assert rows
+    for row in rows:
+        squares = float(re.search(r"sum of squares ([\d.]+)", row["quirks"])[1])
+        (facts,) = parse_log(smearctl("info", "--json", row["path"]).stdout)
+        assert facts["norm2"] == pytest.approx(squares, rel=1e-11)
+
+        smearctl("generate", "unit", *row["dims_xyzt"].split("x"), "unit", "--overwrite")
+        stages = f"""<source type="file" file="{row["path"]}"><write-source file="before"/>
+            <wuppertal alpha="0.5"/><write-source file="after"/></source>"""
+        smearctl.run(stages, "unit", "--overwrite")
+        smearctl("diff", row["path"], "before", "--tolerance", "0")
+        psi = lime.read_fermions(tmp_path / "before")
+        hops = sum(np.roll(psi, step, axis) for step in (1, -1) for axis in (2, 3, 4))
+        assert_close(lime.read_fermions(tmp_path / "after"), (psi + hops / 2) / 4, 1e-13 * abs(psi).max())
+
+
+def test_one_field_in_four_formats(smearctl, shared):
+    for other in ("milc_l4444_f32.ildg", "milc_l4444_f32.scidac", "milc_l4444_archive.nersc"):
+        limit = 1e-6 if other.endswith("nersc") else 0
+        smearctl("diff", shared / "samples/milc_l4444.milc", shared / "samples" / other, "--tolerance", limit)
