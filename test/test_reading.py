@@ -84,6 +84,15 @@ FILES = {
     **{name: (content, SU3, 0, ()) for name, content in LIME_QUIRKS.items()},
     "ILDG two rows": (pack(formats.plain_ildg(SU3, rows=2)), SU3, 1e-14, ()),
     "ILDG SU(2) one row": (pack(formats.plain_ildg(SU2, "single", rows=1)), SU2, 1e-7, ()),
+    "ILDG SU(2) one row, labelled like four vectors": (
+        pack(
+            lime.scidac_field_records("Lattice", "double", typesize=32, datacount=4)
+            + formats.plain_ildg(SU2, rows=1)
+        ),
+        SU2,
+        1e-14,
+        (),
+    ),
     "single accuracy in 64 bits": (pack(formats.plain_ildg(SU3.astype(np.complex64))), SU3, 1e-7, ()),
     "bare SU(3)": (pack(PLAIN[1:]), SU3, 0, SIZED),
     "bare SU(2) single": (pack(lime.payload_records("ildg-binary-data", SU2, "single")), SU2, 1e-7, SIZED),

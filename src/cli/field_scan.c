@@ -52,6 +52,7 @@ static bool load(const struct device *cpu, struct field_file *file, int field, c
 struct pass {
     const struct field_scan *scan;
     const struct device *cpu;
+    uint64_t first_time, slices; /* no file stores anything outside these */
     atomic_uint_fast64_t next_run;
     atomic_bool failed;
     struct checksum checksums[MAX_SCANNED_FILES];
@@ -65,10 +66,9 @@ static void take_runs(struct pass *pass, struct checksum *checksums, struct fail
     uint64_t slice = slice_sites(lattice), runs_in_slice = howmany(slice, most);
     double *buffers = allocate((size_t)(scan->file_count + 1) * most, size);
     struct site_run run = {.site_elements = size / (2 * sizeof(double))};
-    for (uint64_t index;
-         !pass->failed && (index = pass->next_run++) / runs_in_slice < (uint64_t)lattice->extent[TIME];) {
+    for (uint64_t index; !pass->failed && (index = pass->next_run++) < pass->slices * runs_in_slice;) {
         uint64_t start = index % runs_in_slice * most;
-        run.first_site = index / runs_in_slice * slice + start;
+        run.first_site = (pass->first_time + index / runs_in_slice) * slice + start;
         run.site_count = MIN(most, slice - start);
         for (int i = 0; i < scan->file_count && !failure->kind; i++) {
             double *numbers = buffers + (size_t)(i + 1) * most * 2 * run.site_elements;
@@ -85,8 +85,13 @@ static void take_runs(struct pass *pass, struct checksum *checksums, struct fail
 }
 
 bool field_scan_run(struct field_scan *scan, struct failure *failure) {
-    struct pass pass = {.scan = scan, .cpu = cpu_open(0)};
-#pragma omp parallel if (!scan->files[0]->in_order && !scan->files[scan->file_count - 1]->in_order)
+    const struct field_file *one = scan->files[0], *other = scan->files[scan->file_count - 1];
+    const struct stored_field *a = &one->fields[scan->field], *b = &other->fields[scan->field];
+    int first = MIN(a->first_time, b->first_time);
+    int end = MAX(a->first_time + a->time_count, b->first_time + b->time_count);
+    struct pass pass = {
+        .scan = scan, .cpu = cpu_open(0), .first_time = (uint64_t)first, .slices = (uint64_t)(end - first)};
+#pragma omp parallel if (!one->in_order && !other->in_order)
     {
         struct checksum own[MAX_SCANNED_FILES] = {0};
         struct failure own_failure = {0};

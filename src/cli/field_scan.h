@@ -6,7 +6,8 @@
 
 enum { MAX_SCANNED_FILES = 2 };
 
-/* Consecutive sites, as pairs of re and im. Links have all their rows; slices not stored are zeros. */
+/* Consecutive sites, as pairs of re and im. Links have all their rows; a slice that only the other file
+ * stores is zero. */
 struct site_run {
     uint64_t first_site;
     size_t site_count, site_elements;

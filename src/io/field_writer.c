@@ -187,8 +187,7 @@ bool field_writer_create(struct field_writer *public, struct failure *failure) {
     struct writer *writer = writer_of(public);
     if (public->in_order) {
         stream_widen(STDOUT_FILENO);
-        return !isatty(STDOUT_FILENO) ||
-               fail(failure, FAILURE_USAGE, "standard output is a terminal; redirect it, or name a file");
+        return true;
     }
     writer->temporary = temporary_create(public->path, public->bytes, failure);
     writer->owns_temporary = writer->temporary != NULL;

@@ -51,8 +51,9 @@ enum field_kind lime_field_kind(const struct reader *reader, const struct binary
     char *const *labels = record->labels;
     struct claim claim = {0};
     enum field_kind kind;
-    if (read_scidac_item(labels[LABEL_RECORD], &claim, &kind))
-        return kind == FIELD_ANY && record->named_ildg && labels[LABEL_ILDG] ? FIELD_GAUGE : kind;
+    bool is_ildg = record->named_ildg && labels[LABEL_ILDG];
+    if (!is_ildg && read_scidac_item(labels[LABEL_RECORD], &claim, &kind))
+        return kind;
     if (record->named_ildg)
         return FIELD_GAUGE;
     if (labels[LABEL_ETMC] || labels[LABEL_ETMC_TYPE])

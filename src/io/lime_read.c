@@ -121,6 +121,8 @@ static bool visit_binary(struct reader *reader, const struct binary_record *reco
     walk->saw_other_kind = walk->saw_other_kind || (!taken && kind != FIELD_ANY);
     set_label(walk, LABEL_RECORD, NULL);
     set_label(walk, LABEL_USER, NULL);
+    if (record->named_ildg)
+        set_label(walk, LABEL_ILDG, NULL);
     return ok;
 }
 

@@ -58,7 +58,7 @@ static bool accepts(const struct file_description *description, struct failure *
     return description->encodings->precision == PRECISION_SINGLE ||
            fail(failure, FAILURE_DATA,
                 "the MILC format holds single precision only, and precision is never lowered unasked; ask "
-                "for precision single, or write ildg or nersc");
+                "for single precision, or write ildg or nersc");
 }
 
 static void print_metadata(const struct file_contents *contents, int field, FILE *out) {

@@ -157,15 +157,11 @@ bool create_folders_for(const char *path, struct failure *failure) {
     return ok;
 }
 
-/* A rename would put our file in the place of a device or a FIFO. */
+/* Finds now what would otherwise fail at the very end. */
 static bool may_become_file(const char *path, struct failure *failure) {
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (!exists && errno == ENAMETOOLONG)
+    if (access(path, F_OK) != 0 && errno == ENAMETOOLONG)
         return fail_errno(failure, "cannot create");
-    if (*basename(path) == '\0' || (exists && !S_ISREG(status.st_mode)))
-        return fail(failure, FAILURE_DATA, "is not a regular file; name one, or - for standard output");
-    return true;
+    return *basename(path) != '\0' || fail(failure, FAILURE_DATA, "names a folder; name a file");
 }
 
 static bool create_empty(const char *name, uint64_t bytes, struct failure *failure) {
