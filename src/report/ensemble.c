@@ -1,5 +1,6 @@
 #include "report/ensemble.h"
 
+#include "base/json_real.h"
 #include "base/memory.h"
 #include "report/autocorrelation.h"
 #include "run/log_reader.h"
@@ -8,8 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const double default_reference = 0.3;
 
 /* Small enough for the mean curve to stay on one segment of the interpolation, and large against rounding. */
 static const double derivative_step = 1e-6;
@@ -67,7 +66,7 @@ static struct curve curve_create(const struct histories *histories, const json_t
 static double scale_of(const json_t *name, const struct curve *curve, const double *t2e) {
     const json_t *reference = json_object_get(name, "reference");
     struct flow_scales scales = flow_scales(curve->times, t2e, curve->points,
-                                            reference ? json_number_value(reference) : default_reference);
+                                            reference ? json_number_value(reference) : FLOW_REFERENCE);
     return strcmp(record_text(name, "key"), "w0") == 0 ? scales.w0 : scales.t0;
 }
 
@@ -95,23 +94,19 @@ static struct average scale_average(const struct histories *histories, const jso
     return average;
 }
 
-static json_t *real_or_null(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 static json_t *describe(const struct histories *histories, size_t id, bool with_history) {
     json_t *observable = json_copy(json_array_get(histories->catalogue->names, id));
     const json_t *curve = json_array_get(histories->catalogue->curves, id);
     struct average average = json_is_array(curve) ? scale_average(histories, observable, curve)
                                                   : average_of(histories->of[id], histories->length);
-    json_object_update_new(observable,
-                           json_pack("{so so so sI sb}", "mean", real_or_null(average.mean), "error",
-                                     real_or_null(average.error), "tau_int", real_or_null(average.tau_int),
-                                     "count", (json_int_t)average.count, "short", average.short_history));
+    json_object_update_new(observable, json_pack("{so so so sI sb}", "mean", json_real_or_null(average.mean),
+                                                 "error", json_real_or_null(average.error), "tau_int",
+                                                 json_real_or_null(average.tau_int), "count",
+                                                 (json_int_t)average.count, "short", average.short_history));
     if (with_history) {
         json_t *history = json_array();
         for (size_t member = 0; member < histories->length; member++)
-            json_array_append_new(history, real_or_null(histories->of[id][member]));
+            json_array_append_new(history, json_real_or_null(histories->of[id][member]));
         json_object_set_new(observable, "history", history);
     }
     return observable;

@@ -1,5 +1,6 @@
 /* <flow>: the gradient flow, by Luescher's third-order Runge-Kutta scheme. The energy is measured after
  * every step, so t0 and w0 do not depend on how many steps are logged. */
+#include "base/json_real.h"
 #include "base/memory.h"
 #include "stage/flow_scale.h"
 #include "stage/observables.h"
@@ -46,7 +47,7 @@ static bool count_steps(struct stage *stage, const struct flow *flow, struct fai
 static bool read_flow(struct stage *stage, struct failure *failure) {
     static const char *const actions[] = {"wilson", "symanzik", NULL};
     struct flow *flow = stage->parameters;
-    *flow = (struct flow){.reference = 0.3, .every = 1};
+    *flow = (struct flow){.reference = FLOW_REFERENCE, .every = 1};
     if (!parameter_real(stage, "time", &flow->time, failure) ||
         !parameter_real(stage, "step", &flow->step, failure) ||
         !parameter_optional_integer(stage, "every", 1, MAX_SMEARING_STEPS, &flow->every, failure) ||
@@ -109,8 +110,8 @@ static void log_scales(const struct action *action, struct report *report, struc
     const struct flow *flow = action->stage->parameters;
     report_begin(report, action, "scale");
     report_integer(report, "step", action->step->link_steps + action->stage->steps);
-    report_value(report, "t0", isnan(scales.t0) ? json_null() : json_real(scales.t0));
-    report_value(report, "w0", isnan(scales.w0) ? json_null() : json_real(scales.w0));
+    report_value(report, "t0", json_real_or_null(scales.t0));
+    report_value(report, "w0", json_real_or_null(scales.w0));
     report_real(report, "reference", flow->reference);
 }
 

@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* The usual value of `reference`. */
+#define FLOW_REFERENCE 0.3
+
 /* NaN where the curve does not get there. */
 struct flow_scales {
     double t0, w0;

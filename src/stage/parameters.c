@@ -1,5 +1,7 @@
 #include "stage/parameters.h"
 
+#include "base/json_real.h"
+
 #include "stage/placeholders.h"
 
 #include <math.h>
@@ -110,8 +112,7 @@ bool parameter_refuse(const struct stage *stage, const char *name, const char *r
 void note_equivalent(struct stage *stage, const char *name, double value) {
     if (!json_object_get(stage->resolved, "equivalent"))
         json_object_set_new(stage->resolved, "equivalent", json_object());
-    json_object_set_new(json_object_get(stage->resolved, "equivalent"), name,
-                        isfinite(value) ? json_real(value) : json_null());
+    json_object_set_new(json_object_get(stage->resolved, "equivalent"), name, json_real_or_null(value));
 }
 
 bool check_stability(const struct stage *stage, double value, double limit, const char *limit_text,
