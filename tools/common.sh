@@ -44,5 +44,6 @@ run_tests() {
     shift
     ninja -C "$folder"
     meson test -C "$folder" --suite unit --print-errorlogs
-    SMEARCTL=$folder/smearctl /usr/bin/python3 -m pytest --quiet --numprocesses auto --dist loadfile "$@"
+    SMEARCTL=$folder/smearctl /usr/bin/python3 -m pytest --quiet \
+        --numprocesses auto --maxprocesses 8 --dist loadfile "$@"
 }
