@@ -100,6 +100,7 @@ def test_an_existing_output_fails_its_configuration_alone(smearctl, tmp_path):
         ("positions", []),
         ("list", ["--list", "list"]),
         ("logs/../log", ["--log", "log"]),
+        ("future", ["--log", "dangling-link"]),
         ("log.1", ["--log", "log.{shard}", "--shard", "0/2", "hard-link"]),
         ("out", ["--log", "hard-link"]),
         ("out", ["--log", "job.xml"]),
@@ -108,6 +109,7 @@ def test_an_existing_output_fails_its_configuration_alone(smearctl, tmp_path):
 def test_nothing_that_is_read_is_overwritten(smearctl, tmp_path, output, arguments):
     (path,) = write_ensemble(tmp_path, [1])
     (tmp_path / "link").symlink_to(path)
+    (tmp_path / "dangling-link").symlink_to("future")
     (tmp_path / "folder-link").symlink_to("ens")
     os.link(tmp_path / path, tmp_path / "hard-link")
     (tmp_path / "positions").write_text("0 0 0 0\n")

@@ -58,8 +58,10 @@ static struct size_text size_text(uint64_t bytes) {
     struct size_text size;
     double amount = (double)bytes / 1024;
     const char *unit = "KMGTPE";
-    for (; amount >= 1024; amount /= 1024)
+    while (amount >= 1024) {
+        amount /= 1024;
         unit++;
+    }
     if (bytes < 1024)
         snprintf(size.text, sizeof size.text, "%" PRIu64 " bytes", bytes);
     else

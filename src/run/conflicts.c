@@ -101,6 +101,11 @@ static bool admit_log(struct survey *survey, const char *path, int stream, bool 
     bool admitted = spares_kept(survey, &identity, "the log", shown, failure) &&
                     (!survey->batch->pattern || escapes_pattern(survey, &identity, "the log", path, failure));
     keep(survey, identity, "the log", shown);
+    if (owns) { /* a link may lead to a log that has no inode yet */
+        char *end = path_followed(path);
+        keep(survey, identify(survey, end, stream, false), "the log", shown);
+        free(end);
+    }
     return admitted;
 }
 

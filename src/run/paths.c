@@ -5,11 +5,27 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 char *path_folder(const char *path) {
     char *copy = text_copy(path), *folder = text_copy(dirname(copy));
     free(copy);
     return folder;
+}
+
+char *path_followed(const char *path) {
+    char *end = text_copy(path), target[PATH_MAX];
+    ssize_t length;
+    for (int links = 0; links < MAXSYMLINKS && (length = readlink(end, target, sizeof target - 1)) > 0;
+         links++) {
+        target[length] = '\0';
+        char *folder = path_folder(end);
+        free(end);
+        end = *target == '/' ? text_copy(target) : text_format("%s/%s", folder, target);
+        free(folder);
+    }
+    return end;
 }
 
 static const char *resolved_folder(json_t *folders, const char *folder) {

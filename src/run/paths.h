@@ -7,5 +7,8 @@
  * need not exist. `folders` is a JSON object in which resolved folders are kept between calls. */
 char *path_resolved(json_t *folders, const char *path);
 
+/* A new string: where the links at `path` end, even if there is no file yet. */
+char *path_followed(const char *path);
+
 /* A new string: the folder of `path`, as it is spelled there. */
 char *path_folder(const char *path);
