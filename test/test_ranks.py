@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -131,3 +132,15 @@ def test_mpi_is_started_only_by_split(with_mpi, configuration):
     broken = with_mpi.with_env(OMPI_MCA_pml="none-such")
     broken.run("<plaquette/>", configuration)
     assert broken.run("<plaquette/>", configuration, "--split", status=None).status != 0
+
+
+def test_a_signal_to_one_rank_stops_all(with_mpi, configuration, tmp_path):
+    job = with_mpi.job('<ape alpha="0.5" steps="100000" links="all"/><write-gauge file="out/{name}"/>')
+    note_process = ["sh", "-c", 'echo $$ > rank.$OMPI_COMM_WORLD_RANK; exec "$@"', "sh"]
+    arguments = ["run", job, configuration, "--split", "--device", "cpu"]
+    with with_mpi.start(*arguments, launcher=mpirun(2) + note_process) as process:
+        assert process.stdout.readline()
+        os.kill(int((tmp_path / "rank.1").read_text()), signal.SIGTERM)
+        process.communicate(timeout=120)
+    assert process.returncode == 75
+    assert not list(tmp_path.glob("out/*"))

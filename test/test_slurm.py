@@ -77,6 +77,7 @@ def test_the_split_script(smearctl, tmp_path, undisturbed):
     if "mpi" not in smearctl("--version").stdout:
         pytest.skip("built without MPI")
     options = '--gres=none --nodes=1 --ntasks-per-node=2 "$CONFIGS/split.sbatch" job.xml ens/* --device cpu'
-    told = under_slurm(tmp_path, f"SLURM_MPI_TYPE=pmix sbatch {options}; drain")
+    # Open MPI keeps memory until the process ends.
+    told = under_slurm(tmp_path, f"ASAN_OPTIONS=detect_leaks=0 SLURM_MPI_TYPE=pmix sbatch {options}; drain")
     assert traces(tmp_path) == undisturbed, told
     assert read_logs(tmp_path / "logs/0.jsonl")[0]["ranks"] == 2
