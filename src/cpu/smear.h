@@ -9,7 +9,7 @@
         (void)tally;                                                                                         \
         const struct smear_pass *pass = task;                                                                \
         for (int i = 0; i < pass->update_count; i++)                                                         \
-            smear_link(pass, &pass->updates[i], (struct smear_kind){blend, rectangles, 12}, at);             \
+            smear_link(pass, &pass->updates[i], (struct smear_kind){blend, ANY_PLANES, rectangles, 12}, at); \
     }
 
 SMEAR_SITE(polar_site, BLEND_POLAR, false)

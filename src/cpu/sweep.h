@@ -52,9 +52,9 @@ static void sweep_sites(struct sweep sweep, const struct grid *grid, struct slic
     const struct layout *layout = layout_of(grid);
     long slice_rows = (long)layout->y.piece * layout->z.piece, rows = slice_rows * slices.count;
     struct sum *row_sums = allocate((size_t)(rows * sweep.sum_count), sizeof *row_sums);
-    int threads = rows * layout->extent[0] < LEAST_SHARED_BLOCKS ? 1 : cpu_threads();
 
-#pragma omp parallel for num_threads(threads) schedule(dynamic, rows / threads / SHARES_PER_THREAD + 1)
+#pragma omp parallel for num_threads(cpu_threads()) if (rows * layout->extent[0] >= LEAST_SHARED_BLOCKS)     \
+    schedule(dynamic, rows / cpu_threads() / SHARES_PER_THREAD + 1)
     for (long row = 0; row < rows; row++) {
         int nth = (int)(row / slice_rows), within = (int)(row % slice_rows);
         struct place at = {.layout = layout,

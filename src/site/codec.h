@@ -100,7 +100,7 @@ SITE_FN void decode_links_site(const void *task, const struct place *at, struct 
                 raw_vector_read(&stored.row[i], codec->raw, codec->encoding, &where);
             }
         group link = leading_rows(stored);
-        vector last = add_last_row(NULL, link);
+        vector last = last_row(link);
         if (rows < NC)
             stored.row[ROWS] = last;
         mask unitary = has_orthonormal_rows(link);

@@ -18,14 +18,14 @@ typedef int64_t real_sized_int;
 #define REAL_EPSILON DBL_EPSILON
 #define REAL_MIN DBL_MIN
 #define REAL_MAX DBL_MAX
-#define BY_PRECISION(for_single, for_double) (for_double)
+#define BY_PRECISION(for_single, for_double) for_double
 #else
 typedef float real;
 typedef int32_t real_sized_int;
 #define REAL_EPSILON FLT_EPSILON
 #define REAL_MIN FLT_MIN
 #define REAL_MAX FLT_MAX
-#define BY_PRECISION(for_single, for_double) (for_single)
+#define BY_PRECISION(for_single, for_double) for_single
 #endif
 
 #ifdef __CUDACC__
@@ -34,7 +34,9 @@ typedef int32_t real_sized_int;
 #include "site/lane_cpu.h"
 #endif
 
-#define EACH_LANE(l) for (int l = 0; (l) < LANES; (l)++)
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
+#define EACH_LANE(l) for (int l = 0; l < LANES; l++)
 
 /* A loop of a fixed, small length, whose arrays must end up in registers. */
-#define EACH(i, count) UNROLLED for (int i = 0; (i) < (count); (i)++)
+#define EACH(i, count) UNROLLED for (int i = 0; i < (count); i++)
+/* NOLINTEND(bugprone-macro-parentheses) */

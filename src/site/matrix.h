@@ -76,36 +76,39 @@ SITE_FN lane length2(vector v) {
     return inner(v, v).re;
 }
 
-/* sum plus the row that completes the rows of g to an SU(Nc) matrix; `sum` is NULL for none. */
-SITE_FN vector add_last_row(const vector *sum, group g) {
-    vector last;
+/* The row that completes the rows of g to an SU(Nc) matrix, added to `sum` if `adding`. */
+SITE_FN vector cofactor_row(group g, bool adding, vector sum) {
     EACH(j, NC) {
 #if NC == 3
         int k = (j + 1) % 3, l = (j + 2) % 3;
-        cplx a = conjugate(g.row[0].c[k]), b = conjugate(g.row[1].c[l]);
-        last.c[j] = add_times(sum ? add_times(sum->c[j], a, b) : times(a, b),
-                              negative(conjugate(g.row[0].c[l])), conjugate(g.row[1].c[k]));
+        cplx a = conjugate(g.row[0].c[k]), b = conjugate(g.row[1].c[l]), first = times(a, b);
+        if (adding)
+            first = add_times(sum.c[j], a, b);
+        sum.c[j] = add_times(first, negative(conjugate(g.row[0].c[l])), conjugate(g.row[1].c[k]));
 #else
-        cplx element = conjugate(j == 0 ? negative(g.row[0].c[1]) : g.row[0].c[0]);
-        last.c[j] = sum ? plus(sum->c[j], element) : element;
+        cplx element = scaled(lane_of(j == 0 ? -1 : 1), conjugate(g.row[0].c[1 - j]));
+        sum.c[j] = adding ? plus(sum.c[j], element) : element;
 #endif
     }
-    return last;
+    return sum;
+}
+
+SITE_FN vector last_row(group g) {
+    return cofactor_row(g, false, vector_zero());
 }
 
 SITE_FN matrix completed(group g) {
     matrix m;
     EACH(i, ROWS)
         m.row[i] = g.row[i];
-    m.row[ROWS] = add_last_row(NULL, g);
+    m.row[ROWS] = last_row(g);
     return m;
 }
 
 SITE_FN matrix add_group(matrix sum, group g) {
     EACH(i, ROWS)
         sum.row[i] = vector_plus(sum.row[i], g.row[i]);
-    vector last = sum.row[ROWS];
-    sum.row[ROWS] = add_last_row(&last, g);
+    sum.row[ROWS] = cofactor_row(g, true, sum.row[ROWS]);
     return sum;
 }
 

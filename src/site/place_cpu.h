@@ -9,8 +9,8 @@
 
 /* Where the lanes find the sites j places from the start of their pieces of an axis. */
 struct lane_sources {
-    int block[LANES]; /* offset in blocks */
     mask lane;        /* the axis's share of the lane number */
+    int block[LANES]; /* offset in blocks */
     bool one_block;
 };
 

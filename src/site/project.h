@@ -50,6 +50,12 @@ SITE_FN mask well_conditioned(lane u, lane v, lane w, lane determinant2) {
     return (u * v - w > (real)0.05 * u * u * u) & (determinant2 > (real)1e-8 * v * v) & (v > (real)1e-6);
 }
 
+/* u, right to second order in the spread of the singular values. */
+SITE_FN lane estimated_trace(lane c0, lane w) {
+    lane inverse = reciprocal_root(3 * c0);
+    return inverse * ((real)2.5 * c0 + (real)4.5 * w * inverse);
+}
+
 /* Turns the unit number z by quarters to within pi / 4 of 1; returns the cube root of the turn. */
 SITE_FN cplx turn_towards_one(cplx *z) {
     lane sign = choose(z->im < 0, lane_of(-1), lane_of(1)), half_root3 = lane_of((real)0.8660254037844386);
@@ -70,7 +76,7 @@ SITE_FN struct closed_form polar_form(struct invariants of) {
 
     lane third = turned.im * (real)(1.0 / 3), sine = third + (real)(4.0 / 3) * third * third * third;
     lane half_c0 = of.c0 * (real)0.5, half_c1 = of.c1 * (real)0.5;
-    lane u = 3 * of.c0 * reciprocal_root(3 * of.c0);
+    lane u = estimated_trace(of.c0, w);
     mask moving = lane_of(0) < 1;
     ROLLED
     for (int round = 0; round < NEWTON_ROUNDS; round++) {
@@ -112,16 +118,16 @@ SITE_FN struct closed_form max_trace_form(struct invariants of) {
         if (!any_set(moving))
             break;
     }
-    mask maximum = (u > 0) & (v - lambda2 > (real)0.02 * u * u);
-    struct closed_form form = {
-        u * u - v + 2 * lambda2, cplx_of(u, -lambda), cplx_of(reciprocal(u * v - w), lane_of(0)),
-        mask_not(moving) & maximum & well_conditioned(u, v, w, modulus2(of.determinant))};
+    mask maximum = (u > 0) & (v - lambda2 > (real)0.1 * u * u);
+    mask trusted = mask_not(moving) & maximum & well_conditioned(u, v, w, modulus2(of.determinant));
+    struct closed_form form = {u * u - v + 2 * lambda2, cplx_of(u, -lambda),
+                               cplx_of(reciprocal(u * v - w), lane_of(0)), trusted};
     return form;
 }
 
 SITE_FN vector conjugate_cofactors(matrix m, int i) {
     group others = {{m.row[(i + 1) % NC], m.row[(i + 2) % NC]}};
-    return add_last_row(NULL, others);
+    return last_row(others);
 }
 
 SITE_FN group project(matrix m, bool max_trace, mask *singular) {

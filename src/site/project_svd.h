@@ -63,7 +63,7 @@ RARE_FN void project_by_svd(group *result, lane *least2, const matrix *m, bool m
         b.row[k] = vector_scaled(inverse, b.row[k]);
     }
 
-    cplx determinant = inner(b.row[ROWS], add_last_row(NULL, leading_rows(b)));
+    cplx determinant = inner(b.row[ROWS], last_row(leading_rows(b)));
     vector phases = vector_zero();
     EACH_LANE(l) {
         double theta = atan2((double)lane_get(determinant.im, l), (double)lane_get(determinant.re, l));

@@ -5,34 +5,44 @@
 #include "site/path.h"
 #include "site/project.h"
 
+enum { ANY_PLANES = 0 };
+
 /* What a kernel is compiled for. Callers pass constants, so that the other cases vanish. */
 struct smear_kind {
     enum blend blend;
+    int planes; /* of every update, or ANY_PLANES */
     bool rectangles;
     int storage; /* reals per link of packed operands */
 };
 
 SITE_TABLE char rectangle_staples[6][6] = {"NNMnn", "NMMnm", "mNMMn", "nnMNN", "nMMNm", "mnMMN"};
 
-SITE_FN matrix add_staple_pair(matrix sum, const struct staple_plane *plane, int storage,
+/* `sum` is not read for the first plane. */
+SITE_FN matrix add_staple_pair(matrix sum, bool first, const struct staple_plane *plane, int storage,
                                const struct place *at, struct hop ahead) {
     struct hop up = hop_along(at, plane->nu, 1), down = hop_along(at, plane->nu, -1);
     group staple = leading_rows(operand_at(plane->across, storage, at, hop_here()));
     staple = product(staple, operand_at(plane->along, storage, at, up));
     staple = product(staple, adjoint(operand_at(plane->across, storage, at, ahead)));
-    sum = add_group(sum, staple);
+    if (first)
+        sum = completed(staple);
+    else
+        sum = add_group(sum, staple);
     staple = leading_rows(adjoint(operand_at(plane->across, storage, at, down)));
     staple = product(staple, operand_at(plane->along, storage, at, down));
     staple = product(staple, operand_at(plane->across, storage, at, hop_sum(down, ahead)));
     return add_group(sum, staple);
 }
 
-SITE_FN matrix staple_sum(const struct link_update *update, int storage, const struct place *at) {
+SITE_FN matrix staple_sum(const struct link_update *update, struct smear_kind kind, const struct place *at) {
     struct hop ahead = hop_along(at, update->mu, 1);
     matrix sum = matrix_diagonal(0);
+    EACH(p, kind.planes)
+        sum = add_staple_pair(sum, p == 0, &update->planes[p], kind.storage, at, ahead);
+    int looped = kind.planes == ANY_PLANES ? update->plane_count : 0;
     ROLLED
-    for (int p = 0; p < update->plane_count; p++)
-        sum = add_staple_pair(sum, &update->planes[p], storage, at, ahead);
+    for (int p = 0; p < looped; p++)
+        sum = add_staple_pair(sum, false, &update->planes[p], kind.storage, at, ahead);
     return sum;
 }
 
@@ -93,7 +103,7 @@ SITE_FN group flowed(const struct smear_pass *pass, const struct link_update *up
 
 SITE_FN void smear_link(const struct smear_pass *pass, const struct link_update *update,
                         struct smear_kind kind, const struct place *at) {
-    matrix staples = staple_sum(update, kind.storage, at);
+    matrix staples = staple_sum(update, kind, at);
     matrix link = operand_at(update->base, kind.storage, at, hop_here());
     mask refused;
     group result;

@@ -23,8 +23,6 @@ static inline struct hopping hopping_of(const struct wuppertal *smearing) {
 }
 
 SITE_FN matrix boosted(const struct hopping *hopping, int mu, matrix link) {
-    if (!hopping->boosted)
-        return link;
     return matrix_times(cplx_of(lane_of(hopping->cosine[mu]), lane_of(hopping->sine[mu])), link);
 }
 
@@ -39,7 +37,9 @@ SITE_FN void hop_vectors(const struct hopping *hopping, const struct link_operan
         int mu = side / 2;
         bool behind = side % 2;
         struct hop hop = hop_along(at, mu, behind ? -1 : 1);
-        matrix link = boosted(hopping, mu, operand_at(links[mu], storage, at, behind ? hop : hop_here()));
+        matrix link = operand_at(links[mu], storage, at, behind ? hop : hop_here());
+        if (hopping->boosted)
+            link = boosted(hopping, mu, link);
         EACH(v, count)
             sums[v] = add_applied(sums[v], behind ? adjoint(link) : link,
                                   vector_at(vector_field(from, at, first + v), at, hop));

@@ -1,0 +1,118 @@
+/* A GPU as a device: finding and opening it, its memory, and its errors. */
+#include "runtime.cuh"
+
+#include <atomic>
+#include <stdio.h>
+
+extern "C" const struct kernels gpu_single_2, gpu_single_3, gpu_double_2, gpu_double_3;
+
+static gpu_runtime runtime;
+static std::atomic<cudaError_t> first_error;
+
+bool note(cudaError_t status) {
+    cudaError_t none = cudaSuccess;
+    if (status != cudaSuccess)
+        first_error.compare_exchange_strong(none, status);
+    return status == cudaSuccess;
+}
+
+bool gpu_healthy(struct failure *failure) {
+    cudaError_t status = first_error;
+    return status == cudaSuccess ||
+           fail(failure, FAILURE_STOPPED, "GPU %d failed: %s", runtime.index, cudaGetErrorString(status));
+}
+
+const gpu_runtime &gpu(void) {
+    static thread_local bool selected;
+    if (!selected)
+        selected = note(cudaSetDevice(runtime.index));
+    return runtime;
+}
+
+static const struct kernels *kernels(enum precision precision, int colors) {
+    if (precision == PRECISION_SINGLE)
+        return colors == 2 ? &gpu_single_2 : &gpu_single_3;
+    return colors == 2 ? &gpu_double_2 : &gpu_double_3;
+}
+
+/* The driver takes memory for a kernel's code and stacks only at its first launch. */
+static size_t free_bytes(void) {
+    const size_t driver_reserve = 256 << 20;
+    size_t available = 0, total;
+    gpu();
+    note(cudaMemGetInfo(&available, &total));
+    return available > driver_reserve ? available - driver_reserve : 0;
+}
+
+static void *allocate_field(size_t bytes) {
+    void *memory = NULL;
+    gpu();
+    cudaError_t status = cudaMalloc(&memory, bytes ? bytes : 1);
+    if (status != cudaErrorMemoryAllocation)
+        note(status);
+    return status == cudaSuccess ? memory : NULL;
+}
+
+static void release(void *memory) {
+    gpu();
+    note(cudaFree(memory));
+}
+
+static void copy(void *to, const void *from, size_t bytes) {
+    note(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, gpu().stream));
+}
+
+static bool wait_for_stream(struct failure *failure) {
+    note(cudaStreamSynchronize(gpu().stream));
+    return gpu_healthy(failure);
+}
+
+int gpu_count(struct failure *failure) {
+    int count = 0, driver_version = 0;
+    cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaSuccess)
+        return count;
+    cudaDriverGetVersion(&driver_version);
+    if (status == cudaErrorNoDevice || status == cudaErrorStubLibrary || driver_version == 0)
+        return 0;
+    fail(failure, FAILURE_STOPPED, "CUDA cannot start: %s", cudaGetErrorString(status));
+    return -1;
+}
+
+/* Its attributes can be read only if this build has code for the card. */
+__global__ static void probe(void) {}
+
+const struct device *gpu_open(int index, int threads, struct failure *failure) {
+    static struct device device;
+    cudaDeviceProp card;
+    cudaFuncAttributes attributes;
+    runtime.index = index;
+    gpu();
+    note(cudaGetDeviceProperties(&card, index));
+    note(cudaFuncGetAttributes(&attributes, probe));
+    if (!runtime.stream)
+        note(cudaStreamCreateWithFlags(&runtime.stream, cudaStreamNonBlocking));
+    if (!gpu_healthy(failure))
+        return NULL;
+    runtime.multiprocessors = card.multiProcessorCount;
+    runtime.shared_bytes_per_block = card.sharedMemPerBlockOptin;
+    runtime.transfer_threads = threads;
+
+    device.is_gpu = true;
+    snprintf(device.name, sizeof device.name, "gpu:%d (%s)", index, card.name);
+    char *end = device.uuid + sprintf(device.uuid, "GPU");
+    for (int i = 0; i < 16; i++)
+        end += sprintf(end, i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-%02x" : "%02x",
+                       (unsigned char)card.uuid.bytes[i]);
+    device.kernels = kernels;
+    device.free_bytes = free_bytes;
+    device.allocate = allocate_field;
+    device.release = release;
+    device.copy = copy;
+    device.fill = gpu_fill;
+    device.drain = gpu_drain;
+    device.checksum = gpu_checksum;
+    device.recode_links = gpu_recode_links;
+    device.wait = wait_for_stream;
+    return &device;
+}

@@ -1,0 +1,46 @@
+/* What all of the GPU back end shares: the card, the stream that orders kernels, and the first error.
+ * No call reports an error by itself; the device's `wait` does. */
+#pragma once
+
+extern "C" {
+#include "backend.h"
+#include "base/memory.h"
+#include "base/pieces.h"
+}
+
+#include <cuda_runtime.h>
+
+struct gpu_runtime {
+    int index, multiprocessors, transfer_threads;
+    size_t shared_bytes_per_block;
+    cudaStream_t stream;
+};
+
+/* Also makes the card the calling thread's. */
+const gpu_runtime &gpu(void);
+
+/* Keeps the first error. True if `status` is none. */
+bool note(cudaError_t status);
+
+/* False, with FAILURE_STOPPED, once an error is noted. */
+bool gpu_healthy(struct failure *failure);
+
+static inline int rounded_up_quotient(long number, long divisor) {
+    return (int)((number + divisor - 1) / divisor);
+}
+
+template <typename... Parameters>
+static void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, size_t shared_bytes,
+                   Parameters... arguments) {
+    void *addresses[] = {&arguments...};
+    if (blocks.x > 0 && blocks.y > 0 && blocks.z > 0)
+        note(cudaLaunchKernel((const void *)kernel, blocks, threads, addresses, shared_bytes, gpu().stream));
+}
+
+bool gpu_fill(void *memory, size_t bytes, struct transfer transfer, struct failure *failure);
+bool gpu_drain(const void *memory, size_t bytes, struct transfer transfer, struct failure *failure);
+
+struct checksum gpu_checksum(const void *raw, struct encoding encoding, int colors, uint64_t first_site,
+                             uint64_t sites);
+void gpu_recode_links(void *to, struct encoding to_encoding, const void *from, struct encoding from_encoding,
+                      int colors, unsigned directions, uint64_t sites);

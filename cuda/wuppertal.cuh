@@ -1,0 +1,121 @@
+/* Wuppertal smearing on the GPU. Whole fields are bound by memory, and take their steps in pairs
+ * (double_step.cuh). A source on one slice lives in the cache and is bound by the gaps between kernels,
+ * so one kernel takes all its steps. That kernel also serves where pairs do not pay or do not fit. */
+#pragma once
+
+#include "tiling.cuh"
+
+#include <cooperative_groups.h>
+
+enum { STEP_THREADS = 256 };
+
+/* Changing the gauge costs about as much as four steps save. */
+enum { LEAST_PAIRED_STEPS = 6 };
+
+struct single_steps {
+    struct hopping hopping;
+    struct link_operand links[SPACE_DIRECTIONS];
+    struct vectors home, away;
+    int count;
+};
+
+template <int STORAGE>
+__global__ static void __launch_bounds__(STEP_THREADS)
+    single_steps_kernel(const __grid_constant__ single_steps steps,
+                        const __grid_constant__ struct layout layout) {
+    unsigned sites = (unsigned)layout.padded_volume * steps.home.slices;
+    for (int n = 0; n < steps.count; n++) {
+        if (n > 0)
+            cooperative_groups::this_grid().sync();
+        for (unsigned index = blockIdx.x * STEP_THREADS + threadIdx.x; index < sites;
+             index += gridDim.x * STEP_THREADS) {
+            struct place at =
+                place_of_site(&layout, index % layout.padded_volume, 0, index / layout.padded_volume);
+            if (at.site < layout.volume)
+                wuppertal_step(&steps.hopping, steps.links, STORAGE, n % 2 ? steps.home : steps.away,
+                               n % 2 ? steps.away : steps.home, &at);
+        }
+    }
+}
+
+struct packing_task {
+    struct link_operand to[SPACE_DIRECTIONS], from[SPACE_DIRECTIONS];
+};
+
+template <int STORAGE>
+SITE_FN void pack_site(const void *task, const struct place *at, struct tally *) {
+    const packing_task &packing = *(const packing_task *)task;
+    for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
+        operand_store(packing.to[mu], STORAGE, at, link_at(packing.from[mu].field, at, hop_here()));
+}
+
+/* `room` holds three link fields. The result is in `away` after an odd count. */
+template <int STORAGE>
+static void take_single_steps(struct grid *grid, single_steps steps, char *room) {
+    int slices = steps.home.slices;
+    if constexpr (STORAGE != 12) {
+        packing_task packing;
+        for (int mu = 0; mu < SPACE_DIRECTIONS; mu++) {
+            packing.from[mu] = steps.links[mu];
+            packing.to[mu] = steps.links[mu] = {room + mu * slices * grid->link_slice_bytes, true};
+        }
+        sweep_sites<pack_site<STORAGE>, 0>(grid, {0, slices, slices}, packing, NULL);
+    }
+    struct layout layout = layout_for(grid, slices);
+    int resident = 1;
+    note(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, single_steps_kernel<STORAGE>, STEP_THREADS,
+                                                       0));
+    int blocks = min(resident * gpu().multiprocessors,
+                     rounded_up_quotient((long)layout.padded_volume * slices, STEP_THREADS));
+    void *arguments[] = {&steps, &layout};
+    note(cudaLaunchCooperativeKernel((const void *)single_steps_kernel<STORAGE>, blocks, STEP_THREADS,
+                                     arguments, 0, gpu().stream));
+}
+
+/* All but an odd last step. */
+static void take_double_steps(struct grid *grid, const single_steps &steps, const axial_gauge &gauge) {
+    struct layout layout = layout_for(grid, steps.home.slices);
+    enter_axial_gauge(grid, gauge, steps.home, steps.links);
+    pair_plan plan = {};
+    plan_pairs(&plan, grid->lattice.extent, steps.home, steps.hopping.boosted);
+    int set = 0;
+    for (int pair = 0; pair < steps.count / 2; pair++, set = 1 - set) {
+        renew_ghosts(gauge, layout, set, steps.home.count);
+        take_double_step(plan, layout, steps.hopping, gauge, gauge.vectors[1 - set], gauge.vectors[set]);
+    }
+    leave_axial_gauge(grid, gauge, set, steps.home);
+}
+
+static size_t vectors_bytes(const struct grid *grid, int count, int slices) {
+    return (size_t)count * slices * grid->vector_slice_bytes;
+}
+
+static size_t wuppertal_scratch_bytes(const struct grid *grid, int vector_count, int slice_count) {
+    size_t for_single_steps = vectors_bytes(grid, vector_count, slice_count) +
+                              SPACE_DIRECTIONS * slice_count * grid->link_slice_bytes;
+    return max(for_single_steps, axial_gauge_in(NULL, grid, vector_count, slice_count, 0).bytes);
+}
+
+static void wuppertal(struct grid *grid, struct vectors vectors, struct links links,
+                      const struct wuppertal *smearing, void *scratch) {
+    size_t bytes = vectors_bytes(grid, vectors.count, vectors.slices);
+    if (bytes == 0)
+        return;
+    char *room = (char *)scratch + bytes;
+    single_steps steps = {
+        hopping_of(smearing), {}, vectors, {scratch, vectors.count, vectors.slices}, smearing->steps};
+    for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
+        steps.links[mu] = links_from_slice(grid, links.along[mu], smearing->first_slice);
+
+    if (!smearing->one_slice && steps.count >= LEAST_PAIRED_STEPS && own(grid).storage == 12 &&
+        pairs_possible(&grid->lattice)) {
+        take_double_steps(grid, steps,
+                          axial_gauge_in(scratch, grid, vectors.count, vectors.slices, smearing->phase[2]));
+        steps.count %= 2;
+    }
+    if (steps.count > 0)
+        with_storage(own(grid).storage,
+                     [&](auto storage) { take_single_steps<storage.value>(grid, steps, room); });
+    if (steps.count % 2)
+        note(cudaMemcpyAsync(vectors.data, scratch, bytes, cudaMemcpyDeviceToDevice, gpu().stream));
+}
