@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/stop.h"
 #include "io/checksum.h"
+#include "io/sink.h"
 #include "io/stream.h"
 
 #include <fcntl.h>
@@ -207,15 +208,11 @@ static bool put_in_file(struct writer *writer, uint64_t offset, const void *from
     pthread_mutex_lock(&writer->lock);
     /* Never O_CREAT: if the temporary was removed, a new one would lack the earlier pieces. */
     if (writer->descriptor < 0)
-        writer->descriptor = open(writer->temporary, O_WRONLY | O_CLOEXEC);
+        writer->descriptor = open(writer->temporary, O_RDWR | O_CLOEXEC);
     int descriptor = writer->descriptor;
     pthread_mutex_unlock(&writer->lock);
-    if (descriptor < 0 || !write_at(descriptor, offset, from, bytes))
-        return fail_errno(failure, "cannot write");
-    /* Starts the write-back of a large piece now, so that the final sync is short. */
-    if (bytes >= 1 << 18)
-        sync_file_range(descriptor, (off_t)offset, (off_t)bytes, SYNC_FILE_RANGE_WRITE);
-    return true;
+    return (descriptor >= 0 && write_at(descriptor, offset, from, bytes)) ||
+           fail_errno(failure, "cannot write");
 }
 
 static bool emit(struct writer *writer, const void *from, size_t bytes, struct failure *failure) {

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/stop.h"
+#include "io/sink.h"
 #include "io/stream.h"
-#include "io/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>

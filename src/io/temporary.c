@@ -26,17 +26,6 @@ enum { OUTPUT_END = sizeof PREFIX - 1 + 8 };
 /* We cannot see the processes of another host: there, this much silence stands for death. */
 enum { SILENT_SECONDS = 60 };
 
-bool write_at(int descriptor, uint64_t offset, const void *from, size_t bytes) {
-    for (size_t done = 0; done < bytes;) {
-        ssize_t count = pwrite(descriptor, (const char *)from + done, bytes - done, (off_t)(offset + done));
-        if (count >= 0)
-            done += (size_t)count;
-        else if (errno != EINTR)
-            return false;
-    }
-    return true;
-}
-
 /* Ends in a slash. */
 static char *folder_of(const char *path) {
     int length = (int)(basename(path) - path);

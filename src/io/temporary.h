@@ -20,6 +20,3 @@ bool temporary_publish(const char *temporary, const char *path, bool replace, st
 
 /* Removes the temporaries that killed runs left for `path`. A process lists each folder once. */
 void remove_stale_temporaries(const char *path);
-
-/* All of the bytes, or false with errno. */
-bool write_at(int descriptor, uint64_t offset, const void *from, size_t bytes);

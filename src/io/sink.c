@@ -1,0 +1,50 @@
+#include "io/sink.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum { LARGE_PIECE_BYTES = 1 << 18 };
+
+static bool write_plainly(int descriptor, uint64_t offset, const void *from, size_t bytes) {
+    for (size_t done = 0; done < bytes;) {
+        ssize_t count = pwrite(descriptor, (const char *)from + done, bytes - done, (off_t)(offset + done));
+        if (count >= 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+/* The pages are reserved first, so that a full file system is an error and not a SIGBUS. */
+static bool write_through_mapping(int descriptor, uint64_t offset, const void *from, size_t bytes) {
+    if (TEMP_FAILURE_RETRY(fallocate(descriptor, 0, (off_t)offset, (off_t)bytes)) != 0)
+        return false;
+    size_t lead = offset % (size_t)getpagesize();
+    char *pages =
+        mmap(NULL, lead + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)(offset - lead));
+    if (pages == MAP_FAILED)
+        return false;
+    memcpy(pages + lead, from, bytes);
+    return munmap(pages, lead + bytes) == 0;
+}
+
+/* Writes to one file take turns in the kernel. On a disk that costs nothing; in a file system in memory it
+ * is the limit of a whole job, and only a mapping lets threads copy at once. */
+bool write_at(int descriptor, uint64_t offset, const void *from, size_t bytes) {
+    if (bytes < LARGE_PIECE_BYTES)
+        return write_plainly(descriptor, offset, from, bytes);
+    struct statfs system;
+    if (fstatfs(descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC)
+        return write_through_mapping(descriptor, offset, from, bytes);
+    if (!write_plainly(descriptor, offset, from, bytes))
+        return false;
+    /* Starts the write-back now, so that the final sync is short. */
+    sync_file_range(descriptor, (off_t)offset, (off_t)bytes, SYNC_FILE_RANGE_WRITE);
+    return true;
+}
