@@ -41,6 +41,7 @@ subdir('configs')
 subdir('src/job')
 subdir('src/run')
 subdir('src/report')
+subdir('src/bench')
 subdir('src/cli')
 
 configure_file(output: 'build_features.h', configuration: features)

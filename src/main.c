@@ -27,6 +27,7 @@ static const struct command {
     {"convert", command_convert, WRITES_FILES, "write a gauge file in another format or precision"},
     {"generate", command_generate, WRITES_FILES, "write unit or random links"},
     {"report", command_report, READS_ONLY, "print ensemble means with errors, from logs"},
+    {"bench", command_bench, WRITES_FILES, "time every stage on this machine"},
     {NULL, NULL, READS_ONLY, NULL},
 };
 

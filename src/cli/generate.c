@@ -117,13 +117,6 @@ static void generate(const char *path, const struct request *request, struct fai
     free(stage);
 }
 
-static bool option_colors(const char *text, void *value, struct failure *failure) {
-    long colors = 0;
-    bool ok = parse_integer(text, 2, 3, &colors, failure);
-    *(int *)value = (int)colors;
-    return ok;
-}
-
 static bool read_operands(const char **words, struct request *request, struct failure *failure) {
     if (!parse_keyword(words[0], starts, &request->start, failure))
         return fail_within(failure, "links '%s'", words[0]);

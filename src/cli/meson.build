@@ -1,9 +1,15 @@
 sources += files(
   'batch_command.c',
+  'bench.c',
   'check.c',
+  'convert.c',
+  'diff.c',
+  'field_scan.c',
+  'generate.c',
+  'info.c',
+  'inline_job.c',
   'option_values.c',
   'options.c',
+  'report.c',
   'run.c',
 )
-sources += files('report.c')
-sources += files('convert.c', 'diff.c', 'field_scan.c', 'generate.c', 'info.c', 'inline_job.c')

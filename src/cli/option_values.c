@@ -151,3 +151,10 @@ bool option_device(const char *text, void *value, struct failure *failure) {
     settings->gpu_index = (int)index;
     return true;
 }
+
+bool option_colors(const char *text, void *value, struct failure *failure) {
+    long colors = 0;
+    bool ok = parse_integer(text, 2, 3, &colors, failure);
+    *(int *)value = (int)colors;
+    return ok;
+}

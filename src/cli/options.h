@@ -46,6 +46,7 @@ option_reader option_text;     /* const char * */
 option_reader option_texts;    /* struct words: every occurrence; its `text` is to be freed */
 option_reader option_count;    /* int, from 1 */
 option_reader option_threads;  /* int */
+option_reader option_colors;   /* int */
 option_reader option_unsigned; /* uint64_t */
 option_reader option_real;     /* double: finite, not negative */
 option_reader option_size;     /* size_t, from "512M" or "1.5G" */

@@ -10,11 +10,13 @@ sources += files(
   'milc.c',
   'nersc.c',
   'openqcd.c',
+  'sink.c',
   'source.c',
   'stream.c',
   'su2hmc.c',
   'tags.c',
   'temporary.c',
+  'tiled.c',
 )
 
 # c-lime has no pkg-config file. A CMake installation describes itself; an autotools one does not.

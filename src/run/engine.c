@@ -102,6 +102,7 @@ static bool plan_visit(struct engine *engine, struct visit *visit) {
                                      .grid = workshop->grid,
                                      .precision = engine->plan->precision,
                                      .is_gpu = workshop->device->is_gpu,
+                                     .one_slab = engine->settings.one_slab,
                                      .ranks = ranks_count(),
                                      .budget = engine->allotment.budget};
     return layout_choose(&visit->layout, &request, &visit->failure);

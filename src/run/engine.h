@@ -13,6 +13,7 @@ struct engine_settings {
     int gpu_index; /* -1: by this task's place on its node */
     int threads;   /* 0: OpenMP's default */
     size_t memory; /* budget for fields; 0: this task's share of what is free */
+    bool one_slab; /* hold as much of the lattice as fits, rather than overlap with reading and writing */
     bool split;
     long shard;
     struct read_options read;

@@ -9,8 +9,9 @@
  * large enough to occupy the device, and to make the smearing of its halo a small part of the work. */
 static const struct slab_policy {
     size_t input_bytes;
+    size_t volume_source_sites; /* Wuppertal steps on few slices are too short to fill a GPU */
     int slices_per_smeared_halo_slice;
-} cpu_policy = {16 << 20, 12}, gpu_policy = {96 << 20, 4};
+} cpu_policy = {16 << 20, 0, 12}, gpu_policy = {160 << 20, 1 << 21, 4};
 
 /* Vectors that are smeared together share the loads of the links. A propagator has this many. */
 enum { BATCH_VECTORS = 48 };
@@ -85,6 +86,10 @@ static int preferred_slices(const struct layout_request *request) {
     const struct slab_policy *policy = request->is_gpu ? &gpu_policy : &cpu_policy;
     const struct agenda *agenda = request->agenda;
     size_t slices = MAX(policy->input_bytes / stored_slice_bytes(request->input, 0), 1);
+    if (request->one_slab)
+        slices = SIZE_MAX;
+    if (request->needs->in_volume.vectors)
+        slices = MAX(slices, policy->volume_source_sites / slice_sites(&request->input->lattice));
     for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
         if (action->stage->changes)
             slices = MAX(slices, (size_t)(action->demand.ahead * policy->slices_per_smeared_halo_slice));

@@ -28,7 +28,7 @@ struct layout_request {
     const struct field_file *input;
     const struct grid *grid;
     enum precision precision;
-    bool is_gpu;
+    bool is_gpu, one_slab;
     int ranks;
     size_t budget;
 };

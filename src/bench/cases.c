@@ -1,0 +1,37 @@
+#include "bench/cases.h"
+
+#include "base/memory.h"
+
+/* Smearing that nothing uses is skipped. */
+#define USED(stage) stage "<polyakov direction='z'/>"
+#define NOISE(attributes, stages) "<source type='z4' seed='1' " attributes ">" stages "</source>"
+#define POINT(stages) "<source type='point' at='0 0 0 0'>" stages "</source>"
+#define WUPPERTAL(attributes) "<wuppertal alpha='0.25' steps='50' " attributes "/><norm/>"
+
+const struct bench_case bench_cases[] = {
+    {"ape", USED("<ape alpha='0.5' steps='25'/>"), "ape", 25, 6, 0, 0},
+    {"ape-4d", USED("<ape alpha='0.5' steps='25' links='all'/>"), "ape", 25, 8, 0, 0},
+    {"ape-max-trace", USED("<ape alpha='0.5' steps='25' projection='max-trace'/>"), "ape", 25, 6, 0, 0},
+    {"stout", USED("<stout rho='0.1' steps='25'/>"), "stout", 25, 6, 0, 0},
+    {"stout-4d", USED("<stout rho='0.1' steps='25' links='all'/>"), "stout", 25, 8, 0, 0},
+    {"hyp", USED("<hyp alpha1='0.75' alpha2='0.6' alpha3='0.3' steps='4'/>"), "hyp", 4, 8, 0, 0},
+    {"hex", USED("<hex alpha1='0.75' alpha2='0.6' alpha3='0.3' steps='4'/>"), "hex", 4, 8, 0, 0},
+    {"flow", "<flow time='0.5' step='0.02' every='25'/>", "flow", 25, 40, 0, 0},
+    {"flow-symanzik", "<flow action='symanzik' time='0.1' step='0.02' every='5'/>", "flow", 5, 40, 0, 0},
+    {"plaquette", "<repeat times='10'><plaquette/></repeat>", "plaquette", 10, 4, 0, 0},
+    {"polyakov", "<plaquette/><polyakov/>", "polyakov", 1, 1, 0, 0},
+    {"topology", "<repeat times='4'><topology/></repeat>", "topology", 4, 4, 0, 0},
+    {"wilson-loops", "<wilson-loops max-r='2' max-t='2'/>", "wilson-loops", 4, 4, 0, 0},
+    {"point-source", POINT(WUPPERTAL("")), "wuppertal", 1, 150, 300, 1},
+    {"wuppertal-colour", NOISE("spins='1'", WUPPERTAL("")), "wuppertal", 50, 3, 2, 0},
+    {"wuppertal-dirac", NOISE("", WUPPERTAL("")), "wuppertal", 50, 3, 8, 0},
+    {"wuppertal-momentum", NOISE("", WUPPERTAL("momentum='1 1 1'")), "wuppertal", 50, 3, 8, 0},
+    {"noise", NOISE("", "<norm/>"), "source", 1, 0, 4, 0},
+    {"norm", NOISE("", "<norm/>"), "norm", 1, 0, 4, 0},
+    {"overlap", NOISE("", "<overlap/>"), "overlap", 1, 0, 8, 0},
+    {"radius", POINT("<radius/>"), "radius", 1, 0, 3, 1},
+    {"write-gauge", "<write-gauge file='{name}'/>", NULL, 1, 12, 0, 0},
+    {"write-source", POINT("<write-source file='{name}'/>"), "write-source", 1, 0, 48, 1},
+};
+
+const size_t bench_case_count = COUNT_OF(bench_cases);

@@ -1,0 +1,1 @@
+sources += files('cases.c', 'sample.c', 'timing.c')
