@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 char *text_file_bytes(const char *path, size_t most_mib, size_t *size, struct failure *failure) {
     FILE *file = fopen(path, "rbe");
@@ -13,10 +14,12 @@ char *text_file_bytes(const char *path, size_t most_mib, size_t *size, struct fa
         fail_errno(failure, "cannot open %s", path);
         return NULL;
     }
-    /* Pages that the file does not reach are never touched, and cost nothing. */
-    size_t most = most_mib << 20;
-    char *bytes = reallocate(NULL, most + 1, 1);
-    *size = fread(bytes, 1, most + 1, file);
+    size_t most = most_mib << 20, room = 0;
+    char *bytes = NULL;
+    for (*size = 0; *size == room && room <= most; *size += fread(bytes + *size, 1, room - *size, file)) {
+        room = MIN(2 * room + BUFSIZ, most + 1);
+        bytes = reallocate(bytes, room, 1);
+    }
     bool whole =
         (!ferror(file) || fail_errno(failure, "cannot read %s", path)) &&
         (*size <= most || fail(failure, FAILURE_DATA,
@@ -27,7 +30,7 @@ char *text_file_bytes(const char *path, size_t most_mib, size_t *size, struct fa
         return NULL;
     }
     bytes[*size] = '\0';
-    return reallocate(bytes, *size + 1, 1);
+    return bytes;
 }
 
 char *text_trim(char *text) {

@@ -82,7 +82,7 @@ static bool write_links(struct field_writer *writer, const struct request *reque
     bool ok = workspace_create(&work, request, bytes) ||
               fail(failure, FAILURE_DATA, "%s: no memory for a time slice of %zu bytes", writer->path, bytes);
     for (int time = 0; ok && time < lattice->extent[TIME]; time++) {
-        if (request->start == START_RANDOM)
+        if (work.grid)
             make_random_slice(&work, request->seed, time, encoding);
         else if (time == 0)
             make_unit_slice(&work, lattice, encoding);

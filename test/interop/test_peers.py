@@ -102,21 +102,13 @@ def test_qio_reads_sources(smearctl, tmp_path, qio, precision, extent, spins):
     assert np.array_equal(qio(tmp_path / extent, 3 * spins, precision), expected.ravel())
 
 
-@pytest.mark.parametrize(
-    ("form", "header", "bits"),
-    [
-        ("ildg", "ILDG_SCIDAC", "double"),
-        ("ildg", "ILDG_SCIDAC", "single"),
-        ("nersc", "NERSC", "double"),
-        ("nersc", "NERSC", "single"),
-        ("milc", "MILC", "single"),
-    ],
-)
-def test_glu_smears_our_files_as_we_do(smearctl, tmp_path, form, header, bits):
+@pytest.mark.parametrize(("form", "header"), [("ildg", "ILDG_SCIDAC"), ("nersc", "NERSC")])
+def test_glu_smears_our_files_as_we_do(smearctl, tmp_path, form, header, precision):
+    """Not MILC files: GLU finds the checksum wrong also in those that MILC wrote."""
     glu = peer("SMEARCTL_GLU")
     lime.write_gauge(tmp_path / "in", fields.thermal_links(DIMS))
     smearctl.run(
-        f"""<write-gauge file="ours.1" format="{form}" precision="{bits}"/>
+        f"""<write-gauge file="ours.1" format="{form}" precision="{precision}"/>
         <ape alpha="0.5" steps="3"/><write-gauge file="smeared"/>""",
         "in",
     )
@@ -125,4 +117,4 @@ def test_glu_smears_our_files_as_we_do(smearctl, tmp_path, form, header, bits):
     subprocess.run(command, cwd=tmp_path, check=True, env={"OMP_NUM_THREADS": "1"})
     smearctl("convert", "theirs", "theirs.ildg")
     found, expected = lime.read_gauge(tmp_path / "theirs.ildg"), lime.read_gauge(tmp_path / "smeared")
-    assert_close(found, expected, 1e-12 if bits == "double" else 1e-6)
+    assert_close(found, expected, 1e-12 if precision == "double" else 1e-6)
