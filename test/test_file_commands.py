@@ -78,6 +78,13 @@ def test_diff_in_trouble(smearctl, configuration, records, cause):
     assert not out.stdout
 
 
+def test_diff_never_misreads_the_order_of_links(smearctl, tmp_path):
+    links = fields.random_links((4, 4, 4, 4))
+    lime.write_gauge(tmp_path / "a", links)
+    smearctl("diff", "a", "-", "--tolerance", "0", stdin=formats.openqcd(links))
+    assert "ddalphaamg" in smearctl("diff", "a", "-", stdin=formats.ddalphaamg(links), status=2).stderr
+
+
 def test_convert_protects_files(smearctl, tmp_path, configuration):
     os.link(configuration, tmp_path / "alias")
     (tmp_path / "old").write_text("mine")

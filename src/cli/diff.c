@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/real_text.h"
 #include "cli/field_scan.h"
+#include "cli/inline_job.h"
 #include "cli/options.h"
 #include "io/position.h"
 
@@ -60,10 +61,23 @@ static bool comparable(const struct field_file *a, const struct field_file *b, s
     return true;
 }
 
+/* Where the order of the links is a guess, only the header's plaquette proves it. */
+static bool confirm_order(struct field_file *file, struct failure *failure) {
+    if (!file->plaquette_advice)
+        return true;
+    struct inline_job job = {.stages = "<plaquette/>", .file = file};
+    bool ok = inline_job_run(&job);
+    json_decref(job.records);
+    *failure = job.failure;
+    return ok;
+}
+
 static bool compare(struct field_file *a, struct field_file *b, struct difference *largest,
                     struct failure *failure) {
     if (!comparable(a, b, failure))
         return fail_within(failure, "%s and %s cannot be compared", a->path, b->path);
+    if (!confirm_order(a, failure) || !confirm_order(b, failure))
+        return false;
     for (int field = 0; field < a->field_count; field++) {
         struct difference found = {.field = field};
         struct field_scan scan = {

@@ -84,7 +84,9 @@ bool reader_expect_end(struct reader *reader, struct failure *failure) {
 bool reader_given_extents(const struct reader *reader, struct lattice *lattice, struct failure *failure) {
     memcpy(lattice->extent, reader->options.extent, sizeof lattice->extent);
     return lattice->extent[0] != 0 ||
-           fail(failure, FAILURE_DATA, "does not state the size of its lattice; give --dims LX,LY,LZ,LT");
+           fail(failure, FAILURE_DATA, "does not state the size of its lattice; %s",
+                reader->file.kind == FIELD_FERMION ? "save it with its SciDAC or ETMC records"
+                                                   : "give --dims LX,LY,LZ,LT");
 }
 
 static bool fail_unrecognised(const struct source *source, struct failure *failure) {
