@@ -1,6 +1,8 @@
 """What the plan refuses before any data is read, and what it records of a job."""
 
+import os
 import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -83,6 +85,17 @@ def test_a_file_s_history_is_a_job_that_makes_its_links(smearctl, configuration)
     history = re.search(rb"<stages>(.*?)</stages>", (smearctl.folder / "11").read_bytes())[1].decode()
     smearctl.run(history + '<write-gauge file="again"/>', configuration)
     assert np.array_equal(lime.read_gauge(smearctl.folder / "again"), lime.read_gauge(smearctl.folder / "11"))
+
+
+def test_a_plan_s_memory_grows_no_faster_than_the_job(smearctl):
+    def peak(count):
+        job = smearctl.job('<ape alpha="0.5"/><source at="0 0 0 0"/>' * count)
+        with smearctl.start("check", job, "--device", "cpu", stdout=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return usage.ru_maxrss
+
+    assert peak(6000) < 4 * peak(1500)
 
 
 def test_the_fingerprint_follows_what_decides_results(smearctl):

@@ -133,8 +133,7 @@ struct plan *plan_create(const struct job_text *text, enum precision precision, 
 void plan_destroy(struct plan *plan) {
     if (!plan)
         return;
-    for (size_t i = 0; i < plan->step_count; i++)
-        free(plan->steps[i].history);
+    free(plan->histories);
     free(plan->steps);
     free_children(&plan->root);
     json_decref(plan->resolved);

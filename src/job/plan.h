@@ -24,8 +24,9 @@ struct plan {
 
     struct element *document;
     struct stage root; /* only its children count */
-    size_t step_count;
+    size_t step_count, history_count;
     struct step *steps;
+    struct history *histories; /* the entries that the steps point to */
 };
 
 /* `precision` overrides the job's unless it is 0. Every failure is FAILURE_USAGE. */

@@ -3,15 +3,13 @@
 #include "base/memory.h"
 #include "stage/history.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 /* What the steps so far have done. */
 struct progress {
     long link_steps, source_steps;
     unsigned changed;
-    char *history; /* inside <source>, the source's own */
+    const struct history *history; /* inside <source>, the source's own */
 };
 
 /* Counts a <repeat> of nothing as well, since unrolling it takes time. */
@@ -35,24 +33,26 @@ static bool count_steps(const struct stage *parent, size_t *count, struct failur
     return true;
 }
 
-static void replace_history(struct progress *progress, char *history) {
-    free(progress->history);
-    progress->history = history;
+static void extend_history(struct plan *plan, struct progress *progress, struct history entry) {
+    plan->histories[plan->history_count] = entry;
+    progress->history = &plan->histories[plan->history_count++];
 }
 
-static void advance(struct progress *progress, const struct stage *stage) {
+static void advance(struct plan *plan, const struct stage *stage, struct progress *progress) {
     if (stage->steps == 0)
         return;
     *(stage->source ? &progress->source_steps : &progress->link_steps) += stage->steps;
     progress->changed |= stage->changes;
-    replace_history(progress, history_extend(progress->history, stage));
+    extend_history(plan, progress, (struct history){.before = progress->history, .stage = stage});
 }
 
 static struct step *add_step(struct plan *plan, const struct stage *stage, const struct progress *progress) {
     struct step *step = &plan->steps[plan->step_count++];
-    *step = (struct step){stage, progress->link_steps, progress->source_steps, progress->changed, NULL, 0};
-    if (stage->output || stage->type->role == ROLE_SOURCE)
-        step->history = text_copy(progress->history);
+    *step = (struct step){.stage = stage,
+                          .link_steps = progress->link_steps,
+                          .source_steps = progress->source_steps,
+                          .changed = progress->changed,
+                          .history = progress->history};
     return step;
 }
 
@@ -60,16 +60,14 @@ static void unroll_children(struct plan *plan, const struct stage *parent, struc
 
 /* The turns so far stand in the history as one <repeat>, which keeps it as short as the job. */
 static void unroll_repeat(struct plan *plan, const struct stage *stage, struct progress *progress) {
-    char *before = text_copy(progress->history);
-    char *turn = NULL;
-    for (long i = 0; i < stage->steps; i++) {
+    struct history turns = {.before = progress->history};
+    for (turns.times = 1; turns.times <= stage->steps; turns.times++) {
         unroll_children(plan, stage, progress);
-        if (!turn)
-            turn = text_copy(progress->history + strlen(before));
-        replace_history(progress, history_repeat(before, turn, i + 1));
+        if (turns.times == 1)
+            turns.turn = progress->history;
+        else if (turns.turn != turns.before)
+            extend_history(plan, progress, turns);
     }
-    free(turn);
-    free(before);
 }
 
 /* What the children of <branch> or <source> do is forgotten after them. */
@@ -77,9 +75,8 @@ static void unroll_aside(struct plan *plan, const struct stage *stage, const str
     bool is_source = stage->type->role == ROLE_SOURCE;
     struct step *step = add_step(plan, stage, progress);
     struct progress inside = *progress;
-    inside.history = text_copy(is_source ? "" : progress->history);
+    inside.history = is_source ? NULL : progress->history;
     unroll_children(plan, stage, &inside);
-    free(inside.history);
     if (is_source)
         step->child_count = (size_t)(plan->steps + plan->step_count - step) - 1;
     else
@@ -96,7 +93,7 @@ static void unroll_children(struct plan *plan, const struct stage *parent, struc
             unroll_aside(plan, stage, progress);
         } else {
             add_step(plan, stage, progress);
-            advance(progress, stage);
+            advance(plan, stage, progress);
         }
     }
 }
@@ -106,8 +103,8 @@ bool plan_unroll(struct plan *plan, struct failure *failure) {
     if (!count_steps(&plan->root, &most, failure))
         return false;
     plan->steps = allocate(most, sizeof *plan->steps);
-    struct progress progress = {.history = text_copy("")};
-    unroll_children(plan, &plan->root, &progress);
-    free(progress.history);
+    /* An entry for each step, and for each turn after a first, of which there are fewer. */
+    plan->histories = allocate(2 * most, sizeof *plan->histories);
+    unroll_children(plan, &plan->root, &(struct progress){0});
     return true;
 }

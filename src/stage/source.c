@@ -1,12 +1,14 @@
 #include "stage/source.h"
 
 #include "base/memory.h"
+#include "stage/history.h"
 #include "stage/parameters.h"
 #include "stage/placeholders.h"
 #include "stage/source_batch.h"
 #include "stage/source_file.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_NOISE_COUNT = 1000000 };
@@ -128,21 +130,23 @@ int source_copies(const struct source *source) {
     return source_is_unit(source->set) ? source->set->spins : 1;
 }
 
-char *source_history(const struct source *source, const char *children) {
+char *source_history(const struct source *source, const struct history *own) {
     const struct source_set *set = source->set;
     const int *at = source->at;
-    char *place = set->kind == SOURCE_POINT
-                      ? text_format(" at=\"%d %d %d %d\"", at[0], at[1], at[2], at[TIME])
-                  : set->on_slice ? text_format(" t=\"%d\"", at[TIME])
-                                  : text_copy("");
-    char *details = source_is_noise(set) ? text_format(" spins=\"%d\" seed=\"%ld\" index=\"%ld\"", set->spins,
-                                                       set->seed, source->index)
-                    : set->spins         ? text_format(" spins=\"%d\"", set->spins)
-                                         : text_copy("");
-    char *history = text_format("%s<source type=\"%s\"%s%s>%s</source>", source->step->history,
-                                kinds[set->kind], place, details, children);
-    free(place);
-    free(details);
+    char place[64] = "", spins[32] = "", noise[64] = "";
+    if (set->kind == SOURCE_POINT)
+        snprintf(place, sizeof place, " at=\"%d %d %d %d\"", at[0], at[1], at[2], at[TIME]);
+    else if (set->on_slice)
+        snprintf(place, sizeof place, " t=\"%d\"", at[TIME]);
+    if (set->spins)
+        snprintf(spins, sizeof spins, " spins=\"%d\"", set->spins);
+    if (source_is_noise(set))
+        snprintf(noise, sizeof noise, " seed=\"%ld\" index=\"%ld\"", set->seed, source->index);
+    char *links = history_text(source->step->history), *children = history_text(own);
+    char *history = text_format("%s<source type=\"%s\"%s%s%s>%s</source>", links, kinds[set->kind], place,
+                                spins, noise, children);
+    free(links);
+    free(children);
     return history;
 }
 

@@ -55,7 +55,7 @@ int source_record_vectors(const struct source *source, int record);
 /* How many fields each of its vectors stands for. */
 int source_copies(const struct source *source);
 
-/* A new string: the source as an element around `children`. */
-char *source_history(const struct source *source, const char *children);
+/* A new string: the history of the source's links, then the source as an element around its `own`. */
+char *source_history(const struct source *source, const struct history *own);
 
 void source_release(struct source *source);

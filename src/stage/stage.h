@@ -12,6 +12,7 @@
 
 #include <jansson.h>
 
+struct history;
 struct slab;
 struct report;
 
@@ -46,8 +47,8 @@ struct step {
     const struct stage *stage;
     long link_steps, source_steps; /* before it */
     unsigned changed;              /* the directions that no longer hold the input's links */
-    char *history;      /* of sources and outputs: the smearing so far, as XML; inside <source>, its own */
-    size_t child_count; /* of a <source>: the steps after it that run once per source */
+    const struct history *history; /* the smearing so far; inside <source>, its own */
+    size_t child_count;            /* of a <source>: the steps after it that run once per source */
 };
 
 /* The links that are of use to later actions. */

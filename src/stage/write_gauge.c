@@ -1,9 +1,11 @@
 #include "stage/write_gauge.h"
 
 #include "base/stop.h"
+#include "stage/history.h"
 #include "stage/observables.h"
 #include "stage/parameters.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -46,6 +48,7 @@ static bool prepare_write_gauge(struct action *action, const struct setting *set
                            "would lower the precision: %s is double, and the milc format is single; add "
                            "precision=\"single\" to accept that",
                            input->path);
+    char *history = history_text(action->step->history);
     struct file_description description = {.kind = FIELD_GAUGE,
                                            .format = formats[output->format],
                                            .lattice = input->lattice,
@@ -53,9 +56,11 @@ static bool prepare_write_gauge(struct action *action, const struct setting *set
                                            .encodings = &encoding,
                                            .time_count = input->lattice.extent[TIME],
                                            .fingerprint = setting->fingerprint,
-                                           .stages = action->step->history,
+                                           .stages = history,
                                            .input_history = input->history};
-    if (!output_plan(action->output, &description, failure))
+    bool planned = output_plan(action->output, &description, failure);
+    free(history);
+    if (!planned)
         return false;
     action->reads_raw = action->step->changed != ALL_LINKS;
     if (action->output->writer->states_plaquette) {
