@@ -94,6 +94,16 @@ def test_stored_fields_are_smeared_and_keep_their_layout(on_device, precision):
         assert_close(found, lime.read_fermions(lime.pack(records(smeared))), TOLERANCE[precision], name)
 
 
+@pytest.mark.parametrize(("spins", "other"), [(4, 1), (1, 4)])
+def test_the_spins_of_a_stored_field_may_be_stated(smearctl, configuration, spins, other):
+    smearctl.run(
+        f'<source type="wall" t="0" spins="{spins}"><write-source file="wall"/></source>', configuration
+    )
+    stored = '<source type="file" file="wall" spins="{}"><norm/></source>'
+    assert smearctl.run(stored.format(spins), configuration).event("norm")["norm2"] == spins * 3 * (3 * 4 * 5)
+    assert f"of wall has {spins}" in smearctl.run(stored.format(other), configuration, status=1).stderr
+
+
 def test_a_stored_field_may_have_the_other_precision(on_device, precision):
     stored, psi = {"double": "single", "single": "double"}[precision], fields.random_fermion(DIMS)
     lime.write_gauge(on_device.folder / "conf", fields.unit_links(DIMS))

@@ -21,9 +21,8 @@ static const struct {
     const char *name;
     int kinds;
 } attributes[] = {
-    {"at", 1 << SOURCE_POINT},      {"positions", 1 << SOURCE_POINT}, {"t", 1 << SOURCE_WALL | NOISE_KINDS},
-    {"seed", NOISE_KINDS},          {"count", NOISE_KINDS},           {"file", 1 << SOURCE_FILE},
-    {"spins", ~(1 << SOURCE_FILE)},
+    {"at", 1 << SOURCE_POINT}, {"positions", 1 << SOURCE_POINT}, {"t", 1 << SOURCE_WALL | NOISE_KINDS},
+    {"seed", NOISE_KINDS},     {"count", NOISE_KINDS},           {"file", 1 << SOURCE_FILE},
 };
 
 static bool refuse_foreign_attributes(const struct stage *stage, struct failure *failure) {
@@ -98,12 +97,14 @@ static bool read_source(struct stage *stage, struct failure *failure) {
     set->count = 1;
     if (!refuse_foreign_attributes(stage, failure))
         return false;
+    long spins = 4;
+    if (set->kind != SOURCE_FILE || element_text(stage->element, "spins")) {
+        if (!parameter_optional_integer(stage, "spins", 1, 4, &spins, failure))
+            return false;
+        set->spins = (int)spins;
+    }
     if (set->kind == SOURCE_FILE)
         return parameter_path(stage, "file", 1U << PLACEHOLDER_SOURCE, &stage->input, failure);
-    long spins = 4;
-    if (!parameter_optional_integer(stage, "spins", 1, 4, &spins, failure))
-        return false;
-    set->spins = (int)spins;
     if (set->kind == SOURCE_POINT)
         return read_points(stage, failure);
     return set->kind == SOURCE_WALL ? read_inline_positions(stage, "t", 1, failure)

@@ -12,7 +12,7 @@ enum source_kind { SOURCE_POINT, SOURCE_WALL, SOURCE_Z2, SOURCE_Z4, SOURCE_FILE 
 /* The parameters of the element. */
 struct source_set {
     enum source_kind kind;
-    int spins;
+    int spins; /* 0 if the job leaves it to the file */
     long seed, count;
     bool on_slice;              /* each source lives on one slice */
     bool keeps_unsmeared;       /* set by a child that needs the source as it was made */

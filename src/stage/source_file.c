@@ -55,16 +55,8 @@ static void find_span(struct source *source) {
     source->time_count = end - first;
 }
 
-bool source_file_open(struct action *action, const struct setting *setting, struct failure *failure) {
-    struct source *source = action->source;
-    const struct lattice *lattice = &setting->input->lattice;
-    if (names_pipe(source->path))
-        return action_fail(action, failure, "cannot take its fields from the pipe %s; store them in a file",
-                           source->path);
-    struct read_options options = {.ignore_checksum = setting->read->ignore_checksum};
-    source->file = field_file_open(source->path, FIELD_FERMION, &options, failure);
-    if (!source->file)
-        return false;
+static bool check_shape(const struct action *action, const struct lattice *lattice, struct failure *failure) {
+    const struct source *source = action->source;
     const struct lattice *stored = &source->file->lattice;
     if (memcmp(stored, lattice, sizeof *lattice) != 0)
         return action_fail(
@@ -74,6 +66,27 @@ bool source_file_open(struct action *action, const struct setting *setting, stru
             source->path, stored->extent[0], stored->extent[1], stored->extent[2], stored->extent[TIME],
             stored->colors, lattice->extent[0], lattice->extent[1], lattice->extent[2], lattice->extent[TIME],
             lattice->colors);
+    for (int i = 0; source->set->spins && i < source->file->field_count; i++) {
+        int spins = source->file->fields[i].encoding.spins;
+        if (spins != source->set->spins)
+            return action_fail(
+                action, failure,
+                "has spins=\"%d\", but field %d of %s has %d; leave out spins to take the file's",
+                source->set->spins, i + 1, source->path, spins);
+    }
+    return true;
+}
+
+bool source_file_open(struct action *action, const struct setting *setting, struct failure *failure) {
+    struct source *source = action->source;
+    const struct lattice *lattice = &setting->input->lattice;
+    if (names_pipe(source->path))
+        return action_fail(action, failure, "cannot take its fields from the pipe %s; store them in a file",
+                           source->path);
+    struct read_options options = {.ignore_checksum = setting->read->ignore_checksum};
+    source->file = field_file_open(source->path, FIELD_FERMION, &options, failure);
+    if (!source->file || !check_shape(action, lattice, failure))
+        return false;
     source->record_count = source->file->field_count;
     source->checksums = allocate((size_t)source->record_count, sizeof *source->checksums);
     for (int i = 0; i < source->record_count; i++)
