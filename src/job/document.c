@@ -69,6 +69,8 @@ static bool read_attribute(const struct walk *walk, const xmlAttr *source, decla
                                        schema_has_type(declared, "path-pattern"), &cause);
     if (!filled)
         return element_fail_value(element, attribute->name, cause.message, walk->failure);
+    if (!schema_has_type(declared, "path") && strcmp(attribute->name, "label") != 0)
+        blank_no_break_spaces(filled);
     free(attribute->value);
     attribute->value = text_copy(text_trim(filled));
     free(filled);

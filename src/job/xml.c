@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text_file.h"
+#include "stage/spelling.h"
 
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
@@ -10,6 +11,8 @@
 #include <sys/param.h>
 
 enum { MAX_DEPTH = 100, MAX_ATTRIBUTES = 1000 };
+
+static const char utf8_mark[] = "\xef\xbb\xbf";
 
 static const char *remedy(int code) {
     switch (code) {
@@ -30,8 +33,14 @@ static const char *remedy(int code) {
     case XML_ERR_INVALID_ENCODING:
     case XML_ERR_UNSUPPORTED_ENCODING:
         return "; save the job as UTF-8, or name its encoding in <?xml version=\"1.0\" encoding=\"...\"?>";
+    case XML_ERR_RESERVED_XML_NAME:
+        return "; move <?xml ...?> to the first line, or remove it";
+    case XML_ERR_HYPHEN_IN_COMMENT:
+        return "; XML allows no -- inside a comment, so write - -";
     case XML_SCHEMAV_ELEMENT_CONTENT:
         return " A job takes one <input>, and no XML namespace";
+    case XML_SCHEMAV_CVC_ELT_1:
+        return " A job takes no XML namespace; remove xmlns";
     default:
         return "";
     }
@@ -82,7 +91,9 @@ static void on_end(void *parser, const xmlChar *name, const xmlChar *prefix, con
 }
 
 static void on_text(void *parser, const xmlChar *letters, int length) {
-    char *text = text_format("%.*s", length, (const char *)letters), *words = text + strspn(text, BLANKS);
+    char *text = text_format("%.*s", length, (const char *)letters);
+    blank_no_break_spaces(text);
+    const char *words = text + strspn(text, BLANKS);
     if (*words) {
         const struct reading *reading = ((xmlParserCtxt *)parser)->_private;
         int line = xmlSAX2GetLineNumber(parser); /* where the text ends */
@@ -134,11 +145,14 @@ xmlDoc *xml_parse(char *bytes, size_t size, const char *file, struct failure *fa
     parser->sax->startElementNs = on_start;
     parser->sax->endElementNs = on_end;
     parser->sax->characters = parser->sax->ignorableWhitespace = on_text;
-    move_declaration_first(bytes);
+    /* An editor that saves with a byte order mark leaves the old declaration standing. */
+    bool has_utf8_mark = strncmp(bytes, utf8_mark, strlen(utf8_mark)) == 0;
+    move_declaration_first(has_utf8_mark ? bytes + strlen(utf8_mark) : bytes);
+    int options = XML_PARSE_NONET | XML_PARSE_BIG_LINES | XML_PARSE_NOCDATA |
+                  (has_utf8_mark ? XML_PARSE_IGNORE_ENC : 0);
     /* Errors of decoding reach only this thread's global handler, not the parser's own. */
     xmlSetStructuredErrorFunc(&reading.errors, xml_record_error);
-    xmlDoc *document = xmlCtxtReadMemory(parser, bytes, (int)size, NULL, NULL,
-                                         XML_PARSE_NONET | XML_PARSE_BIG_LINES | XML_PARSE_NOCDATA);
+    xmlDoc *document = xmlCtxtReadMemory(parser, bytes, (int)size, NULL, NULL, options);
     xmlSetStructuredErrorFunc(NULL, NULL);
     xmlFreeParserCtxt(parser);
     if (document && failure->kind == FAILURE_NONE)

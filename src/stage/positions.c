@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text_file.h"
 #include "stage/numbers.h"
+#include "stage/spelling.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -74,14 +75,13 @@ static bool is_heading(const char *line) {
  * unless they hold a comma, and a no-break space. */
 static void clean_line(char *line) {
     line[strcspn(line, "#")] = '\0';
+    blank_no_break_spaces(line);
     for (; *line; line++) {
         char *closing = *line == '"' ? strpbrk(line + 1, "\",") : NULL;
         if (closing && *closing == '"')
             *line = *closing = ' ';
         else if (*line == ';')
             *line = ' ';
-        else if (strncmp(line, "\xc2\xa0", 2) == 0)
-            line[0] = line[1] = ' ';
     }
 }
 

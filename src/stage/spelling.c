@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 char *spelling_advice(const char *typed, const char *const *names) {
     struct suggestion suggestion = {.word = typed};
@@ -17,4 +18,9 @@ char *spelling_advice(const char *typed, const char *const *names) {
         advice = longer;
     }
     return advice;
+}
+
+void blank_no_break_spaces(char *text) {
+    while ((text = strstr(text, "\xc2\xa0")))
+        text[0] = text[1] = ' ';
 }
