@@ -47,7 +47,8 @@ static bool check_value(const struct walk *walk, const struct element *element, 
     else if (schema_has_type(declared, "xs:double"))
         valid = element_real(element, attribute->name, &real, walk->failure);
     else if (schema_has_type(declared, "xs:long"))
-        valid = element_integer(element, attribute->name, LONG_MIN, LONG_MAX, &integer, walk->failure);
+        valid = element_integer(element, attribute->name, schema_has_type(declared, "positive-count") ? 1 : 0,
+                                LONG_MAX, &integer, walk->failure);
     else
         return *attribute->value || !schema_has_type(declared, "path") ||
                element_fail_value(element, attribute->name, "the path is empty", walk->failure);
@@ -95,6 +96,10 @@ static bool read_attributes(const struct walk *walk, const xmlNode *node, declar
         if (!read_attribute(walk, attribute, found, element))
             return false;
     }
+    for (size_t i = 0; i < known.count; i++)
+        if (schema_requires(known.declarations[i]) &&
+            !element_require(element, known.names[i], walk->failure))
+            return false;
     return true;
 }
 

@@ -80,6 +80,10 @@ bool schema_has_type(declaration *attribute, const char *type) {
     return simple_type && schema_has_type(simple_type->children, type);
 }
 
+bool schema_requires(declaration *attribute) {
+    return xmlStrEqual(BAD_CAST property(attribute, "use"), BAD_CAST "required");
+}
+
 const char *schema_home(const xmlDoc *schema, const char *name) {
     /* Every element can stand in <job>, or in a child of it. */
     struct vocabulary homes = schema_vocabulary(xmlDocGetRootElement(schema), SCHEMA_CHILDREN);

@@ -29,6 +29,7 @@ declaration *vocabulary_find(const struct vocabulary *vocabulary, const char *na
 
 /* Whether the attribute is of the named type, or of one that restricts it. */
 bool schema_has_type(declaration *attribute, const char *type);
+bool schema_requires(declaration *attribute);
 
 /* The name of the outermost element that takes a child `name`; NULL if none does. */
 const char *schema_home(const xmlDoc *schema, const char *name);

@@ -10,7 +10,9 @@ static const char *const conventions[] = {"alpha", "staple-weight", "link-weight
 static bool read_weights(struct stage *stage, struct link_step *step, struct failure *failure) {
     int given = 0;
     double value = 0;
-    if (!parameter_one_of(stage, conventions, &given, failure) ||
+    if (!parameter_one_of(stage, conventions,
+                          "alpha (QUDA), staple-weight (MILC, ETMC) and link-weight (Chroma)", &given,
+                          failure) ||
         !parameter_real(stage, conventions[given], &value, failure))
         return false;
     if (given != BY_ALPHA && !element_text(stage->element, "projection"))

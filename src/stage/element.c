@@ -29,6 +29,10 @@ bool element_fail_value(const struct element *element, const char *name, const c
     return element_fail(element, failure, "%s=\"%.200s\": %s", name, element_text(element, name), cause);
 }
 
+bool element_require(const struct element *element, const char *name, struct failure *failure) {
+    return element_text(element, name) || element_fail(element, failure, "needs the attribute %s", name);
+}
+
 bool element_reals(const struct element *element, const char *name, int count, double *values,
                    struct failure *failure) {
     const char *text = element_text(element, name);

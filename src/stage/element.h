@@ -20,6 +20,7 @@ struct element {
 
 /* NULL if absent. */
 const char *element_text(const struct element *element, const char *name);
+bool element_require(const struct element *element, const char *name, struct failure *failure);
 
 /* These leave `value` as it is if the attribute is absent. Reals are finite. */
 bool element_real(const struct element *element, const char *name, double *value, struct failure *failure);

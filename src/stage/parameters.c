@@ -1,17 +1,9 @@
 #include "stage/parameters.h"
 
 #include "base/json_real.h"
-
 #include "stage/placeholders.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
-
-static bool require(const struct stage *stage, const char *name, struct failure *failure) {
-    return element_text(stage->element, name) ||
-           element_fail(stage->element, failure, "needs the attribute %s", name);
-}
 
 bool parameter_optional_real(struct stage *stage, const char *name, double *value, struct failure *failure) {
     if (!element_real(stage->element, name, value, failure))
@@ -29,12 +21,13 @@ bool parameter_optional_integer(struct stage *stage, const char *name, long leas
 }
 
 bool parameter_real(struct stage *stage, const char *name, double *value, struct failure *failure) {
-    return require(stage, name, failure) && parameter_optional_real(stage, name, value, failure);
+    return element_require(stage->element, name, failure) &&
+           parameter_optional_real(stage, name, value, failure);
 }
 
 bool parameter_integer(struct stage *stage, const char *name, long least, long most, long *value,
                        struct failure *failure) {
-    return require(stage, name, failure) &&
+    return element_require(stage->element, name, failure) &&
            parameter_optional_integer(stage, name, least, most, value, failure);
 }
 
@@ -70,11 +63,9 @@ enum precision parameter_precision(struct stage *stage, enum precision absent) {
 
 bool parameter_path(struct stage *stage, const char *name, unsigned allowed, const char **pattern,
                     struct failure *failure) {
-    if (!require(stage, name, failure))
+    if (!element_require(stage->element, name, failure))
         return false;
     *pattern = element_text(stage->element, name);
-    if (!**pattern)
-        return element_fail(stage->element, failure, "%s is empty; give a path", name);
     allowed |=
         1U << PLACEHOLDER_NAME | 1U << PLACEHOLDER_NUMBER | 1U << PLACEHOLDER_SHARD | 1U << PLACEHOLDER_STEP;
     json_object_set_new(stage->resolved, name, json_string_nocheck(*pattern));
@@ -83,24 +74,16 @@ bool parameter_path(struct stage *stage, const char *name, unsigned allowed, con
            element_fail_value(stage->element, name, cause.message, failure);
 }
 
-bool parameter_one_of(const struct stage *stage, const char *const *names, int *given,
+bool parameter_one_of(const struct stage *stage, const char *const *names, const char *choices, int *given,
                       struct failure *failure) {
-    char list[128] = "";
     int count = 0;
-    for (int i = 0; names[i]; i++) {
-        size_t used = strlen(list);
-        snprintf(list + used, sizeof list - used, "%s%s",
-                 i == 0         ? ""
-                 : names[i + 1] ? ", "
-                                : " or ",
-                 names[i]);
+    for (int i = 0; names[i]; i++)
         if (element_text(stage->element, names[i])) {
             *given = i;
             count++;
         }
-    }
     return count == 1 ||
-           element_fail(stage->element, failure, "%s one of %s", count ? "takes only" : "needs", list);
+           element_fail(stage->element, failure, "%s one of %s", count ? "takes only" : "needs", choices);
 }
 
 bool parameter_refuse(const struct stage *stage, const char *name, const char *reason,

@@ -28,8 +28,8 @@ enum precision parameter_precision(struct stage *stage, enum precision absent);
 bool parameter_path(struct stage *stage, const char *name, unsigned allowed, const char **pattern,
                     struct failure *failure);
 
-/* Which of the NULL-terminated `names` is given: exactly one must be. */
-bool parameter_one_of(const struct stage *stage, const char *const *names, int *given,
+/* Which of the NULL-terminated `names` is given: exactly one must be. `choices` lists them for the user. */
+bool parameter_one_of(const struct stage *stage, const char *const *names, const char *choices, int *given,
                       struct failure *failure);
 /* Fails if the attribute is given; `reason` completes "takes no NAME ...". */
 bool parameter_refuse(const struct stage *stage, const char *name, const char *reason,

@@ -27,10 +27,10 @@ static bool append(struct positions *positions, const char *text, int coordinate
     if ((positions->count & (positions->count + 1)) == 0)
         positions->at = reallocate(positions->at, 2 * positions->count + 1, sizeof *positions->at);
     for (int mu = 0; mu < DIRECTIONS; mu++) {
-        if (values[mu] < 0 || values[mu] > INT_MAX || values[mu] != floor(values[mu]))
-            return fail(failure, FAILURE_USAGE,
-                        "%c = %.15g is outside the lattice; coordinates are whole numbers from 0", "xyzt"[mu],
-                        values[mu]);
+        bool outside = values[mu] < 0 || values[mu] > INT_MAX;
+        if (outside || values[mu] != floor(values[mu]))
+            return fail(failure, FAILURE_USAGE, "%c = %.15g is %s; coordinates are whole numbers from 0",
+                        "xyzt"[mu], values[mu], outside ? "outside the lattice" : "between sites");
         positions->at[positions->count][mu] = (int)values[mu];
     }
     positions->count++;

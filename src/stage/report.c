@@ -29,10 +29,11 @@ void report_real(struct report *report, const char *key, double value) {
     if (isfinite(value))
         report_value(report, key, json_real(value));
     else
-        action_fail(report->action, report->failure,
-                    "measured a %s that is not finite: the field overflowed or vanished; check the smearing "
-                    "parameters",
-                    key);
+        action_fail(
+            report->action, report->failure,
+            "measured a value of %s that is not finite: the field overflowed or vanished; check the smearing "
+            "parameters",
+            key);
 }
 
 void report_integer(struct report *report, const char *key, long value) {

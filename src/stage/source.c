@@ -49,11 +49,10 @@ static void note_positions(struct stage *stage, const char *name) {
 static bool read_inline_positions(struct stage *stage, const char *name, int coordinates,
                                   struct failure *failure) {
     struct source_set *set = source_set_of(stage);
-    const char *text = element_text(stage->element, name);
-    if (!text)
-        return element_fail(stage->element, failure, "needs the attribute %s", name);
+    if (!element_require(stage->element, name, failure))
+        return false;
     struct failure cause = {0};
-    if (!positions_parse(text, coordinates, &set->positions, &cause))
+    if (!positions_parse(element_text(stage->element, name), coordinates, &set->positions, &cause))
         return element_fail(stage->element, failure, "%s: %s", name, cause.message);
     note_positions(stage, name);
     set->on_slice = true;
@@ -79,7 +78,7 @@ static bool read_position_file(struct stage *stage, struct failure *failure) {
 static bool read_points(struct stage *stage, struct failure *failure) {
     static const char *const ways[] = {"at", "positions", NULL};
     int way = 0;
-    return parameter_one_of(stage, ways, &way, failure) &&
+    return parameter_one_of(stage, ways, "at (\"x y z t; ...\") and positions (a file)", &way, failure) &&
            (way == 0 ? read_inline_positions(stage, "at", DIRECTIONS, failure)
                      : read_position_file(stage, failure));
 }

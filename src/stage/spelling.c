@@ -8,7 +8,8 @@
 
 char *spelling_advice(const char *typed, const char *const *names) {
     struct suggestion suggestion = {.word = typed};
-    for (size_t i = 0; *typed && names[i]; i++)
+    /* A single letter or digit is as near to any other. */
+    for (size_t i = 0; strlen(typed) > 1 && names[i]; i++)
         suggestion_consider(&suggestion, names[i]);
     const char *near = suggestion.best;
     char *advice = near ? text_format("did you mean \"%s\"? The", near) : text_copy("the");

@@ -1,4 +1,5 @@
 /* <wuppertal>: psi <- a psi + b H psi, in the conventions of docs/definitions.md. */
+#include "base/memory.h"
 #include "base/stop.h"
 #include "stage/parameters.h"
 #include "stage/source.h"
@@ -20,7 +21,7 @@ static bool read_alpha(struct stage *stage, struct hopping *hopping, struct fail
         return false;
     hopping->a = 1 / (1 + 6 * alpha);
     hopping->b = alpha / (1 + 6 * alpha);
-    return check_stability(stage, alpha, INFINITY, "any positive alpha", failure);
+    return check_stability(stage, alpha, INFINITY, "infinity in alpha", failure);
 }
 
 static bool read_width(struct stage *stage, struct hopping *hopping, struct failure *failure) {
@@ -40,16 +41,18 @@ static bool read_width(struct stage *stage, struct hopping *hopping, struct fail
 }
 
 static bool read_weights(struct stage *stage, struct hopping *hopping, struct failure *failure) {
+    enum { BY_ALPHA, BY_WIDTH, BY_A_AND_B };
     static const char *const conventions[] = {"alpha", "width", "a", NULL};
     if (!element_text(stage->element, "a") != !element_text(stage->element, "b"))
         return element_fail(stage->element, failure, "takes a and b only as a pair");
     int given = 0;
-    if (!parameter_one_of(stage, conventions, &given, failure))
+    if (!parameter_one_of(stage, conventions, "alpha (QUDA, ETMC), width (Chroma, Grid) and the pair a and b",
+                          &given, failure))
         return false;
-    if (given == 2)
+    if (given == BY_A_AND_B)
         return parameter_real(stage, "a", &hopping->a, failure) &&
                parameter_real(stage, "b", &hopping->b, failure);
-    if (!(given == 0 ? read_alpha : read_width)(stage, hopping, failure))
+    if (!(given == BY_ALPHA ? read_alpha : read_width)(stage, hopping, failure))
         return false;
     return (isfinite(hopping->a) && isfinite(hopping->b) && hopping->a + 6 * hopping->b != 0) ||
            element_fail_value(stage->element, conventions[given], "it gives no finite weights", failure);
@@ -61,7 +64,7 @@ static void note_conventions(struct stage *stage, const struct hopping *hopping)
     double values[] = {hopping->b / hopping->a,
                        sqrt(4 * (double)stage->steps * hopping->b / (hopping->a + 6 * hopping->b)),
                        hopping->a, hopping->b};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         const json_t *given = json_object_get(stage->resolved, names[i]);
         note_equivalent(stage, names[i], given ? json_real_value(given) : values[i]);
     }
