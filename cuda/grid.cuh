@@ -28,15 +28,15 @@ static struct layout layout_for(const struct grid *grid, int ring) {
     return layout;
 }
 
-/* The blocks of a launch over `runs` runs of sites on each slice: x and z count runs, and y slices. Kernels
- * that read neighbours in time go through all slices for a few planes at a time, to find them in the cache.
- */
-static dim3 traversal(const struct grid *grid, int runs, int slices, bool reads_time) {
+/* The blocks of a launch over `runs` runs of sites on each slice: x and z count runs, and y slices. A kernel
+ * that reads `fields` link fields at neighbours in time goes through all slices for a few planes at a time,
+ * to find those neighbours in the cache. */
+static dim3 traversal(const struct grid *grid, int runs, int slices, int fields) {
     const int LEAST_PLANES = 4, LAYER_BYTES = 3 << 20;
     const int *extent = grid->lattice.extent;
-    size_t plane_bytes = (size_t)extent[0] * extent[1] * DIRECTIONS * sizeof(group);
-    int planes = max(LEAST_PLANES, (int)(LAYER_BYTES / plane_bytes));
-    int layers = reads_time ? rounded_up_quotient(extent[2], planes) : 1;
+    size_t plane_bytes = (size_t)extent[0] * extent[1] * fields * sizeof(group);
+    int layers =
+        fields ? rounded_up_quotient(extent[2], max(LEAST_PLANES, (int)(LAYER_BYTES / plane_bytes))) : 1;
     return dim3(rounded_up_quotient(runs, layers), slices, layers);
 }
 

@@ -65,8 +65,9 @@ static void sweep_sites(struct grid *grid, struct slices slices, const Task &tas
     for (int done = 0; done < slices.count; done += most) {
         int count = min(most, slices.count - done);
         launch(sweep_kernel<function, SUMS, Task>,
-               traversal(grid, on.runs, count, std::is_same_v<Task, struct links>), SWEEP_THREADS, 0, task,
-               layout_for(grid, slices.ring), slices.first % slices.ring, done, on.partial_sums);
+               traversal(grid, on.runs, count, std::is_same_v<Task, struct links> ? DIRECTIONS : 0),
+               SWEEP_THREADS, 0, task, layout_for(grid, slices.ring), slices.first % slices.ring, done,
+               on.partial_sums);
         if constexpr (SUMS > 0) {
             launch(finish_sums, count * SUMS, 32, 0, on.slice_sums, (const struct sum *)on.partial_sums,
                    on.runs);

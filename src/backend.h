@@ -75,17 +75,20 @@ struct staple_plane {
 struct link_update {
     int mu, plane_count;
     struct link_operand out, base;
-    void *memory; /* NULL, or a link field: Z' is read if memory_weight != 0, and Z is stored */
+    void *memory; /* a link field, if the pass has a memory_weight or remembers */
     struct staple_plane planes[SPACE_DIRECTIONS];
 };
 
-/* Independent updates, done together: no `out` is read in the same pass. */
+enum { MOST_UPDATES = DIRECTIONS * SPACE_DIRECTIONS };
+
+/* Independent updates with equally many planes, done together: no `out` is read in the same pass. */
 struct smear_pass {
     enum blend blend;
     double link_weight, staple_weight;      /* projections: |link_weight| + staples * |staple_weight| <= 1 */
     double rectangle_weight, memory_weight; /* BLEND_EXPONENTIAL only */
+    bool remembers;                         /* stores Z in `memory` */
     int update_count;
-    struct link_update updates[DIRECTIONS];
+    struct link_update updates[MOST_UPDATES];
 };
 
 /* psi <- a psi + b sum_j [ e^(i phase_j) U_j(x) psi(x+j) + e^(-i phase_j) U_j(x-j)^+ psi(x-j) ] */

@@ -151,8 +151,12 @@ static void add_seconds(json_t *by_stage, const char *name, double seconds) {
 static json_t *stage_seconds(const struct visit *visit) {
     json_t *by_stage = json_object();
     add_seconds(by_stage, "input", visit->input_seconds);
-    for (size_t i = 0; i < visit->agenda.count; i++)
-        add_seconds(by_stage, visit->agenda.actions[i].stage->type->name, visit->agenda.actions[i].seconds);
+    for (size_t i = 0; i < visit->agenda.count; i++) {
+        const struct action *action = &visit->agenda.actions[i];
+        add_seconds(by_stage, action->stage->type->name, action->seconds);
+        if (action->measuring_seconds > 0)
+            add_seconds(by_stage, "measurements-between-steps", action->measuring_seconds);
+    }
     return by_stage;
 }
 

@@ -1,7 +1,7 @@
 /* Closed loops of links: plaquettes, Wilson and Polyakov loops, and the clover. backend.h defines each. */
 #pragma once
 
-#include "site/path.h"
+#include "site/staple.h"
 
 /* Re Tr(a b^+). In SU(3) the last diagonal element is the conjugated minor of the others. */
 SITE_FN lane real_trace(group a, group b) {
@@ -99,27 +99,38 @@ SITE_FN void polyakov_space_site(const void *task, const struct place *at, struc
         tally_trace(tally, extended_line(line, at), position == 0);
 }
 
-SITE_TABLE char clover_leaves[4][5] = {"MNmn", "NmnM", "mnMN", "nMNm"};
+SITE_FN matrix staple_difference(const struct staple_plane *plane, const struct place *at, struct hop tail,
+                                 struct hop head) {
+    return add_weighted(completed(upper_staple(plane, 12, at, tail, head)), -1,
+                        completed(lower_staple(plane, 12, at, tail, head)));
+}
 
-/* The Hermitian G with F = i G / 4. */
+/* The Hermitian G with F = i G / 4. A leaf and its reverse differ only in sign here, so the two leaves that
+ * share a link along mu are that link times the difference of its staples. */
 SITE_FN matrix field_strength(void *const *links, int mu, int nu, const struct place *at) {
-    matrix sum = matrix_diagonal(0);
-    ROLLED
-    for (int leaf = 0; leaf < 4; leaf++)
-        sum = add_group(sum, path_product(clover_leaves[leaf], links[mu], links[nu], at, mu, nu));
-    return generator(sum);
+    struct staple_plane plane = {nu, {links[mu], false}, {links[nu], false}};
+    struct hop behind = hop_along(at, mu, -1);
+    matrix front = adjoint(staple_difference(&plane, at, hop_here(), hop_along(at, mu, 1)));
+    front = generator(full_product(matrix_at(links[mu], at, hop_here()), front));
+    matrix back = adjoint(staple_difference(&plane, at, behind, hop_here()));
+    return add_weighted(front, 1, generator(full_product(back, matrix_at(links[mu], at, behind))));
 }
 
 /* E = -sum_{mu<nu} Tr F^2,  q = -Tr(F_yz F_xt + F_zx F_yt + F_xy F_zt) / (4 pi^2) */
 SITE_FN void clover_site(const void *task, const struct place *at, struct tally *tally) {
     void *const *links = ((const struct links *)task)->along;
     lane energy = lane_of(0), charge = lane_of(0);
+    matrix magnetic = matrix_diagonal(0);
     ROLLED
-    for (int mu = 0; mu < SPACE_DIRECTIONS; mu++) {
-        matrix magnetic = field_strength(links, (mu + 1) % 3, (mu + 2) % 3, at);
-        matrix electric = field_strength(links, mu, TIME, at);
-        energy += hermitian_trace(magnetic, magnetic) + hermitian_trace(electric, electric);
-        charge += hermitian_trace(magnetic, electric);
+    for (int plane = 0; plane < 2 * SPACE_DIRECTIONS; plane++) {
+        int mu = plane / 2;
+        bool electric = plane % 2;
+        matrix strength =
+            field_strength(links, electric ? mu : (mu + 1) % 3, electric ? TIME : (mu + 2) % 3, at);
+        energy += hermitian_trace(strength, strength);
+        if (electric)
+            charge += hermitian_trace(magnetic, strength);
+        magnetic = strength;
     }
     tally_add(tally, CLOVER_ENERGY, energy * (real)(1.0 / 16));
     tally_add(tally, CLOVER_CHARGE, charge * (real)(1 / (64 * M_PI * M_PI)));

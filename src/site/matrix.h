@@ -137,6 +137,12 @@ SITE_FN matrix matrix_scaled(lane factor, matrix m) {
     return m;
 }
 
+SITE_FN matrix add_weighted(matrix sum, double weight, matrix m) {
+    EACH(i, NC)
+        sum.row[i] = vector_add_scaled(sum.row[i], lane_of((real)weight), m.row[i]);
+    return sum;
+}
+
 SITE_FN matrix matrix_times(cplx factor, matrix m) {
     EACH(i, NC)
         m.row[i] = vector_times(factor, m.row[i]);
@@ -173,6 +179,12 @@ SITE_FN vector row_times(vector row, matrix m) {
 
 SITE_FN group product(group a, matrix b) {
     EACH(i, ROWS)
+        a.row[i] = row_times(a.row[i], b);
+    return a;
+}
+
+SITE_FN matrix full_product(matrix a, matrix b) {
+    EACH(i, NC)
         a.row[i] = row_times(a.row[i], b);
     return a;
 }

@@ -4,6 +4,7 @@
 #include "site/exponential.h"
 #include "site/path.h"
 #include "site/project.h"
+#include "site/staple.h"
 
 enum { ANY_PLANES = 0 };
 
@@ -20,18 +21,12 @@ SITE_TABLE char rectangle_staples[6][6] = {"NNMnn", "NMMnm", "mNMMn", "nnMNN", "
 /* `sum` is not read for the first plane. */
 SITE_FN matrix add_staple_pair(matrix sum, bool first, const struct staple_plane *plane, int storage,
                                const struct place *at, struct hop ahead) {
-    struct hop up = hop_along(at, plane->nu, 1), down = hop_along(at, plane->nu, -1);
-    group staple = leading_rows(operand_at(plane->across, storage, at, hop_here()));
-    staple = product(staple, operand_at(plane->along, storage, at, up));
-    staple = product(staple, adjoint(operand_at(plane->across, storage, at, ahead)));
+    group upper = upper_staple(plane, storage, at, hop_here(), ahead);
     if (first)
-        sum = completed(staple);
+        sum = completed(upper);
     else
-        sum = add_group(sum, staple);
-    staple = leading_rows(adjoint(operand_at(plane->across, storage, at, down)));
-    staple = product(staple, operand_at(plane->along, storage, at, down));
-    staple = product(staple, operand_at(plane->across, storage, at, hop_sum(down, ahead)));
-    return add_group(sum, staple);
+        sum = add_group(sum, upper);
+    return add_group(sum, lower_staple(plane, storage, at, hop_here(), ahead));
 }
 
 SITE_FN matrix staple_sum(const struct link_update *update, struct smear_kind kind, const struct place *at) {
@@ -57,12 +52,6 @@ SITE_FN matrix rectangle_sum(const struct link_update *update, const struct plac
     return sum;
 }
 
-SITE_FN matrix add_weighted(matrix sum, double weight, matrix m) {
-    EACH(i, NC)
-        sum.row[i] = vector_add_scaled(sum.row[i], lane_of((real)weight), m.row[i]);
-    return sum;
-}
-
 /* A traceless Hermitian matrix is kept in a link field as its leading rows. */
 SITE_FN matrix generator_from_rows(group rows) {
     matrix q;
@@ -83,19 +72,16 @@ SITE_FN matrix generator_from_rows(group rows) {
 
 SITE_FN group flowed(const struct smear_pass *pass, const struct link_update *update, const struct place *at,
                      double weight, matrix staples, matrix link, mask *refused) {
-    matrix loops;
-    EACH(i, NC)
-        loops.row[i] = row_times(staples.row[i], adjoint(link));
-    group rows = leading_rows(generator(loops));
+    group rows = leading_rows(generator(full_product(staples, adjoint(link))));
     EACH(i, ROWS)
         rows.row[i] = vector_scaled(lane_of((real)weight), rows.row[i]);
-    if (update->memory && pass->memory_weight != 0) {
+    if (pass->memory_weight != 0) {
         group earlier = link_at(update->memory, at, hop_here());
         EACH(i, ROWS)
             rows.row[i] = vector_add_scaled(rows.row[i], lane_of((real)pass->memory_weight), earlier.row[i]);
     }
     matrix q = generator_from_rows(rows);
-    if (update->memory)
+    if (pass->remembers)
         link_store(update->memory, at, leading_rows(q));
     /* Unlike a projection, this product would carry rounding errors on from step to step. */
     return orthonormal(product(exponential(q, refused), link));

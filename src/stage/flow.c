@@ -76,10 +76,15 @@ static bool is_logged(const struct stage *stage, long point) {
     return point % flow->every == 0 || point == stage->steps;
 }
 
-static bool measure_point(const struct action *action, struct slab *slab, long point) {
+static bool measure_point(struct action *action, struct slab *slab, long point) {
+    if (!slab->device->wait(slab->failure))
+        return false;
+    slab_charge(slab, &action->seconds);
     size_t first = action->first_sum + (size_t)point * POINT_SUMS;
-    return measure_clover(slab, first + POINT_CLOVER) &&
-           (!is_logged(action->stage, point) || measure_plaquette(slab, first + POINT_PLAQUETTE));
+    bool ok = measure_clover(slab, first + POINT_CLOVER) &&
+              (!is_logged(action->stage, point) || measure_plaquette(slab, first + POINT_PLAQUETTE));
+    slab_charge(slab, &action->measuring_seconds);
+    return ok;
 }
 
 static bool run_flow(struct action *action, struct slab *slab) {
@@ -91,6 +96,7 @@ static bool run_flow(struct action *action, struct slab *slab) {
         for (size_t k = 0; ok && k < COUNT_OF(runge_kutta); k++) {
             step.weights = stout_weights(flow->step * runge_kutta[k].force, flow->epsilon);
             step.weights.memory_weight = runge_kutta[k].memory;
+            step.weights.remembers = k + 1 < COUNT_OF(runge_kutta);
             ok = smearing_step(action, slab, &step);
         }
         ok = ok && smearing_check(action, slab, i) && measure_point(action, slab, i + 1);

@@ -67,16 +67,11 @@ static bool smear_level(const struct action *action, struct slab *slab, struct l
         if (is_on_level(nesting, set, level))
             decorated[set] = slab_take_links(slab, nesting->directions & ~set);
     for (unsigned set = 1; set < DIRECTION_SETS; set++)
-        for (int mu = 0; mu < DIRECTIONS && is_on_level(nesting, set, level); mu++) {
+        for (int mu = 0; mu < DIRECTIONS && is_on_level(nesting, set, level); mu++)
             if (decorated[set].along[mu])
                 pass.updates[pass.update_count++] = decorate(decorated, set, mu);
-            /* Every level has a multiple of this many updates. */
-            if (pass.update_count == direction_count(nesting->directions)) {
-                if (!smearing_pass(action, slab, pass))
-                    return false;
-                pass.update_count = 0;
-            }
-        }
+    if (!smearing_pass(action, slab, pass))
+        return false;
     for (unsigned set = 1; set < DIRECTION_SETS; set++)
         if (is_on_level(nesting, set, level - 1))
             slab_drop_links(slab, decorated[set]);

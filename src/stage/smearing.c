@@ -51,7 +51,7 @@ static bool share_once(struct slab *slab, void *field, int depth, void **shared,
 
 static bool share_operands(struct slab *slab, const struct smear_pass *pass) {
     int depth = pass->rectangle_weight != 0 ? 2 : 1;
-    void *shared[2 * DIRECTIONS * SPACE_DIRECTIONS];
+    void *shared[2 * MOST_UPDATES * SPACE_DIRECTIONS];
     int count = 0;
     for (int i = 0; i < pass->update_count; i++) {
         const struct link_update *update = &pass->updates[i];

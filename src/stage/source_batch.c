@@ -40,6 +40,8 @@ static bool run_batch(struct action *action, struct slab *slab) {
         slab->device->copy(batch->unsmeared.data, batch->vectors.data,
                            (size_t)((char *)batch->unsmeared.data - (char *)batch->vectors.data));
     }
+    if (!slab->device->wait(slab->failure))
+        return false;
     slab_charge(slab, &action->seconds);
     for (size_t i = 1; i <= action->step->child_count; i++)
         if (!action_run(action + i, slab))

@@ -69,7 +69,7 @@ struct action {
     bool reads_raw;           /* the slab's `raw` */
     size_t first_sum;         /* its place among the totals */
     struct demand demand;
-    double seconds;
+    double seconds, measuring_seconds; /* the second, of a stage that measures between its steps */
 };
 
 /* What actions are prepared for. */
