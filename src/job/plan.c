@@ -10,7 +10,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
+
+/* The one child of <job> that is no stage. */
+static bool is_input(const struct element *element) {
+    return strcmp(element->name, "input") == 0;
+}
 
 static bool read_children(struct stage *parent, json_t *resolved, struct failure *failure);
 
@@ -35,7 +41,7 @@ static bool read_children(struct stage *parent, json_t *resolved, struct failure
     const struct element *element = parent->element;
     parent->children = allocate(element->child_count, sizeof *parent->children);
     for (size_t i = 0; i < element->child_count; i++) {
-        if (strcmp(element->children[i].name, "input") == 0)
+        if (is_input(&element->children[i]))
             continue;
         struct stage *stage = &parent->children[parent->child_count++];
         stage->element = &element->children[i];
@@ -58,8 +64,11 @@ static void free_children(struct stage *parent) {
     free(parent->children);
 }
 
-static char *optional_copy(const char *text) {
-    return text ? text_copy(text) : NULL;
+static bool read_input(struct plan *plan, const struct element *input, struct failure *failure) {
+    plan->input_pattern = element_text(input, "files");
+    plan->input_list = element_text(input, "list");
+    return !plan->input_pattern != !plan->input_list ||
+           element_fail(input, failure, "needs one of files (a pattern) or list (a file of paths)");
 }
 
 static bool read_job(struct plan *plan, enum precision precision, struct failure *failure) {
@@ -73,14 +82,8 @@ static bool read_job(struct plan *plan, enum precision precision, struct failure
         precision = element_keyword(job, "precision", precisions, 0) ? PRECISION_SINGLE : PRECISION_DOUBLE;
     plan->precision = precision;
     for (size_t i = 0; i < job->child_count; i++)
-        if (strcmp(job->children[i].name, "input") == 0) {
-            const struct element *input = &job->children[i];
-            plan->input_pattern = optional_copy(element_text(input, "files"));
-            plan->input_list = optional_copy(element_text(input, "list"));
-            if (!plan->input_pattern == !plan->input_list)
-                return element_fail(input, failure,
-                                    "needs one of files (a pattern) or list (a file of paths)");
-        }
+        if (is_input(&job->children[i]) && !read_input(plan, &job->children[i], failure))
+            return false;
     plan->root = (struct stage){.element = job, .precision = precision};
     plan->resolved = json_array();
     return read_children(&plan->root, plan->resolved, failure);
@@ -137,10 +140,7 @@ void plan_destroy(struct plan *plan) {
     free(plan->steps);
     free_children(&plan->root);
     json_decref(plan->resolved);
-    if (plan->document)
-        document_free(plan->document);
-    free(plan->input_pattern);
-    free(plan->input_list);
+    document_free(plan->document);
     free(plan);
 }
 

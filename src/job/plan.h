@@ -14,10 +14,10 @@ enum { MAX_STEPS = 1000000 };
 struct plan {
     enum precision precision;
     int reconstruct;
-    char *input_pattern;  /* of <input files>, or NULL */
-    char *input_list;     /* of <input list>, or NULL */
-    json_t *resolved;     /* the stages, each parameter in every convention */
-    char fingerprint[17]; /* of all that decides results; where they are written does not */
+    const char *input_pattern; /* of <input files>, or NULL */
+    const char *input_list;    /* of <input list>, or NULL */
+    json_t *resolved;          /* the stages, each parameter in every convention */
+    char fingerprint[17];      /* of all that decides results; where they are written does not */
     bool writes_stdout;
     bool needs_name; /* uses {name}, {number} or noise */
     bool has_noise;

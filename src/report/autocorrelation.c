@@ -36,8 +36,7 @@ static double integrated_time(const double *deviations, size_t count, double var
     return fmax(0.5, unbiased_sum * (n - 1) / n);
 }
 
-/* Turns values into deviations of at most 1, whose squares neither overflow nor vanish. Returns their unit.
- */
+/* Leaves deviations of at most 1, whose squares neither overflow nor vanish. Returns their unit. */
 static double subtract_mean(double *values, size_t count, double *mean) {
     struct sum sum = {0, 0};
     for (size_t i = 0; i < count; i++)

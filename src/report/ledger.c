@@ -40,10 +40,13 @@ static char *resolve_folder(const char *directory, const char *path, const char 
     char *folder = allocate(strlen(parts) + 2, 1), *end = folder;
     for (char *rest = parts; rest;) {
         const char *part = strsep(&rest, "/");
-        if (strcmp(part, "..") == 0 && end > folder && strcmp(strrchr(folder, '/'), "/..") != 0)
-            *(end = strrchr(folder, '/')) = '\0';
-        else if (*part && strcmp(part, ".") != 0)
+        char *last = strrchr(folder, '/');
+        if (strcmp(part, "..") == 0 && last && strcmp(last, "/..") != 0) {
+            end = last;
+            *end = '\0';
+        } else if (*part && strcmp(part, ".") != 0) {
             end = stpcpy(stpcpy(end, "/"), part);
+        }
     }
     free(parts);
     return folder;

@@ -1,7 +1,9 @@
-sources += files('autocorrelation.c')
-sources += files('ensemble.c')
-sources += files('ledger.c')
-sources += files('observables.c')
-sources += files('sequence.c')
-sources += files('summary.c')
-sources += files('table.c')
+sources += files(
+  'autocorrelation.c',
+  'ensemble.c',
+  'ledger.c',
+  'observables.c',
+  'sequence.c',
+  'summary.c',
+  'table.c',
+)

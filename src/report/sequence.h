@@ -3,7 +3,7 @@
 
 #include "report/ledger.h"
 
-/* Sorts by job, folder and number. A folder in which a number comes twice holds several chains
+/* Sorts by folder, job and number. A folder in which a number comes twice holds several chains
  * (a.10, b.10); these follow one another, in the natural order of their names. */
 void sequence_sort(struct configuration *configurations, size_t count);
 
