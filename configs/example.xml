@@ -1,3 +1,4 @@
+<!-- APE-smeared links, and two Wuppertal-smeared point sources on them with their radii. -->
 <job precision="double">
   <plaquette/>
   <polyakov/>

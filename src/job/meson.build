@@ -1,9 +1,9 @@
 sources += files(
   'agenda.c',
+  'document.c',
   'needs.c',
   'plan.c',
+  'schema.c',
   'unroll.c',
+  'xml.c',
 )
-sources += files('document.c')
-sources += files('schema.c')
-sources += files('xml.c')
