@@ -21,22 +21,22 @@ sources += files(
 
 # What they share.
 sources += files(
+  'element.c',
   'flow_scale.c',
   'history.c',
+  'numbers.c',
   'observables.c',
   'outbox.c',
   'parameters.c',
+  'placeholders.c',
+  'positions.c',
   'report.c',
   'slab.c',
   'smearing.c',
   'source_batch.c',
   'source_file.c',
+  'spelling.c',
   'stage.c',
   'tally.c',
   'transfers.c',
 )
-sources += files('element.c')
-sources += files('numbers.c')
-sources += files('placeholders.c')
-sources += files('positions.c')
-sources += files('spelling.c')
