@@ -19,6 +19,7 @@ from support.batches import (
     write_configuration,
     write_ensemble,
 )
+from support.program import select
 
 
 @pytest.fixture
@@ -124,6 +125,20 @@ def test_missing_cut_and_unlogged_outputs_are_made_again(resume, paths, tmp_path
     (tmp_path / "log").unlink()
     assert resume(stages, *paths) == ["ok", "ok"]
     assert contents(tmp_path / "out") == before
+
+
+def test_outputs_are_made_again_without_a_second_measurement(smearctl, resume, paths, tmp_path):
+    resume(SMEAR, *paths)
+    measured = select(read_logs(tmp_path / "log"), "plaquette")
+    report = smearctl("report", "--json", "log").stdout
+    for _ in range(2):
+        (tmp_path / "out/conf.1.ape").unlink()
+        assert resume(SMEAR, *paths) == ["ok", "skipped"]
+    assert resume(SMEAR, *paths) == ["skipped", "skipped"]
+    log = read_logs(tmp_path / "log")
+    assert select(log, "plaquette") == measured
+    assert len(select(log, "output", config=paths[0])) == 3
+    assert smearctl("report", "--json", "log").stdout == report
 
 
 def test_the_output_of_another_input_is_not_taken_for_ours(resume, paths, tmp_path):

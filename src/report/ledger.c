@@ -87,7 +87,7 @@ static struct configuration *entry_of(struct ledger *ledger, const struct log_bl
 static void take_block(struct ledger *ledger, const struct log_block *block) {
     struct configuration *entry = entry_of(ledger, block);
     const char *status = record_text(block->done, "status");
-    if (strcmp(status, "ok") == 0) {
+    if (strcmp(status, "ok") == 0 && !json_is_true(json_object_get(block->done, "measured_before"))) {
         const json_t *input = json_array_get(block->records, 0);
         entry->standing = STANDING_MEASURED;
         entry->measurings++;

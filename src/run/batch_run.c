@@ -28,7 +28,7 @@ struct run {
 struct item {
     struct run *run;
     struct turn turn;
-    json_int_t wanting; /* for resume_has_block */
+    json_int_t wanting; /* for resume_news */
 };
 
 enum decision { DECISION_END, DECISION_SKIP, DECISION_REFUSE, DECISION_COMPUTE };
@@ -68,6 +68,17 @@ static void record_skip(struct run *run, const struct item *item) {
         progress_skipped(&run->progress, item->turn.path);
 }
 
+/* So that a resumed run logs nothing twice. */
+static json_t *block_of_news(struct run *run, const struct item *item, const struct outcome *outcome) {
+    json_t *block = outcome_block(run->batch->plan, &item->turn, outcome);
+    enum news news = run->resume ? resume_news(run->resume, &item->turn, item->wanting, block) : NEWS_ALL;
+    if (news == NEWS_ALL)
+        return block;
+    json_t *rest = news == NEWS_OUTPUTS ? outputs_block(block) : skipped_block(run->batch->plan, &item->turn);
+    json_decref(block);
+    return rest;
+}
+
 static void record_outcome(struct run *run, const struct item *item, const struct outcome *outcome) {
     const struct failure *failure = &outcome->failure;
     if (!announce(run))
@@ -78,12 +89,7 @@ static void record_outcome(struct run *run, const struct item *item, const struc
     }
     if (!lock_log(run))
         return;
-    json_t *block = outcome_block(run->batch->plan, &item->turn, outcome);
-    if (run->resume && resume_has_block(run->resume, &item->turn, item->wanting, block)) {
-        json_decref(block);
-        block = skipped_block(run->batch->plan, &item->turn);
-    }
-    bool logged = append_and_unlock(run, block);
+    bool logged = append_and_unlock(run, block_of_news(run, item, outcome));
     run->usage_failures += failure->kind == FAILURE_USAGE;
     if (failure->kind)
         progress_failed(&run->progress, item->turn.path, failure);

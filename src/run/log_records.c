@@ -109,3 +109,15 @@ json_t *outcome_block(const struct plan *plan, const struct turn *turn, const st
     json_array_append_new(block, done);
     return block;
 }
+
+json_t *outputs_block(const json_t *block) {
+    json_t *kept = json_array(), *record;
+    size_t index;
+    json_array_foreach(block, index, record) {
+        if (record_is(record, "done"))
+            json_object_set_new(record, "measured_before", json_true());
+        if (record_is(record, "input") || record_is(record, "output") || record_is(record, "done"))
+            json_array_append(kept, record);
+    }
+    return kept;
+}

@@ -14,3 +14,5 @@ struct turn {
 json_t *start_block(const struct batch *batch, const struct device *device);
 json_t *outcome_block(const struct plan *plan, const struct turn *turn, const struct outcome *outcome);
 json_t *skipped_block(const struct plan *plan, const struct turn *turn);
+/* An `ok` block without its measurements, and marked as such. */
+json_t *outputs_block(const json_t *block);

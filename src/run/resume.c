@@ -181,13 +181,14 @@ bool resume_may_replace(struct resume *resume, const struct turn *turn, const ch
                   : !output_is_of_other_input(output, turn->path, &resume->batch->request->engine.read);
 }
 
-bool resume_has_block(struct resume *resume, const struct turn *turn, json_int_t wanting,
+enum news resume_news(struct resume *resume, const struct turn *turn, json_int_t wanting,
                       const json_t *block) {
     const json_t *latest = latest_block(resume, turn);
     json_t *identity =
         input_identity(json_array_get(block, 0), json_array_get(block, json_array_size(block) - 1));
-    bool has = latest && integer_of(latest, "serial") != wanting &&
-               json_equal(json_object_get(latest, "identity"), identity);
+    bool is_measured = json_equal(json_object_get(latest, "identity"), identity);
     json_decref(identity);
-    return has;
+    if (!is_measured)
+        return NEWS_ALL;
+    return integer_of(latest, "serial") == wanting ? NEWS_OUTPUTS : NEWS_NONE;
 }

@@ -13,14 +13,19 @@ void resume_destroy(struct resume *resume);
 /* Under the log's lock: takes in what was appended since the last call, by any process. */
 bool resume_catch_up(struct resume *resume, struct failure *failure);
 
-/* If the configuration is not finished, `wanting` tells resume_has_block which block fell short. */
+/* If the configuration is not finished, `wanting` tells resume_news which block fell short. */
 bool resume_is_finished(struct resume *resume, const struct turn *turn, const struct plan_files *files,
                         json_int_t *wanting);
 
 /* Whether this job wrote the existing `output`, and not, as far as it or the log tells, for another input. */
 bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output);
 
-/* Whether the log has the results of `block` already: from a process that ran meanwhile, or of a pipe,
- * which can be recognised only when it has been read. */
-bool resume_has_block(struct resume *resume, const struct turn *turn, json_int_t wanting,
+enum news {
+    NEWS_ALL,
+    NEWS_OUTPUTS, /* they were made again; the log has the measurements */
+    NEWS_NONE,    /* a process that ran meanwhile logged it all, or it is a pipe, known only once read */
+};
+
+/* What `block` would add to the log. */
+enum news resume_news(struct resume *resume, const struct turn *turn, json_int_t wanting,
                       const json_t *block);
