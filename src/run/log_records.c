@@ -94,13 +94,13 @@ json_t *skipped_block(const struct plan *plan, const struct turn *turn) {
 json_t *outcome_block(const struct plan *plan, const struct turn *turn, const struct outcome *outcome) {
     if (outcome->failure.kind)
         return json_pack("[o]", done_record(plan, turn, "failed", outcome));
-    json_t *block = json_array(), *done = done_record(plan, turn, "ok", outcome), *record;
+    json_t *block = json_incref(outcome->records), *done = done_record(plan, turn, "ok", outcome), *record;
     size_t index;
-    json_array_foreach(outcome->records, index, record) {
+    json_array_foreach(block, index, record) {
         json_t *placed = json_pack("{ss sO}", "event", record_text(record, "event"), "config",
                                    json_object_get(done, "config"));
         json_object_update_missing(placed, record);
-        json_array_append_new(block, placed);
+        json_array_set_new(block, index, placed);
     }
     json_object_update_new(done, json_pack("{ss sI ss sI}", "config_fingerprint", turn->fingerprint,
                                            "input_bytes", (json_int_t)outcome->input_bytes, "input_checksum",

@@ -12,7 +12,8 @@ struct turn {
 
 /* Arrays, as log_append takes them. */
 json_t *start_block(const struct batch *batch, const struct device *device);
-json_t *outcome_block(const struct plan *plan, const struct turn *turn, const struct outcome *outcome);
 json_t *skipped_block(const struct plan *plan, const struct turn *turn);
+/* Turns the outcome's own records into the block, since there can be very many. */
+json_t *outcome_block(const struct plan *plan, const struct turn *turn, const struct outcome *outcome);
 /* An `ok` block without its measurements, and marked as such. */
 json_t *outputs_block(const json_t *block);
