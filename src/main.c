@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* A command that writes files outlives a signal long enough to remove its temporaries. */
@@ -69,6 +70,13 @@ static void occupy_standard_streams(void) {
             open("/dev/null", O_RDONLY);
 }
 
+/* Each stored source of a job stays open for a whole configuration. */
+static void allow_many_descriptors(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 static int run_command(int argc, char **argv) {
     struct suggestion suggestion = {.word = argv[0]};
     for (const struct command *command = commands; command->name; command++) {
@@ -105,6 +113,7 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     occupy_standard_streams();
+    allow_many_descriptors();
     int status = dispatch(argc - 1, argv + 1);
     struct failure failure = {0};
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -1,12 +1,14 @@
 """Which configurations a run takes, and which files it refuses to touch."""
 
 import os
+import resource
 import shutil
 
 import pytest
 
 from support import fields, lime
 from support.batches import (
+    DIMS,
     MEASURE,
     SMEAR,
     configurations,
@@ -182,3 +184,14 @@ def test_a_thousand_configurations_leak_nothing(smearctl, tmp_path):
     assert late_bytes - early_bytes < 1 << 20
     assert late_descriptors <= early_descriptors + 1  # the FIFO may be open in one look only
     assert statuses(read_logs(tmp_path / "log")) == ["ok"] * 1001
+
+
+def test_more_stored_sources_than_the_soft_limit_on_descriptors(smearctl, tmp_path):
+    lime.write_fermions(tmp_path / "psi", [fields.random_fermion(DIMS)])
+    limits = (64, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    out = smearctl.run(
+        '<source type="file" file="psi"><norm/></source>' * 100,
+        *write_ensemble(tmp_path, [1, 2]),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limits),
+    )
+    assert len(out.events("norm")) == 200
