@@ -42,6 +42,19 @@ def test_a_pattern_without_a_match_is_a_mistake(smearctl):
     assert "absent/conf.*" in smearctl.run(f'<input files="absent/conf.*"/>{MEASURE}', status=2).stderr
 
 
+def test_arguments_that_match_nothing_name_no_configuration(smearctl, configuration):
+    for command in (smearctl.run, smearctl.check):
+        out = command(MEASURE, "absent/conf.*", status=2)
+        assert "matches absent/conf.*" in out.stderr
+        assert not out.stdout
+    assert statuses(smearctl.run(MEASURE, "absent/conf.*", configuration, status=1).log) == ["failed", "ok"]
+
+
+def test_mistakes_in_outputs_are_found_before_anything_runs(smearctl, configuration):
+    assert "folder" in smearctl.run('<write-gauge file="out/"/>', configuration, status=2).stderr
+    assert "named twice" in smearctl.run(SMEAR, configuration, configuration, status=2).stderr
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_list_as_people_save_it(smearctl, tmp_path, encoding):
     names = ["z é.1", "a[1].2", "#3/conf"]

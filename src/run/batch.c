@@ -55,6 +55,14 @@ bool batch_has_work(const struct batch *batch, struct failure *failure) {
         "no configuration is named; give files after the job, --list FILE, or <input files=\"...\"/>");
 }
 
+/* Beside configurations that exist, a pattern without a match fails in its turn, like a missing file. */
+static bool some_pattern_matches(const struct ensemble *ensemble, struct failure *failure) {
+    return ensemble->count == 0 || ensemble->unmatched < ensemble->count ||
+           fail(failure, FAILURE_USAGE,
+                "no configuration matches %s; relative paths start at the working directory",
+                ensemble->paths[0]);
+}
+
 static bool gather_ensemble(struct batch *batch, struct failure *failure) {
     const struct batch_request *request = batch->request;
     bool from_job = request->path_count == 0 && !request->list;
@@ -66,7 +74,8 @@ static bool gather_ensemble(struct batch *batch, struct failure *failure) {
     if (batch->pattern && is_standard_stream(batch->pattern))
         return ensemble_add(&batch->ensemble, batch->pattern, failure);
     return (!batch->pattern || ensemble_add_matches(&batch->ensemble, batch->pattern, failure)) &&
-           (!batch->list || ensemble_add_list(&batch->ensemble, batch->list, failure));
+           (!batch->list || ensemble_add_list(&batch->ensemble, batch->list, failure)) &&
+           some_pattern_matches(&batch->ensemble, failure);
 }
 
 static bool refuse(bool condition, const char *message, struct failure *failure) {

@@ -138,6 +138,10 @@ static bool written_once(struct survey *survey, const struct identity *identity,
             failure, FAILURE_USAGE,
             "the job writes %s twice; tell the outputs apart, as with {source}, {step} or {source_step}",
             path);
+    if (strcmp(paths[other], paths[position]) == 0)
+        return fail(failure, FAILURE_USAGE,
+                    "%s is named twice, and so %s would be written twice; name it once", paths[position],
+                    path);
     return fail(failure, FAILURE_USAGE, "both %s and %s would write %s; %s", paths[other], paths[position],
                 path,
                 strcmp(basename(paths[other]), basename(paths[position])) == 0
@@ -150,6 +154,9 @@ static bool admit_outputs(struct survey *survey, size_t position, const struct p
     const struct shard *shard = &survey->batch->shard;
     for (size_t i = 0; i < files->output_count && !failure->kind; i++) {
         const char *path = files->outputs[i];
+        if (*basename(path) == '\0')
+            return fail(failure, FAILURE_USAGE, "the output %s names a folder; name a file, as in %s{name}",
+                        path, path);
         struct identity identity =
             identify(survey, path, STDOUT_FILENO, shard_at(position, shard->count) == shard->index);
         if (spares_kept(survey, &identity, "the output", path, failure) &&

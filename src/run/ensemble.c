@@ -65,11 +65,13 @@ bool ensemble_add_matches(struct ensemble *ensemble, const char *pattern, struct
 
 bool ensemble_add(struct ensemble *ensemble, const char *path, struct failure *failure) {
     size_t before = ensemble->count;
-    if (glob_pattern_p(path, true) && access(path, F_OK) != 0 &&
-        !ensemble_add_matches(ensemble, path, failure))
+    bool is_pattern = glob_pattern_p(path, true) && access(path, F_OK) != 0;
+    if (is_pattern && !ensemble_add_matches(ensemble, path, failure))
         return false;
-    if (ensemble->count == before)
+    if (ensemble->count == before) {
         append(ensemble, path);
+        ensemble->unmatched += is_pattern;
+    }
     return true;
 }
 

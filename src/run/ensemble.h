@@ -7,6 +7,7 @@
 
 struct ensemble {
     size_t count, capacity;
+    size_t unmatched; /* of the paths, the patterns that match no file */
     char **paths;
 };
 
