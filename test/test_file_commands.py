@@ -85,6 +85,13 @@ def test_diff_never_misreads_the_order_of_links(smearctl, tmp_path):
     assert "ddalphaamg" in smearctl("diff", "a", "-", stdin=formats.ddalphaamg(links), status=2).stderr
 
 
+def test_a_named_format_is_compared_with_any_that_names_itself(smearctl, tmp_path):
+    links = fields.random_links((4, 4, 4, 4))
+    (tmp_path / "a").write_bytes(formats.ddalphaamg(links))
+    for other in (lime.pack(lime.gauge_records(links)), formats.nersc(links)):
+        smearctl("diff", "a", "-", "--input-format", "ddalphaamg", "--tolerance", "0", stdin=other)
+
+
 def test_convert_protects_files(smearctl, tmp_path, configuration):
     os.link(configuration, tmp_path / "alias")
     (tmp_path / "old").write_text("mine")

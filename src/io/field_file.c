@@ -8,23 +8,26 @@
 #include <string.h>
 
 /* In the order of trial: formats without a magic number come last. */
-static const struct {
+static const struct named_format {
     const char *name;
     const struct input_format *format;
+    bool has_magic;
 } formats[] = {
-    {"ildg", &lime_input},       {"scidac", &lime_input},        {"etmc", &lime_input},
-    {"lime", &lime_input},       {"nersc", &nersc_input},        {"milc", &milc_input},
-    {"openqcd", &openqcd_input}, {"ddalphaamg", &openqcd_input}, {"su2hmc", &su2hmc_input},
+    {"ildg", &lime_input, true},        {"scidac", &lime_input, true},
+    {"etmc", &lime_input, true},        {"lime", &lime_input, true},
+    {"nersc", &nersc_input, true},      {"milc", &milc_input, true},
+    {"openqcd", &openqcd_input, false}, {"ddalphaamg", &openqcd_input, false},
+    {"su2hmc", &su2hmc_input, false},
 };
 
 const char *input_format_names(void) {
     return "ildg, scidac, etmc, lime, nersc, milc, openqcd, ddalphaamg, su2hmc";
 }
 
-static const struct input_format *format_named(const char *name) {
+static const struct named_format *format_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (strcasecmp(name, formats[i].name) == 0)
-            return formats[i].format;
+            return &formats[i];
     return NULL;
 }
 
@@ -111,18 +114,22 @@ static bool fail_unrecognised(const struct source *source, struct failure *failu
                 input_format_names());
 }
 
+/* To name a format without a magic number speaks only of such files, so that it can be compared with any. */
+static bool admits(const struct named_format *asked, const struct named_format *candidate) {
+    return !asked || asked->format == candidate->format || (!asked->has_magic && candidate->has_magic);
+}
+
 static bool choose_format(struct reader *reader, struct failure *failure) {
     const struct source *source = &reader->source;
-    const char *asked = reader->options.format;
+    const struct named_format *asked = reader->options.format ? format_named(reader->options.format) : NULL;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         reader->format = formats[i].format;
-        if ((!asked || reader->format == format_named(asked)) &&
-            reader->format->recognises(source->head, source->head_bytes))
+        if (admits(asked, &formats[i]) && reader->format->recognises(source->head, source->head_bytes))
             return true;
     }
     if (asked && source->head_bytes > 0)
         return fail(failure, FAILURE_DATA, "does not begin as a %s file does; try without --input-format",
-                    asked);
+                    asked->name);
     return fail_unrecognised(source, failure);
 }
 
