@@ -92,6 +92,13 @@ def test_a_named_format_is_compared_with_any_that_names_itself(smearctl, tmp_pat
         smearctl("diff", "a", "-", "--input-format", "ddalphaamg", "--tolerance", "0", stdin=other)
 
 
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_a_file_of_two_rows_equals_its_conversion(smearctl, tmp_path, precision):
+    (tmp_path / "a").write_bytes(formats.nersc(SU3, ">f4", rows=2))
+    smearctl("convert", "a", "b", "--precision", precision)
+    smearctl("diff", "a", "b", "--tolerance", "0")
+
+
 def test_convert_protects_files(smearctl, tmp_path, configuration):
     os.link(configuration, tmp_path / "alias")
     (tmp_path / "old").write_text("mine")

@@ -49,6 +49,16 @@ static bool load(const struct device *cpu, struct field_file *file, int field, c
     return true;
 }
 
+/* A row that we rebuild is more precise than a single-precision file that stores it could be. */
+static void round_rebuilt_rows(const struct field_scan *scan, int index, double *numbers, size_t reals) {
+    const struct field_file *file = scan->files[index];
+    bool rounds = file->fields[scan->field].encoding.rows == file->lattice.colors - 1;
+    for (int i = 0; i < scan->file_count; i++)
+        rounds = rounds && scan->files[i]->fields[scan->field].encoding.precision == PRECISION_SINGLE;
+    for (size_t i = 0; rounds && i < reals; i++)
+        numbers[i] = (double)(float)numbers[i];
+}
+
 struct pass {
     const struct field_scan *scan;
     const struct device *cpu;
@@ -75,6 +85,7 @@ static void take_runs(struct pass *pass, struct checksum *checksums, struct fail
             run.numbers[i] = numbers;
             load(pass->cpu, scan->files[i], scan->field, &run, (unsigned char *)buffers, numbers,
                  &checksums[i], failure);
+            round_rebuilt_rows(scan, i, numbers, 2 * run.site_count * run.site_elements);
         }
         if (failure->kind)
             pass->failed = true;
