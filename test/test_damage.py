@@ -54,6 +54,7 @@ REFUSED = {
     "huge MILC": (with_dims(formats.milc(SU3), 2**31 - 1, 2, 2, -1), "outside the limits"),
     "long MILC": (with_dims(formats.milc(SU3), 2, 2, 2, 2**20), "truncated"),
     "NERSC without an end": (b"BEGIN_HEADER\n" + b"A = b\n" * 200_000, "no END_HEADER"),
+    "NERSC three rows without a type": (formats.nersc(SU3, DATATYPE=None, CHECKSUM=None), "header is wrong"),
     "NERSC packed": (formats.nersc(SU3, DATATYPE="4D_SU3_GAUGE_SMALL"), "DATATYPE"),
     "NERSC TIDSP32": (formats.nersc(SU3, FLOATING_POINT="TIDSP32"), "FLOATING_POINT"),
     "NERSC two sizes": (formats.nersc(SU3, DIMENSION_1="2\nDIMENSION_1 = 4"), "both 2 and 4"),

@@ -123,6 +123,7 @@ FILES = {
         0,
         (),
     ),
+    "NERSC without a type": (formats.nersc(SU3, rows=2, DATATYPE=None), SU3, 1e-14, ()),
     "NERSC CRLF": (formats.nersc(SU3).replace(b"\n", b"\r\n", 11), SU3, 0, ()),
     "MILC little": (formats.milc(SU3, "<"), SU3, 1e-7, ()),
     "MILC big": (formats.milc(SU3, ">"), SU3, 1e-7, ()),

@@ -100,6 +100,7 @@ static bool read_header(struct source *source, struct header *header, struct fai
     return true;
 }
 
+/* The first type is the original one, and is meant where none is named. */
 static bool read_datatype(const char *name, int *colors, int *rows, struct failure *failure) {
     static const struct {
         const char *name;
@@ -111,7 +112,7 @@ static bool read_datatype(const char *name, int *colors, int *rows, struct failu
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         *colors = types[i].colors;
         *rows = types[i].rows;
-        if (strcasecmp(name, types[i].name) == 0)
+        if (*name == '\0' || strcasecmp(name, types[i].name) == 0)
             return true;
     }
     return fail(failure, FAILURE_DATA,
