@@ -140,14 +140,28 @@ def test_a_log_on_a_full_device(smearctl, configuration):
         assert "No space" in smearctl.run(MEASURE, configuration, stdout=full, status=STOPPED).stderr
 
 
-def test_a_full_file_system(smearctl, tmp_path, batch):
+@pytest.fixture
+def small_file_system(tmp_path):
+    """A launcher, under which out/ is 1 MiB of memory. What the command leaves there is copied to kept/."""
     private = ["unshare", "--map-root-user", "--mount"]
     mount = "mkdir -p out && mount -t tmpfs -o size=1m small out"
     if subprocess.run([*private, "sh", "-c", mount], cwd=tmp_path, check=False).returncode != 0:
         pytest.skip("cannot mount a small file system")
     script = f'{mount} && {{ "$@"; status=$?; cp -r out kept; exit $status; }}'
-    out = smearctl(*batch.arguments, launcher=[*private, "sh", "-c", script, "sh"], status=STOPPED)
+    return [*private, "sh", "-c", script, "sh"]
+
+
+def test_a_full_file_system(smearctl, tmp_path, batch, small_file_system):
+    out = smearctl(*batch.arguments, launcher=small_file_system, status=STOPPED)
     assert "No space" in out.stderr
     (tmp_path / "kept").replace(tmp_path / "out")
     assert {}.items() < contents(tmp_path / "out").items() < batch.outputs.items()
     assert batch.finishes()
+
+
+def test_large_pieces_in_a_full_memory_file_system(smearctl, tmp_path, small_file_system):
+    """They go through a mapping, where a want of room would be a SIGBUS."""
+    paths = write_ensemble(tmp_path, [1, 2], (6, 6, 6, 7))
+    assert "No space" in smearctl.run(SMEAR, *paths, launcher=small_file_system, status=STOPPED).stderr
+    smearctl.run(SMEAR, paths[0])
+    assert contents(tmp_path / "kept") == contents(tmp_path / "out")
