@@ -127,7 +127,7 @@ bool option_dims(const char *text, void *value, struct failure *failure) {
 
 bool option_input_format(const char *text, void *value, struct failure *failure) {
     return input_format_known(text) ? option_text(text, value, failure)
-                                    : expected(input_format_names(), text, failure);
+                                    : expected(input_format_names().text, text, failure);
 }
 
 bool option_precision(const char *text, void *value, struct failure *failure) {

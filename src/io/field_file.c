@@ -20,8 +20,11 @@ static const struct named_format {
     {"su2hmc", &su2hmc_input, false},
 };
 
-const char *input_format_names(void) {
-    return "ildg, scidac, etmc, lime, nersc, milc, openqcd, ddalphaamg, su2hmc";
+struct format_names input_format_names(void) {
+    struct format_names names = {""};
+    for (size_t i = 0, used = 0; i < COUNT_OF(formats); i++, used = strlen(names.text))
+        snprintf(names.text + used, sizeof names.text - used, "%s%s", i ? ", " : "", formats[i].name);
+    return names;
 }
 
 static const struct named_format *format_named(const char *name) {
@@ -111,7 +114,7 @@ static bool fail_unrecognised(const struct source *source, struct failure *failu
         return fail(failure, FAILURE_DATA, "is empty; copy or write it again");
     return fail(failure, FAILURE_DATA, "is %s, or not in a known format (%s)",
                 source->head_bytes < RECOGNITION_BYTES ? "truncated" : "damaged at its start",
-                input_format_names());
+                input_format_names().text);
 }
 
 /* To name a format without a magic number speaks only of such files, so that it can be compared with any. */

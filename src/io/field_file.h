@@ -18,7 +18,9 @@ bool lattice_supported(const struct lattice *lattice, enum failure_kind kind, st
 
 /* The values of `read_options.format`; the list is for messages. */
 bool input_format_known(const char *name);
-const char *input_format_names(void);
+struct format_names {
+    char text[160];
+} input_format_names(void);
 
 struct read_options {
     int extent[DIRECTIONS]; /* for files that do not say; zeros if not given */
