@@ -86,34 +86,35 @@ static char *describe(const struct estimate *estimate) {
     return text;
 }
 
-struct tally {
+struct findings {
     json_t *kinds; /* description -> the positions of its configurations */
     size_t count, failed, usage_failures, occupied;
     uint64_t bytes, allocated_bytes;
 };
 
-static void note_outputs(const struct batch *batch, const struct plan_files *files, struct tally *tally) {
+static void note_outputs(const struct batch *batch, const struct plan_files *files,
+                         struct findings *findings) {
     struct failure occupied = {0};
     for (size_t i = 0; i < files->output_count && !batch->request->resume; i++)
         if (strcmp(files->outputs[i], "-") != 0)
             output_has_room(files->outputs[i], batch->request->overwrite, &occupied);
-    if (occupied.kind && tally->occupied++ == 0 && ranks_index() == 0)
+    if (occupied.kind && findings->occupied++ == 0 && ranks_index() == 0)
         fprintf(stderr, "smearctl: note: %s\n", occupied.message);
 }
 
-static void examine(const struct batch *batch, size_t position, struct tally *tally) {
+static void examine(const struct batch *batch, size_t position, struct findings *findings) {
     const char *path = batch->ensemble.paths[position];
     struct failure failure = {0};
     struct estimate estimate = {0};
     struct plan_files files;
     if (batch_files(batch, position, &files, &failure))
-        note_outputs(batch, &files, tally);
+        note_outputs(batch, &files, findings);
     plan_files_free(&files);
     if (ranks_agree(&failure))
         engine_estimate(batch->engine, path, batch_name(batch, position), &estimate, &failure);
-    tally->count++;
-    tally->failed += failure.kind != FAILURE_NONE;
-    tally->usage_failures += failure.kind == FAILURE_USAGE;
+    findings->count++;
+    findings->failed += failure.kind != FAILURE_NONE;
+    findings->usage_failures += failure.kind == FAILURE_USAGE;
     if (failure.kind && ranks_index() == 0) {
         char *message = failure_about(&failure, path);
         fprintf(stderr, "smearctl: %s\n", message);
@@ -122,12 +123,12 @@ static void examine(const struct batch *batch, size_t position, struct tally *ta
     if (estimate.memory_bytes == 0)
         return;
     char *description = describe(&estimate);
-    if (!json_object_get(tally->kinds, description))
-        json_object_set_new(tally->kinds, description, json_array());
-    json_array_append_new(json_object_get(tally->kinds, description), json_integer((json_int_t)position));
+    if (!json_object_get(findings->kinds, description))
+        json_object_set_new(findings->kinds, description, json_array());
+    json_array_append_new(json_object_get(findings->kinds, description), json_integer((json_int_t)position));
     free(description);
-    tally->bytes += estimate.output_bytes;
-    tally->allocated_bytes += estimate.output_allocated_bytes;
+    findings->bytes += estimate.output_bytes;
+    findings->allocated_bytes += estimate.output_allocated_bytes;
 }
 
 static void print_outputs(const struct batch *batch, size_t position) {
@@ -140,10 +141,10 @@ static void print_outputs(const struct batch *batch, size_t position) {
     plan_files_free(&files);
 }
 
-static void print_tally(const struct batch *batch, const struct tally *tally) {
+static void print_findings(const struct batch *batch, const struct findings *findings) {
     const char *description;
     json_t *positions;
-    json_object_foreach(tally->kinds, description, positions) {
+    json_object_foreach(findings->kinds, description, positions) {
         size_t first = (size_t)json_integer_value(json_array_get(positions, 0));
         printf("\n%s", batch->ensemble.paths[first]);
         if (json_array_size(positions) > 1)
@@ -151,11 +152,11 @@ static void print_tally(const struct batch *batch, const struct tally *tally) {
         printf(":\n%s", description);
         print_outputs(batch, first);
     }
-    printf("\ntotal: %zu configuration%s; disk %s apparent, %s allocated\n", tally->count,
-           tally->count == 1 ? "" : "s", size_text(tally->bytes).text,
-           size_text(tally->allocated_bytes).text);
-    if (tally->occupied > 1)
-        fprintf(stderr, "smearctl: note: %zu configurations have outputs that exist\n", tally->occupied);
+    printf("\ntotal: %zu configuration%s; disk %s apparent, %s allocated\n", findings->count,
+           findings->count == 1 ? "" : "s", size_text(findings->bytes).text,
+           size_text(findings->allocated_bytes).text);
+    if (findings->occupied > 1)
+        fprintf(stderr, "smearctl: note: %zu configurations have outputs that exist\n", findings->occupied);
 }
 
 static bool check(const struct batch *batch, struct failure *failure) {
@@ -170,15 +171,15 @@ static bool check(const struct batch *batch, struct failure *failure) {
             printf("\nThe job is valid. For memory and disk it needs a lattice:\n%s\n", idle.message);
         return true;
     }
-    struct tally tally = {.kinds = json_object()};
+    struct findings findings = {.kinds = json_object()};
     for (size_t i = (size_t)batch->shard.index; i < batch->ensemble.count; i += (size_t)batch->shard.count)
-        examine(batch, i, &tally);
+        examine(batch, i, &findings);
     if (ranks_index() == 0)
-        print_tally(batch, &tally);
-    json_decref(tally.kinds);
-    return tally.failed == 0 ||
-           fail(failure, tally.usage_failures == tally.count ? FAILURE_USAGE : FAILURE_DATA,
-                "%zu of %zu configurations would fail", tally.failed, tally.count);
+        print_findings(batch, &findings);
+    json_decref(findings.kinds);
+    return findings.failed == 0 ||
+           fail(failure, findings.usage_failures == findings.count ? FAILURE_USAGE : FAILURE_DATA,
+                "%zu of %zu configurations would fail", findings.failed, findings.count);
 }
 
 int command_check(int argc, char **argv) {

@@ -131,8 +131,7 @@ static bool provide_memory(struct engine *engine, struct visit *visit) {
         return workshop->device->wait(&visit->failure) &&
                fail(&visit->failure, FAILURE_DATA,
                     "%s: %s cannot give the %zuM of memory that were planned; give a smaller --memory (the "
-                    "job needs "
-                    "at least %zuM), or a device that no other program uses",
+                    "job needs at least %zuM), or a device that no other program uses",
                     visit->input->path, workshop->device->name, (layout->bytes >> 20) + 1,
                     (layout->least_bytes >> 20) + 1);
     engine->memory_bytes = layout->bytes;
