@@ -70,6 +70,11 @@ def test_one_slice_for_each_rank(with_mpi, smearing):
     assert results(with_mpi, split(with_mpi, 4, job, *names, "--precision", "single")) == expected
 
 
+def test_check_tells_that_ranks_share_a_whole_lattice(with_mpi, configuration):
+    job = '<ape alpha="0.5" links="all"/><plaquette/>'
+    assert planned(with_mpi, job, configuration, "--split", launcher=mpirun(3))["slabs"] == 3
+
+
 def write_failing_inputs(folder):
     """Configurations that one of three ranks alone can find fault with, and what it says."""
     links = fields.thermal_links(DIMS)

@@ -72,9 +72,10 @@ static struct size_text size_text(uint64_t bytes) {
 /* A new string, which is the same for configurations that take the same. */
 static char *describe(const struct estimate *estimate) {
     const int *extent = estimate->lattice.extent;
-    char *layout = estimate->streams && estimate->slab_count > 1
-                       ? text_format("%d slabs of up to %d time slices, each with a halo of %d",
-                                     estimate->slab_count, estimate->slab_slices, estimate->halo_slices)
+    char *layout = estimate->slab_count > 1
+                       ? text_format("%d slabs of up to %d time slices, each with a halo of %d%s",
+                                     estimate->slab_count, estimate->slab_slices, estimate->halo_slices,
+                                     estimate->streams ? "" : "; one on each rank")
                        : text_copy("the whole lattice at once");
     char *text = text_format(
         "  lattice: %dx%dx%dx%d, SU(%d), %s\n  plan: %s\n  memory: %s; at least %s\n"
