@@ -99,6 +99,17 @@ def test_a_file_of_two_rows_equals_its_conversion(smearctl, tmp_path, precision)
     smearctl("diff", "a", "b", "--tolerance", "0")
 
 
+def test_a_link_to_standard_output_is_not_replaced(smearctl, tmp_path, configuration):
+    (tmp_path / "stdout").symlink_to("/proc/self/fd/1")
+    for command in (
+        ["convert", configuration, "stdout"],
+        ["run", "-e", '<write-gauge file="stdout"/>', configuration, "--device", "cpu", "--log", "log"],
+    ):
+        with open(tmp_path / "redirected", "wb") as file:
+            assert "or - for" in smearctl(*command, "--overwrite", stdout=file, status=2).stderr
+        assert (tmp_path / "stdout").is_symlink()
+
+
 def test_convert_protects_files(smearctl, tmp_path, configuration):
     os.link(configuration, tmp_path / "alias")
     (tmp_path / "old").write_text("mine")

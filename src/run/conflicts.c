@@ -241,11 +241,27 @@ bool free_of_conflicts(const struct batch *batch, struct failure *failure) {
     return clear;
 }
 
+/* Such as /dev/stdout, which looks like a plain file when the stream is redirected to one. An output would
+ * take the place of the link itself. */
+static bool is_link_to_standard_stream(const char *path) {
+    struct stat end, stream;
+    if (lstat(path, &end) != 0 || !S_ISLNK(end.st_mode) || stat(path, &end) != 0)
+        return false;
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fstat(descriptor, &stream) == 0 && stream.st_dev == end.st_dev && stream.st_ino == end.st_ino)
+            return true;
+    return false;
+}
+
 bool output_has_room(const char *path, bool overwrite, struct failure *failure) {
     struct stat status;
     if (strcmp(path, "-") == 0)
         return !isatty(STDOUT_FILENO) ||
                fail(failure, FAILURE_USAGE, "standard output is a terminal; redirect it to a file or a pipe");
+    if (is_link_to_standard_stream(path))
+        return fail(failure, FAILURE_USAGE,
+                    "%s: the output is a link to a standard stream; name a file, or - for standard output",
+                    path);
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return fail(failure, FAILURE_DATA,
                     "%s: the output exists and is not a plain file; name a file, or - for a pipe", path);
