@@ -54,8 +54,8 @@ SITE_FN unsigned plane_index(const axial_gauge &gauge, const struct layout &layo
            gauge.plane_bundles * BUNDLE;
 }
 
-SITE_FN unsigned twist_index(const axial_gauge &gauge, const struct place &at) {
-    return (unsigned)at.slice * gauge.plane_bundles * BUNDLE + at.x + at.y * at.layout->stride[1];
+SITE_FN unsigned twist_index(const axial_gauge &gauge, int slice, int site_in_plane) {
+    return (unsigned)slice * gauge.plane_bundles * BUNDLE + site_in_plane;
 }
 
 SITE_FN matrix with_phase(double angle, matrix m) {
@@ -83,6 +83,7 @@ __global__ static void build_rotations(const __grid_constant__ axial_gauge gauge
     struct place at;
     if (!line_of_thread(layout, &at))
         return;
+    unsigned twist = twist_index(gauge, at.slice, at.site);
     group rotation = group_unit(), link = link_at(z_links, &at, hop_here());
     for (; at.z < layout.extent[2]; at.z++, at.site += layout.stride[2]) {
         group next_link = link_at(z_links, &at, hop_along(&at, 2, 1));
@@ -90,7 +91,7 @@ __global__ static void build_rotations(const __grid_constant__ axial_gauge gauge
         rotation = orthonormal(product(rotation, completed(link)));
         link = next_link;
     }
-    item_store(gauge.twists, twist_index(gauge, at), rotation);
+    item_store(gauge.twists, twist, rotation);
 }
 
 /* Of the direction blockIdx.y. Two steps read one ghost plane of links at either end. */
@@ -101,39 +102,50 @@ __global__ static void fill_ghost_links(const __grid_constant__ axial_gauge gaug
         return;
     int mu = blockIdx.y, depth = layout.extent[2];
     auto index = [&](int z) { return plane_index(gauge, layout, at.slice, z) + at.site; };
-    matrix here = completed(item_at<group>(gauge.twists, twist_index(gauge, at)));
-    matrix ahead =
-        completed(item_at<group>(gauge.twists, twist_index(gauge, at) + hop_along(&at, mu, 1).sites));
+    matrix here = completed(item_at<group>(gauge.twists, twist_index(gauge, at.slice, at.site)));
+    matrix ahead = completed(
+        item_at<group>(gauge.twists, twist_index(gauge, at.slice, at.site) + hop_along(&at, mu, 1).sites));
     matrix first = completed(item_at<group>(gauge.links[mu], index(0)));
     matrix last = completed(item_at<group>(gauge.links[mu], index(depth - 1)));
     item_store(gauge.links[mu], index(depth), product(product(leading_rows(here), first), adjoint(ahead)));
     item_store(gauge.links[mu], index(-1), product(product(leading_rows(adjoint(here)), last), ahead));
 }
 
-__global__ static void fill_ghost_vectors(const __grid_constant__ axial_gauge gauge,
-                                          const __grid_constant__ struct layout layout, char *vectors) {
-    struct place at;
-    if (!line_of_thread(layout, &at))
-        return;
-    char *field = vectors + blockIdx.y * gauge.vector_bytes;
+/* Renews, at one site of the plane, the ghosts of those planes from `begin` to `end` that have any. */
+template <int VECTORS>
+SITE_FN void renew_ghosts(const axial_gauge &gauge, const struct layout &layout, char *vectors, int slice,
+                          int site, int begin, int end) {
     int depth = layout.extent[2];
-    auto index = [&](int z) { return plane_index(gauge, layout, at.slice, z) + at.site; };
-    vector first[GHOST_PLANES], last[GHOST_PLANES];
-    EACH(z, GHOST_PLANES) {
-        first[z] = item_at<vector>(field, index(z));
-        last[z] = item_at<vector>(field, index(depth - 1 - z));
-    }
-    matrix twist =
-        with_phase(gauge.phase * depth, completed(item_at<group>(gauge.twists, twist_index(gauge, at))));
-    EACH(z, GHOST_PLANES) {
-        item_store(field, index(depth + z), add_applied(vector_zero(), twist, first[z]));
-        item_store(field, index(-1 - z), add_applied(vector_zero(), adjoint(twist), last[z]));
-    }
+    if (begin >= GHOST_PLANES && end <= depth - GHOST_PLANES)
+        return;
+    auto index = [&](int z) { return plane_index(gauge, layout, slice, z) + site; };
+    auto original = [&](int ghost) {
+        return ghost < GHOST_PLANES ? ghost : depth + ghost - 2 * GHOST_PLANES;
+    };
+    auto is_due = [&](int ghost) { return original(ghost) >= begin && original(ghost) < end; };
+    group rows = item_at<group>(gauge.twists, twist_index(gauge, slice, site));
+    vector values[2 * GHOST_PLANES][VECTORS] = {};
+    EACH(ghost, 2 * GHOST_PLANES)
+        EACH(v, VECTORS)
+            if (is_due(ghost))
+                values[ghost][v] = item_at<vector>(vectors + v * gauge.vector_bytes, index(original(ghost)));
+    matrix twist = with_phase(gauge.phase * depth, completed(rows));
+    EACH(ghost, 2 * GHOST_PLANES)
+        EACH(v, VECTORS)
+            if (is_due(ghost))
+                item_store(vectors + v * gauge.vector_bytes,
+                           index(original(ghost) + (ghost < GHOST_PLANES ? depth : -depth)),
+                           add_applied(vector_zero(), ghost < GHOST_PLANES ? twist : adjoint(twist),
+                                       values[ghost][v]));
 }
 
-static void renew_ghosts(const axial_gauge &gauge, const struct layout &layout, int set, int vector_count) {
-    launch(fill_ghost_vectors, blocks_of_lines(layout, vector_count), LINES_PER_BLOCK, 0, gauge, layout,
-           gauge.vectors[set]);
+/* Of vector blockIdx.y of the first set. */
+__global__ static void fill_ghost_vectors(const __grid_constant__ axial_gauge gauge,
+                                          const __grid_constant__ struct layout layout) {
+    struct place at;
+    if (line_of_thread(layout, &at))
+        renew_ghosts<1>(gauge, layout, gauge.vectors[0] + blockIdx.y * gauge.vector_bytes, at.slice, at.site,
+                        0, layout.extent[2]);
 }
 
 struct rotation_task {
@@ -177,6 +189,7 @@ static void enter_axial_gauge(struct grid *grid, const axial_gauge &gauge, struc
     rotation_task task = {gauge, vectors, gauge.vectors[0], {links[0].field, links[1].field}};
     sweep_sites<rotate_site<true>, 0>(grid, {0, vectors.slices, vectors.slices}, task, NULL);
     launch(fill_ghost_links, blocks_of_lines(layout, 2), LINES_PER_BLOCK, 0, gauge, layout);
+    launch(fill_ghost_vectors, blocks_of_lines(layout, vectors.count), LINES_PER_BLOCK, 0, gauge, layout);
 }
 
 static void leave_axial_gauge(struct grid *grid, const axial_gauge &gauge, int set, struct vectors vectors) {

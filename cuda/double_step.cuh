@@ -119,12 +119,15 @@ struct march {
         }
     }
 
-    __device__ void go(int marches_before) {
+    __device__ void request_first_planes(void) {
         __syncthreads();
         copy_links(0);
         copy_vectors(window.start_in, 1, 0);
         copy_vectors(window.start_in, 0, -1);
         copy_vectors(window.vectors_in, 2, 1);
+    }
+
+    __device__ void go(int marches_before) {
         window.start_in.wait(marches_before);
         EACH(v, VECTORS)
             twice[v] = vector_zero();
@@ -193,13 +196,28 @@ __global__ static void __launch_bounds__(LONGEST_RUN *BUNDLE)
         march.window.start_barriers(tiling);
     sync_cluster();
 
+    /* The ghosts of a march's planes are renewed while the next waits for its first. */
     int depth = layout.extent[2], end = min(step.planes, (int)(blockIdx.z + 1) * step.share);
-    for (int plane = blockIdx.z * step.share, marches = 0; plane < end; plane += march.last_turn - 1) {
-        int line = plane / depth, z = plane % depth;
-        march.plane = plane_index(step.gauge, layout, line / tiling.tiles, z - 1);
-        march.last_turn = min(end - plane, depth - z) + 1;
-        march.stand_on_tile(layout, line % tiling.tiles);
-        march.go(marches++);
+    int plane = blockIdx.z * step.share, last_start = plane;
+    march.site = -1;
+    for (int marches = 0;; marches++) {
+        int last_site = march.site, line = plane / depth, z = plane % depth;
+        if (plane < end) {
+            march.plane = plane_index(step.gauge, layout, line / tiling.tiles, z - 1);
+            march.last_turn = min(end - plane, depth - z) + 1;
+            march.stand_on_tile(layout, line % tiling.tiles);
+            march.request_first_planes();
+        }
+        if (last_site >= 0)
+            renew_ghosts<VECTORS>(step.gauge, layout,
+                                  step.to + blockIdx.y * VECTORS * step.gauge.vector_bytes,
+                                  last_start / depth / tiling.tiles, last_site, last_start % depth,
+                                  last_start % depth + plane - last_start);
+        if (plane >= end)
+            break;
+        march.go(marches);
+        last_start = plane;
+        plane += march.last_turn - 1;
     }
     sync_cluster();
 }

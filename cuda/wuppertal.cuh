@@ -79,10 +79,8 @@ static void take_double_steps(struct grid *grid, const single_steps &steps, cons
     pair_plan plan = {};
     plan_pairs(&plan, grid->lattice.extent, steps.home, steps.hopping.boosted);
     int set = 0;
-    for (int pair = 0; pair < steps.count / 2; pair++, set = 1 - set) {
-        renew_ghosts(gauge, layout, set, steps.home.count);
+    for (int pair = 0; pair < steps.count / 2; pair++, set = 1 - set)
         take_double_step(plan, layout, steps.hopping, gauge, gauge.vectors[1 - set], gauge.vectors[set]);
-    }
     leave_axial_gauge(grid, gauge, set, steps.home);
 }
 
