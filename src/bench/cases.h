@@ -1,6 +1,7 @@
 /* What `smearctl bench` times: a short job for each stage. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct bench_case {
@@ -10,7 +11,7 @@ struct bench_case {
     int steps;         /* that the time is divided by */
     /* The links and colour vectors per site that a step reads or writes, if it touches each once. */
     int links, vectors;
-    int one_slice; /* if so, on the sites of one slice only */
+    bool one_slice; /* on the sites of one slice only */
 };
 
 extern const struct bench_case bench_cases[];

@@ -78,5 +78,5 @@ bool time_case(const struct bench *bench, const struct bench_case *timed, enum p
 double case_bytes(const struct bench_case *timed, const struct lattice *lattice, enum precision precision) {
     int colors = lattice->colors, complex_numbers = (timed->links * (colors - 1) + timed->vectors) * colors;
     return (double)(timed->one_slice ? slice_sites(lattice) : lattice_sites(lattice)) * complex_numbers * 2 *
-           precision;
+           (int)precision;
 }

@@ -85,7 +85,7 @@ static struct layout lay_out(const struct layout_request *request, int slices, i
 static int preferred_slices(const struct layout_request *request) {
     const struct slab_policy *policy = request->is_gpu ? &gpu_policy : &cpu_policy;
     const struct agenda *agenda = request->agenda;
-    size_t slices = MAX(policy->input_bytes / stored_slice_bytes(request->input, 0), 1);
+    size_t slices = policy->input_bytes / stored_slice_bytes(request->input, 0);
     if (request->one_slab)
         slices = SIZE_MAX;
     if (request->needs->in_volume.vectors)
@@ -93,7 +93,8 @@ static int preferred_slices(const struct layout_request *request) {
     for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
         if (action->stage->changes)
             slices = MAX(slices, (size_t)(action->demand.ahead * policy->slices_per_smeared_halo_slice));
-    return (int)MIN(slices, (size_t)request->input->lattice.extent[TIME]);
+    int fitting = (int)MIN(slices, (size_t)request->input->lattice.extent[TIME]);
+    return MAX(fitting, 1);
 }
 
 /* As --memory takes it, rounded up. */
