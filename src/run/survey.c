@@ -1,6 +1,7 @@
 #include "run/survey.h"
 
 #include "base/memory.h"
+#include "io/position.h"
 #include "run/ranks.h"
 #include "stage/observables.h"
 #include "stage/source.h"
@@ -13,11 +14,12 @@
 #include <sys/param.h>
 
 static bool refuse_link(struct visit *visit, const int *position, int time, int mu, const char *cause) {
+    static const char directions[] = "xyzt";
     visit->has_bad_link = true;
     return fail(&visit->failure, FAILURE_DATA,
                 "%s: the %c link at (x, y, z, t) = (%d, %d, %d, %d) is not an SU(%d) matrix: %s",
-                visit->input->path, "xyzt"[mu], position[0], position[1], position[2], time,
-                visit -> input -> lattice.colors, cause);
+                visit->input->path, directions[mu], position[0], position[1], position[2], time,
+                visit->input->lattice.colors, cause);
 }
 
 /* The boundary that a link would stand for, by its determinant of 1, -1 or 0. */
@@ -68,9 +70,8 @@ static bool find_boundary(struct visit *visit, struct slab *slab, const struct p
     if (slab->boundary == BOUNDARY_PERIODIC ? negated + zero == 0 : MAX(negated, zero) == sites)
         return true;
     size_t offset = (size_t)slice * stored_slice_bytes(visit->input, 0);
-    int site = (int)find_stray(slab, piece->raw + offset, slab->boundary);
-    const int *extent = lattice->extent;
-    int position[] = {site % extent[0], site / extent[0] % extent[1], site / extent[0] / extent[1]};
+    int position[DIRECTIONS];
+    site_position(lattice, find_stray(slab, piece->raw + offset, slab->boundary), position);
     return refuse_link(
         visit, position, time, TIME,
         "some time links are zero or have determinant -1, but an open or antiperiodic boundary is "
