@@ -185,11 +185,11 @@ def test_a_pipe_is_logged_once(resume, paths, tmp_path):
         assert resume(SMEAR, "-", "--name", name, stdin=data) == [status]
 
 
-def test_a_task_and_its_living_predecessor_log_everything_once(smearctl, tmp_path):
-    paths = write_ensemble(tmp_path, range(20))
+def test_a_task_and_its_living_predecessors_log_everything_once(smearctl, tmp_path):
+    paths = write_ensemble(tmp_path, range(200))
     arguments = ["run", "-e", SMEAR, *paths, "--device", "cpu", "--log", "log", "--resume", "--quiet"]
-    processes = [smearctl.start(*arguments) for _ in range(2)]
-    assert [(process.communicate(), process.returncode) for process in processes] == [((b"", b""), 0)] * 2
+    processes = [smearctl.start(*arguments) for _ in range(4)]
+    assert [(process.communicate(), process.returncode) for process in processes] == [((b"", b""), 0)] * 4
     written = contents(tmp_path / "out")
     assert results(read_logs(tmp_path / "log")) == results(smearctl.run(SMEAR, *paths, "--overwrite").log)
     assert written == contents(tmp_path / "out")

@@ -127,10 +127,9 @@ static bool outputs_have_room(struct run *run, const struct item *item, const st
                               struct failure *failure) {
     for (size_t i = 0; i < files->output_count && !failure->kind; i++) {
         const char *path = files->outputs[i];
-        output_has_room(path,
-                        run->batch->request->overwrite ||
-                            (run->resume && resume_may_replace(run->resume, &item->turn, path)),
-                        failure);
+        /* Whose a file is can be asked only once it is there: a dying predecessor may bring it any moment. */
+        if (!output_has_room(path, run->batch->request->overwrite, &(struct failure){0}))
+            output_has_room(path, run->resume && resume_may_replace(run->resume, &item->turn, path), failure);
     }
     return !failure->kind;
 }

@@ -118,11 +118,16 @@ static bool make_records(struct visit *visit, json_t *records) {
     return !visit->failure.kind;
 }
 
+/* Tries first and looks afterwards, since another task of this job may publish the same file any moment. */
 static bool publish(struct visit *visit, const struct output *output) {
     const struct task *task = &visit->task;
-    bool replace =
-        task->replace || (task->replace_own && file_written_by(output->path, visit->agenda.fingerprint));
-    return field_writer_publish(output->writer, replace, &visit->failure);
+    struct failure refusal = {0};
+    if (field_writer_publish(output->writer, task->replace, &refusal))
+        return true;
+    if (refusal.kind == FAILURE_DATA && task->replace_own &&
+        file_written_by(output->path, visit->agenda.fingerprint))
+        return field_writer_publish(output->writer, true, &visit->failure);
+    return fail(&visit->failure, refusal.kind, "%s", refusal.message);
 }
 
 /* Standard output comes last, since only a file can be taken back. */
