@@ -1,15 +1,16 @@
-/* Link smearing on the GPU: a thread per link. A block does up to four of a pass's updates on one bundle of
- * sites. Arithmetic is the limit, provided that the links are in the second-level cache when a thread asks.
- */
+/* Link smearing on the GPU: a thread per link. A block does up to four of a pass's updates on one bundle
+ * of sites. Arithmetic is the limit, if the links are in the second-level cache when a thread asks. */
 #pragma once
 
 #include "grid.cuh"
 
 #include "site/smear.h"
 
-/* The registers that keep a staple in flight without spilling; and how far ahead of its own site a warp asks
- * the cache for links: in sites beyond the next plane, or in slices if staples reach into time. */
-enum { SMEAR_REGISTERS = BY_PRECISION(96, 168), LOOKAHEAD_SITES = 8192, LOOKAHEAD_SLICES = 1 };
+/* As many blocks as leave a thread the registers for a staple; fewer for the kernels that need more. */
+enum { SMEAR_BLOCKS = BY_PRECISION(5, 3), LARGE_SMEAR_BLOCKS = BY_PRECISION(3, 2) };
+
+/* A warp asks the cache for the links this far beyond the next plane; or a slice ahead, in a 4D pass. */
+enum { LOOKAHEAD_SITES = 8192 };
 
 struct smear_range {
     int first;
@@ -20,7 +21,8 @@ struct smear_range {
 };
 
 template <enum blend BLEND, int PLANES, bool RECTANGLES, int STORAGE>
-__global__ static void __maxnreg__(RECTANGLES || STORAGE != 12 ? SMEAR_REGISTERS * 3 / 2 : SMEAR_REGISTERS)
+__global__ static void __launch_bounds__(BUNDLE *DIRECTIONS,
+                                         PLANES == ANY_PLANES ? LARGE_SMEAR_BLOCKS : SMEAR_BLOCKS)
     smear_kernel(const __grid_constant__ struct smear_pass pass, const __grid_constant__ struct layout layout,
                  struct smear_range range) {
     int run = run_of_block(), bundle = divided(run, range.by_parts), part = run - bundle * range.parts;
@@ -56,41 +58,47 @@ static smear_function *smear_kernel_for(int planes, int storage) {
     return kernel;
 }
 
-static void smear(struct grid *grid, const struct smear_pass *pass, struct slices slices) {
-    int planes = pass->updates[0].plane_count, storage = 12;
-    bool reads_time = false;
+static smear_function *smear_kernel_for(const struct smear_pass *pass, int packed_storage) {
+    const struct link_update *update = pass->updates;
+    int planes = update->plane_count,
+        storage = update->out.packed || update->base.packed ? packed_storage : 12;
+    if (pass->blend == BLEND_POLAR)
+        return smear_kernel_for<BLEND_POLAR>(planes, storage);
+    if (pass->blend == BLEND_MAX_TRACE)
+        return smear_kernel_for<BLEND_MAX_TRACE>(planes, storage);
+    return pass->rectangle_weight == 0 ? smear_kernel_for<BLEND_EXPONENTIAL>(planes, storage)
+                                       : smear_kernel<BLEND_EXPONENTIAL, ANY_PLANES, true, 12>;
+}
+
+static bool reads_other_slices(const struct smear_pass *pass) {
+    bool reads = false;
     for (const struct link_update *update = pass->updates; update < pass->updates + pass->update_count;
-         update++) {
-
-        storage = update->out.packed || update->base.packed ? own(grid).storage : storage;
+         update++)
         for (int p = 0; p < update->plane_count; p++)
-            reads_time = reads_time || update->mu == TIME || update->planes[p].nu == TIME;
-    }
-    smear_function *kernel =
-        pass->blend == BLEND_POLAR       ? smear_kernel_for<BLEND_POLAR>(planes, storage)
-        : pass->blend == BLEND_MAX_TRACE ? smear_kernel_for<BLEND_MAX_TRACE>(planes, storage)
-        : pass->rectangle_weight == 0    ? smear_kernel_for<BLEND_EXPONENTIAL>(planes, storage)
-                                         : smear_kernel<BLEND_EXPONENTIAL, ANY_PLANES, true, 12>;
+            reads = reads || update->mu == TIME || update->planes[p].nu == TIME;
+    return reads;
+}
 
+static void smear(struct grid *grid, const struct smear_pass *pass, struct slices slices) {
     struct layout layout = layout_for(grid, slices.ring);
     int updates_per_block = min(pass->update_count, DIRECTIONS);
     while (pass->update_count % updates_per_block != 0)
         updates_per_block--;
-    int parts = pass->update_count / updates_per_block;
-    bool decorated = pass->updates[0].planes[0].along.field != pass->updates[0].base.field;
-    struct smear_range range = {
-        0,
-        parts,
-        divider_of(parts),
-        (unsigned)(reads_time ? LOOKAHEAD_SLICES * layout.stride[TIME] : layout.stride[2] + LOOKAHEAD_SITES),
-        (unsigned)slices.ring * layout.stride[TIME],
-        decorated};
-    int cached_fields = !reads_time ? 0 : decorated ? DIRECTIONS * SPACE_DIRECTIONS : DIRECTIONS;
+    bool in_time = reads_other_slices(pass);
+
+    struct smear_range range = {};
+    range.parts = pass->update_count / updates_per_block;
+    range.by_parts = divider_of(range.parts);
+    range.lookahead = in_time ? layout.stride[TIME] : layout.stride[2] + LOOKAHEAD_SITES;
+    range.field_sites = (unsigned)slices.ring * layout.stride[TIME];
+    range.decorated = pass->updates[0].planes[0].along.field != pass->updates[0].base.field;
+
+    int runs = layout.padded_volume / BUNDLE * range.parts;
+    int cached_fields = in_time ? DIRECTIONS * (range.decorated ? SPACE_DIRECTIONS : 1) : 0;
     for (int done = 0; done < slices.count; done += MOST_SLICES_PER_LAUNCH) {
         range.first = (slices.first + done) % slices.ring;
-        launch(kernel,
-               traversal(grid, layout.padded_volume / BUNDLE * parts,
-                         min(MOST_SLICES_PER_LAUNCH, slices.count - done), cached_fields),
+        launch(smear_kernel_for(pass, own(grid).storage),
+               traversal(grid, runs, min(MOST_SLICES_PER_LAUNCH, slices.count - done), cached_fields),
                dim3(BUNDLE, updates_per_block), 0, *pass, layout, range);
     }
 }

@@ -81,7 +81,8 @@ struct link_update {
 
 enum { MOST_UPDATES = DIRECTIONS * SPACE_DIRECTIONS };
 
-/* Independent updates with equally many planes, done together: no `out` is read in the same pass. */
+/* Independent updates, alike in their number of planes and in what is packed: no `out` is read in the same
+ * pass. */
 struct smear_pass {
     enum blend blend;
     double link_weight, staple_weight;      /* projections: |link_weight| + staples * |staple_weight| <= 1 */

@@ -187,3 +187,19 @@ def test_stored_fields_on_different_slices_keep_their_places(smearctl, configura
     )
     expected = np.concatenate([lime.read_fermions(smearctl.folder / f"full{i}") for i in range(2)])
     assert_close(lime.read_fermions(smearctl.folder / "out"), expected, 1e-14)
+
+
+def test_a_vector_is_smeared_alike_in_any_batch(on_device, precision):
+    """Seven vectors together take the kernels for four, three, two and one; in the least memory, one each."""
+    dims = (18, 20, 5, 3)
+    conf = lime.write_gauge(on_device.folder / "conf", fields.thermal_links(dims))
+    stored = [fields.random_fermion(dims, spins=1, seed=seed) for seed in range(7)]
+    lime.write_fermions(on_device.folder / "stored", stored)
+    job = """<source type="file" file="stored"><wuppertal alpha="0.25" steps="7"/>
+        <wuppertal alpha="0.25" steps="6" momentum="1 2 3"/><write-source file="out/smeared"/></source>"""
+    least = planned(on_device, job, conf, "--precision", precision)["least"]
+    together, alone = (
+        results(on_device, on_device.run(job, conf, "--precision", precision, *memory))
+        for memory in ((), ("--memory", least))
+    )
+    assert together == alone

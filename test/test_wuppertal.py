@@ -72,6 +72,20 @@ def test_across_lanes_and_tiles(on_back_end, precision, across_tiles):
     across_tiles.verify(on_back_end, precision)
 
 
+@pytest.fixture(scope="module")
+def wide_planes():
+    """Planes that one cluster of GPU blocks closes around, that need several, and whose rows are too long."""
+    configurations = fields.ensemble(
+        (32, 32, 3, 2), (50, 46, 2, 2), (90, 12, 2, 2), (130, 2, 2, 2), groups=[3]
+    )
+    children = '<wuppertal alpha="0.25" steps="6" momentum="1 0 1"/>' + RESULTS
+    return volume_case(configurations, ((1, 4),), children)
+
+
+def test_wide_planes(on_device, precision, wide_planes):
+    wide_planes.verify(on_device, precision)
+
+
 def long_case(stored_precision):
     """A kernel that gauges away the z links multiplies 96 of them, and must not gather their errors."""
     children = '<wuppertal alpha="0.25" steps="30"/><wuppertal alpha="1" steps="9" momentum="0 0 1.5"/>'

@@ -1,4 +1,4 @@
-/* Products of links along short paths in the mu-nu plane. */
+/* Products of links along short paths in the mu-nu plane, for the rectangles of improved actions. */
 #pragma once
 
 #include "site/place.h"
