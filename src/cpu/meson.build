@@ -8,10 +8,11 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
-# ISO C forbids fused multiply-adds and vector square roots unless asked. Matrices are passed by value,
-# and must be taken apart into registers however large they are.
+# ISO C forbids fused multiply-adds and vector square roots unless asked. Matrices are passed by value, and
+# must be taken apart into registers however large they are. Products keep the order in which they are
+# written, whose sums are independent of one another.
 site_arguments = ['-ffp-contract=fast', '-fno-math-errno'] + cc.get_supported_arguments(
-  '--param=sra-max-scalarization-size-Ospeed=4096')
+  '--param=sra-max-scalarization-size-Ospeed=4096', '-fno-tree-ter')
 
 foreach set, set_arguments : instruction_sets
   foreach variant, variant_arguments : variants

@@ -9,8 +9,7 @@
 SITE_FN void prefetch_ahead(const struct link_update *update, const struct place *at) {
     enum { LINE_BYTES = 64, BLOCKS_AHEAD = 2 };
     const struct layout *layout = at->layout;
-    ptrdiff_t row = layout->extent[0], plane = row * layout->y.piece,
-              own = block_index(at, hop_here()) + BLOCKS_AHEAD;
+    ptrdiff_t row = layout->extent[0], plane = row * layout->y.piece, own = at->block + BLOCKS_AHEAD;
     const group *links = (const group *)update->base.field + own;
     const group *wanted[] = {(const group *)update->out.field + own, links + row,
                              links + plane * wrapped_step(at->z, 1, layout->z.piece),

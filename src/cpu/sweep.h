@@ -38,8 +38,11 @@ struct sweep {
 static void sweep_row(const struct sweep *sweep, struct place at, struct sum *sums) {
     struct tally tally = {0};
     unsigned mode = sweep->flushes_denormals ? flush_denormals() : 0;
-    for (at.x = 0; at.x < at.layout->extent[0]; at.x++)
+    settle_place(&at, DIRECTIONS);
+    for (; at.x < at.layout->extent[0]; at.x++) {
+        settle_place(&at, 1);
         sweep->function(sweep->task, &at, &tally);
+    }
     if (sweep->flushes_denormals)
         restore_denormals(mode);
     for (int i = 0; i < sweep->sum_count; i++)

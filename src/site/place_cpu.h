@@ -28,30 +28,52 @@ struct layout {
     uint64_t *fault;
 };
 
+struct hop {
+    ptrdiff_t blocks; /* as if the box had no faces */
+    int y, z;
+    bool leaves_box;
+};
+
 struct place {
     const struct layout *layout;
     int x, y, z; /* within the box */
     int slice, ring, nth;
-};
-
-struct hop {
-    int x, y, z, slices;
+    ptrdiff_t block;
+    struct hop neighbour[DIRECTIONS][2]; /* behind and ahead */
 };
 
 SITE_FN struct hop hop_here(void) {
     return (struct hop){0};
 }
 
+SITE_FN struct hop computed_hop(const struct place *at, int mu, int n) {
+    const struct layout *layout = at->layout;
+    if (mu == 0)
+        return (struct hop){.blocks = wrapped_step(at->x, n, layout->extent[0])};
+    if (mu == TIME)
+        return (struct hop){.blocks = wrapped_step(at->slice, n, at->ring) * layout->slice_blocks};
+    int y = mu == 1 ? wrapped_step(at->y, n, layout->extent[1]) : 0;
+    int z = mu == 2 ? wrapped_step(at->z, n, layout->extent[2]) : 0;
+    return (struct hop){(ptrdiff_t)layout->extent[0] * (y + layout->y.piece * z), y, z,
+                        at->y + y >= layout->y.piece || at->z + z >= layout->z.piece};
+}
+
+/* Brings the place's block and neighbours up to date, in the first `directions`. */
+SITE_FN void settle_place(struct place *at, int directions) {
+    const struct layout *layout = at->layout;
+    at->block = at->slice * layout->slice_blocks + at->x +
+                (ptrdiff_t)layout->extent[0] * (at->y + layout->y.piece * at->z);
+    EACH(mu, directions)
+        EACH(ahead, 2)
+            at->neighbour[mu][ahead] = computed_hop(at, mu, 2 * ahead - 1);
+}
+
 SITE_FN struct hop hop_along(const struct place *at, int mu, int n) {
-    const int *extent = at->layout->extent;
-    return (struct hop){mu == 0 ? wrapped_step(at->x, n, extent[0]) : 0,
-                        mu == 1 ? wrapped_step(at->y, n, extent[1]) : 0,
-                        mu == 2 ? wrapped_step(at->z, n, extent[2]) : 0,
-                        mu == TIME ? wrapped_step(at->slice, n, at->ring) : 0};
+    return n == 1 || n == -1 ? at->neighbour[mu][n > 0] : computed_hop(at, mu, n);
 }
 
 SITE_FN struct hop hop_sum(struct hop a, struct hop b) {
-    return (struct hop){a.x + b.x, a.y + b.y, a.z + b.z, a.slices + b.slices};
+    return (struct hop){a.blocks + b.blocks, a.y + b.y, a.z + b.z, a.leaves_box | b.leaves_box};
 }
 
 SITE_FN int unwrapped_coordinate(const struct place *at, int l, int mu) {
@@ -80,9 +102,12 @@ RARE_FN void refuse_link(const struct place *at, int l, int mu) {
         *at->layout->fault = key;
 }
 
-/* `origin` is the block at y = z = 0; blocks hold `width` lanes. */
-RARE_FN void gather_block(lane *to, const lane *origin, int width, const struct lane_sources *y,
-                          const struct lane_sources *z) {
+/* Blocks hold `width` lanes. */
+RARE_FN void gather_block(lane *to, const lane *field, int width, const struct place *at, struct hop hop) {
+    const struct layout *layout = at->layout;
+    const struct lane_sources *y = &layout->y.sources[at->y + hop.y], *z = &layout->z.sources[at->z + hop.z];
+    ptrdiff_t rows = at->y + hop.y + (ptrdiff_t)layout->y.piece * (at->z + hop.z);
+    const lane *origin = field + (at->block + hop.blocks - rows * layout->extent[0]) * width;
     mask from_lane = y->lane + z->lane;
 #if __has_builtin(__builtin_shuffle)
     if (y->one_block && z->one_block) {
@@ -103,23 +128,12 @@ RARE_FN void gather_block(lane *to, const lane *origin, int width, const struct 
     }
 }
 
-SITE_FN ptrdiff_t block_index(const struct place *at, struct hop hop) {
-    const struct layout *layout = at->layout;
-    return (at->slice + hop.slices) * layout->slice_blocks + at->x + hop.x +
-           (ptrdiff_t)layout->extent[0] * (at->y + hop.y + layout->y.piece * (at->z + hop.z));
-}
-
 /* Points into the field where that holds the block as it is, and otherwise fills `spare`. */
 SITE_FN const void *block_at(const void *field, size_t block_bytes, const struct place *at, struct hop hop,
                              void *spare) {
-    const struct layout *layout = at->layout;
-    int y = at->y + hop.y, z = at->z + hop.z;
-    if (__builtin_expect(y < layout->y.piece && z < layout->z.piece, 1))
-        return (const char *)field + block_index(at, hop) * (ptrdiff_t)block_bytes;
-    hop.y = -at->y;
-    hop.z = -at->z;
-    gather_block(spare, (const lane *)((const char *)field + block_index(at, hop) * (ptrdiff_t)block_bytes),
-                 (int)(block_bytes / sizeof(lane)), &layout->y.sources[y], &layout->z.sources[z]);
+    if (__builtin_expect(!hop.leaves_box, 1))
+        return (const char *)field + (at->block + hop.blocks) * (ptrdiff_t)block_bytes;
+    gather_block(spare, field, (int)(block_bytes / sizeof(lane)), at, hop);
     return spare;
 }
 
@@ -129,7 +143,7 @@ SITE_FN group link_at(const void *field, const struct place *at, struct hop hop)
 }
 
 SITE_FN void link_store(void *field, const struct place *at, group link) {
-    ((group *)field)[block_index(at, hop_here())] = link;
+    ((group *)field)[at->block] = link;
 }
 
 SITE_FN vector vector_at(const void *field, const struct place *at, struct hop hop) {
@@ -138,7 +152,7 @@ SITE_FN vector vector_at(const void *field, const struct place *at, struct hop h
 }
 
 SITE_FN void vector_store(void *field, const struct place *at, vector value) {
-    ((vector *)field)[block_index(at, hop_here())] = value;
+    ((vector *)field)[at->block] = value;
 }
 
 /* The CPU always keeps Nc - 1 rows. */
