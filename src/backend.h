@@ -170,7 +170,7 @@ struct kernels {
     bool (*encode_vectors)(struct grid *grid, void *raw, struct encoding encoding, struct vectors vectors,
                            int first);
 
-    /* Smears in place. */
+    /* Smears in place. May leave the vectors unfinished once a stop is requested (base/stop.h). */
     size_t (*wuppertal_scratch_bytes)(const struct grid *grid, int vector_count, int slice_count);
     void (*wuppertal)(struct grid *grid, struct vectors vectors, struct links links,
                       const struct wuppertal *smearing, void *scratch);

@@ -72,12 +72,19 @@ def test_a_batch_killed_at_50_moments(smearctl, tmp_path, batch):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
-@pytest.mark.parametrize("state", ["computing", "reading", "opening", "writing", "logging"])
+@pytest.mark.parametrize(
+    "state", ["computing", "smearing a source", "reading", "opening", "writing", "logging"]
+)
 def test_a_signal_stops_the_run(smearctl, configuration, tmp_path, number, state):
     os.mkfifo(tmp_path / "fifo")
     output = '<write-gauge file="out/field"/>'
     stages, path = {
         "computing": (f'<ape alpha="0.5" steps="100000"/>{output}', configuration),
+        "smearing a source": (
+            '<source type="z2" seed="1"><wuppertal alpha="0.25" steps="1000000"/>'
+            '<write-source file="out/field"/></source>',
+            configuration,
+        ),
         "reading": (output, "-"),
         "opening": (output, "fifo"),
         "writing": ('<write-gauge file="-"/>', write_ensemble(tmp_path, [1], (8, 8, 8, 8))[0]),

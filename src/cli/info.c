@@ -7,7 +7,7 @@
 #include "io/checksum.h"
 #include "run/json_text.h"
 #include "run/log_reader.h"
-#include "stage/report.h"
+#include "stage/recorder.h"
 
 #include <math.h>
 #include <stdatomic.h>

@@ -11,9 +11,9 @@ SITE_FN void prefetch_ahead(const struct link_update *update, const struct place
     const struct layout *layout = at->layout;
     ptrdiff_t row = layout->extent[0], plane = row * layout->y.piece, own = at->block + BLOCKS_AHEAD;
     const group *links = (const group *)update->base.field + own;
-    const group *wanted[] = {(const group *)update->out.field + own, links + row,
-                             links + plane * wrapped_step(at->z, 1, layout->z.piece),
-                             links + plane * wrapped_step(at->z, -1, layout->z.piece)};
+    const void *wanted[] = {(const group *)update->out.field + own, links + row,
+                            links + plane * wrapped_step(at->z, 1, layout->z.piece),
+                            links + plane * wrapped_step(at->z, -1, layout->z.piece)};
     EACH(i, (int)COUNT_OF(wanted))
         EACH(line, ((int)sizeof(group) + LINE_BYTES - 1) / LINE_BYTES)
             __builtin_prefetch((const char *)wanted[i] + line * LINE_BYTES);

@@ -2,6 +2,7 @@
  * vectors stay in cache. */
 #pragma once
 
+#include "base/stop.h"
 #include "cpu/sweep.h"
 #include "site/wuppertal.h"
 
@@ -32,6 +33,8 @@ static void wuppertal(struct grid *grid, struct vectors vectors, struct links li
         for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
             step.links[mu] = links_from_slice(grid, links.along[mu], smearing->first_slice + k);
         for (int n = 0; n < smearing->steps; n++) {
+            if (!keep_going(&(struct failure){0}))
+                return;
             step.from = n % 2 ? away : home;
             step.to = n % 2 ? home : away;
             sweep_sites((struct sweep){wuppertal_site, &step, 0, true}, grid, (struct slices){0, 1, 1}, NULL);

@@ -6,7 +6,7 @@
 #include "run/ranks.h"
 #include "run/survey.h"
 #include "stage/observables.h"
-#include "stage/report.h"
+#include "stage/recorder.h"
 #include "stage/write_gauge.h"
 
 #include <inttypes.h>
@@ -102,16 +102,16 @@ static json_t *output_record(const struct output *output) {
 }
 
 static bool make_records(struct visit *visit, json_t *records) {
-    struct report report = {.lattice = &visit->input->lattice,
-                            .boundary = survey_boundary(visit),
-                            .totals = visit->tally.totals,
-                            .records = records,
-                            .failure = &visit->failure};
+    struct recorder recorder = {.lattice = &visit->input->lattice,
+                                .boundary = survey_boundary(visit),
+                                .totals = visit->tally.totals,
+                                .records = records,
+                                .failure = &visit->failure};
     json_array_append_new(records, input_record(visit));
     for (size_t i = 0; i < visit->agenda.count && !visit->failure.kind; i++) {
         const struct action *action = &visit->agenda.actions[i];
         if (action->stage->type->log)
-            action->stage->type->log(action, &report);
+            action->stage->type->log(action, &recorder);
         if (action->output)
             json_array_append_new(records, output_record(action->output));
     }

@@ -25,7 +25,7 @@ SITE_FN void unit_source_site(const void *task, const struct place *at, struct t
     const struct centred_task *source = (const struct centred_task *)task;
     lane value = lane_of(0);
     EACH_LANE(l)
-        lane_set(&value, l, source->everywhere || distance2(at, l, source->centre) == 0);
+        lane_set(&value, l, (real)(source->everywhere || distance2(at, l, source->centre) == 0));
     ROLLED
     for (int v = 0; v < source->vectors.count; v++) {
         vector unit = vector_zero();

@@ -5,7 +5,7 @@
 #include "stage/flow_scale.h"
 #include "stage/observables.h"
 #include "stage/parameters.h"
-#include "stage/report.h"
+#include "stage/recorder.h"
 #include "stage/smearing.h"
 
 #include <math.h>
@@ -112,38 +112,38 @@ static double flow_time(const struct flow *flow, size_t point) {
     return strtod(text, NULL);
 }
 
-static void log_scales(const struct action *action, struct report *report, struct flow_scales scales) {
+static void log_scales(const struct action *action, struct recorder *recorder, struct flow_scales scales) {
     const struct flow *flow = action->stage->parameters;
-    report_begin(report, action, "scale");
-    report_integer(report, "step", action->step->link_steps + action->stage->steps);
-    report_value(report, "t0", json_real_or_null(scales.t0));
-    report_value(report, "w0", json_real_or_null(scales.w0));
-    report_real(report, "reference", flow->reference);
+    record_begin(recorder, action, "scale");
+    record_integer(recorder, "step", action->step->link_steps + action->stage->steps);
+    record_value(recorder, "t0", json_real_or_null(scales.t0));
+    record_value(recorder, "w0", json_real_or_null(scales.w0));
+    record_real(recorder, "reference", flow->reference);
 }
 
-static void log_flow(const struct action *action, struct report *report) {
+static void log_flow(const struct action *action, struct recorder *recorder) {
     const struct flow *flow = action->stage->parameters;
     size_t count = (size_t)action->stage->steps + 1;
     double *times = allocate(count, sizeof *times);
     double *t2e = allocate(count, sizeof *t2e);
     for (size_t i = 0; i < count; i++) {
-        const struct sum *totals = report->totals + action->first_sum + i * POINT_SUMS;
+        const struct sum *totals = recorder->totals + action->first_sum + i * POINT_SUMS;
         double energy =
-            sum_value(totals[POINT_CLOVER + CLOVER_ENERGY]) / (double)lattice_sites(report->lattice);
+            sum_value(totals[POINT_CLOVER + CLOVER_ENERGY]) / (double)lattice_sites(recorder->lattice);
         times[i] = flow_time(flow, i);
         t2e[i] = times[i] * times[i] * energy;
         if (!is_logged(action->stage, (long)i))
             continue;
-        report_begin(report, action, "flow");
-        report_integer(report, "step", action->step->link_steps + (long)i);
-        report_real(report, "time", times[i]);
-        report_real(report, "plaquette",
-                    mean_plaquette(totals + POINT_PLAQUETTE, report->lattice, report->boundary).total);
-        report_real(report, "energy", energy);
-        report_real(report, "t2e", t2e[i]);
-        report_real(report, "charge", sum_value(totals[POINT_CLOVER + CLOVER_CHARGE]));
+        record_begin(recorder, action, "flow");
+        record_integer(recorder, "step", action->step->link_steps + (long)i);
+        record_real(recorder, "time", times[i]);
+        record_real(recorder, "plaquette",
+                    mean_plaquette(totals + POINT_PLAQUETTE, recorder->lattice, recorder->boundary).total);
+        record_real(recorder, "energy", energy);
+        record_real(recorder, "t2e", t2e[i]);
+        record_real(recorder, "charge", sum_value(totals[POINT_CLOVER + CLOVER_CHARGE]));
     }
-    log_scales(action, report, flow_scales(times, t2e, count, flow->reference));
+    log_scales(action, recorder, flow_scales(times, t2e, count, flow->reference));
     free(times);
     free(t2e);
 }

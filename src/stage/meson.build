@@ -30,7 +30,7 @@ sources += files(
   'parameters.c',
   'placeholders.c',
   'positions.c',
-  'report.c',
+  'recorder.c',
   'slab.c',
   'smearing.c',
   'source_batch.c',

@@ -13,9 +13,9 @@ static bool run_norm(struct action *action, struct slab *slab) {
     return true;
 }
 
-static void log_norm(const struct action *action, struct report *report) {
-    report_begin(report, action, "norm");
-    report_real(report, "norm2", inner_product_total(action, report, COMPLEX_RE));
+static void log_norm(const struct action *action, struct recorder *recorder) {
+    record_begin(recorder, action, "norm");
+    record_real(recorder, "norm2", inner_product_total(action, recorder, COMPLEX_RE));
 }
 
 const struct stage_type norm_type = {

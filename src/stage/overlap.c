@@ -14,10 +14,10 @@ static bool run_overlap(struct action *action, struct slab *slab) {
     return true;
 }
 
-static void log_overlap(const struct action *action, struct report *report) {
-    report_begin(report, action, "overlap");
-    report_real(report, "re", inner_product_total(action, report, COMPLEX_RE));
-    report_real(report, "im", inner_product_total(action, report, COMPLEX_IM));
+static void log_overlap(const struct action *action, struct recorder *recorder) {
+    record_begin(recorder, action, "overlap");
+    record_real(recorder, "re", inner_product_total(action, recorder, COMPLEX_RE));
+    record_real(recorder, "im", inner_product_total(action, recorder, COMPLEX_IM));
 }
 
 const struct stage_type overlap_type = {

@@ -1,7 +1,7 @@
 /* <plaquette> */
 #include "stage/observables.h"
 #include "stage/parameters.h"
-#include "stage/report.h"
+#include "stage/recorder.h"
 
 static bool read_plaquette(struct stage *stage, struct failure *failure) {
     (void)failure;
@@ -15,13 +15,13 @@ static bool run_plaquette(struct action *action, struct slab *slab) {
     return measure_plaquette(slab, action->first_sum);
 }
 
-static void log_plaquette(const struct action *action, struct report *report) {
+static void log_plaquette(const struct action *action, struct recorder *recorder) {
     struct plaquette mean =
-        mean_plaquette(report->totals + action->first_sum, report->lattice, report->boundary);
-    report_begin(report, action, "plaquette");
-    report_real(report, "total", mean.total);
-    report_real(report, "spatial", mean.spatial);
-    report_real(report, "temporal", mean.temporal);
+        mean_plaquette(recorder->totals + action->first_sum, recorder->lattice, recorder->boundary);
+    record_begin(recorder, action, "plaquette");
+    record_real(recorder, "total", mean.total);
+    record_real(recorder, "spatial", mean.spatial);
+    record_real(recorder, "temporal", mean.temporal);
 }
 
 const struct stage_type plaquette_type = {

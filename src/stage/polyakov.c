@@ -1,6 +1,6 @@
 /* <polyakov>. A line along t is handed from slab to slab, so its product has one order however they fall. */
 #include "stage/parameters.h"
-#include "stage/report.h"
+#include "stage/recorder.h"
 
 #include <math.h>
 
@@ -49,17 +49,17 @@ static bool run_polyakov(struct action *action, struct slab *slab) {
     return true;
 }
 
-static void log_polyakov(const struct action *action, struct report *report) {
-    const struct lattice *lattice = report->lattice;
+static void log_polyakov(const struct action *action, struct recorder *recorder) {
+    const struct lattice *lattice = recorder->lattice;
     int mu = direction_of(action);
     double norm = (double)lattice_sites(lattice) / lattice->extent[mu] * lattice->colors;
-    double re = report_total(report, action, COMPLEX_RE) / norm;
-    double im = report_total(report, action, COMPLEX_IM) / norm;
-    report_begin(report, action, "polyakov");
-    report_value(report, "direction", json_string(directions[mu]));
-    report_real(report, "re", re);
-    report_real(report, "im", im);
-    report_real(report, "abs", hypot(re, im));
+    double re = action_total(recorder, action, COMPLEX_RE) / norm;
+    double im = action_total(recorder, action, COMPLEX_IM) / norm;
+    record_begin(recorder, action, "polyakov");
+    record_value(recorder, "direction", json_string(directions[mu]));
+    record_real(recorder, "re", re);
+    record_real(recorder, "im", im);
+    record_real(recorder, "abs", hypot(re, im));
 }
 
 const struct stage_type polyakov_type = {

@@ -99,34 +99,34 @@ static bool run_radius(struct action *action, struct slab *slab) {
 }
 
 /* The density is the mean over a shell's sites, of all fields: times `sites`, it adds up to the norm. */
-static void log_profile(const struct action *action, struct report *report) {
-    size_t count = shell_count(report->lattice);
+static void log_profile(const struct action *action, struct recorder *recorder) {
+    size_t count = shell_count(recorder->lattice);
     long *sites = allocate(count, sizeof *sites);
-    for (size_t site = 0; site < slice_sites(report->lattice); site++)
-        sites[shell_of(report->lattice, action->source->at, site)]++;
+    for (size_t site = 0; site < slice_sites(recorder->lattice); site++)
+        sites[shell_of(recorder->lattice, action->source->at, site)]++;
     for (size_t r2 = 0; r2 < count; r2++) {
         if (!sites[r2])
             continue;
-        report_begin(report, action, "profile");
-        report_integer(report, "r2", (long)r2);
-        report_integer(report, "sites", sites[r2]);
-        report_real(report, "density",
-                    report_total(report, action, MOMENT_SUMS + r2) * source_copies(action->source) /
+        record_begin(recorder, action, "profile");
+        record_integer(recorder, "r2", (long)r2);
+        record_integer(recorder, "sites", sites[r2]);
+        record_real(recorder, "density",
+                    action_total(recorder, action, MOMENT_SUMS + r2) * source_copies(action->source) /
                         (double)sites[r2]);
     }
     free(sites);
 }
 
-static void log_radius(const struct action *action, struct report *report) {
-    report_begin(report, action, "radius");
-    report_real(
-        report, "rms",
-        sqrt(report_total(report, action, MOMENT_DENSITY_R2) / report_total(report, action, MOMENT_DENSITY)));
-    report_real(report, "rms_amplitude",
-                sqrt(report_total(report, action, MOMENT_AMPLITUDE_R2) /
-                     report_total(report, action, MOMENT_AMPLITUDE)));
+static void log_radius(const struct action *action, struct recorder *recorder) {
+    record_begin(recorder, action, "radius");
+    record_real(recorder, "rms",
+                sqrt(action_total(recorder, action, MOMENT_DENSITY_R2) /
+                     action_total(recorder, action, MOMENT_DENSITY)));
+    record_real(recorder, "rms_amplitude",
+                sqrt(action_total(recorder, action, MOMENT_AMPLITUDE_R2) /
+                     action_total(recorder, action, MOMENT_AMPLITUDE)));
     if (has_profile(action))
-        log_profile(action, report);
+        log_profile(action, recorder);
 }
 
 const struct stage_type radius_type = {

@@ -182,9 +182,9 @@ static bool prepare_source(struct action *action, const struct setting *setting,
     return check_position(action, lattice->extent, failure);
 }
 
-static void log_source(const struct action *action, struct report *report) {
+static void log_source(const struct action *action, struct recorder *recorder) {
     if (action->source->file)
-        source_file_log(action->source, report);
+        source_file_log(action->source, recorder);
 }
 
 const struct stage_type source_type = {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "stage/positions.h"
-#include "stage/report.h"
+#include "stage/recorder.h"
 
 enum source_kind { SOURCE_POINT, SOURCE_WALL, SOURCE_Z2, SOURCE_Z4, SOURCE_FILE };
 

@@ -101,9 +101,9 @@ void tally_inner_product(const struct action *action, struct slab *slab, struct 
     }
 }
 
-double inner_product_total(const struct action *action, const struct report *report, size_t part) {
+double inner_product_total(const struct action *action, const struct recorder *recorder, size_t part) {
     struct sum total = {0, 0};
     for (size_t i = part; i < action->sum_count; i += COMPLEX_SUMS)
-        total = sum_join(total, report->totals[action->first_sum + i]);
+        total = sum_join(total, recorder->totals[action->first_sum + i]);
     return sum_value(total) * source_copies(action->source);
 }

@@ -15,4 +15,4 @@ struct vectors vectors_part(const struct slab *slab, struct vectors vectors, int
  * current vectors; and the result, COMPLEX_RE or COMPLEX_IM, over all the fields that they stand for. */
 bool prepare_inner_product(struct action *action, const struct setting *setting, struct failure *failure);
 void tally_inner_product(const struct action *action, struct slab *slab, struct vectors a);
-double inner_product_total(const struct action *action, const struct report *report, size_t part);
+double inner_product_total(const struct action *action, const struct recorder *recorder, size_t part);

@@ -125,8 +125,8 @@ bool source_file_load(const struct action *action, struct slab *slab, int record
                 record + 1, source->path));
 }
 
-void source_file_log(const struct source *source, struct report *report) {
-    json_array_append_new(report->records,
+void source_file_log(const struct source *source, struct recorder *recorder) {
+    json_array_append_new(recorder->records,
                           json_pack("{ss sI so ss si ss}", "event", "source-file", "source",
                                     (json_int_t)source->index, "path", json_string_nocheck(source->path),
                                     "format", source->file->format, "fields", source->record_count,

@@ -12,4 +12,4 @@ bool source_file_open(struct action *action, const struct setting *setting, stru
 /* Reads the batch's slices of one record. */
 bool source_file_load(const struct action *action, struct slab *slab, int record, struct vectors vectors);
 
-void source_file_log(const struct source *source, struct report *report);
+void source_file_log(const struct source *source, struct recorder *recorder);

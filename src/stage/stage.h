@@ -14,7 +14,7 @@
 
 struct history;
 struct slab;
-struct report;
+struct recorder;
 
 struct stage {
     /* Given to `read`. */
@@ -101,7 +101,7 @@ struct stage_type {
     /* Once per slab; inside <source>, once per batch of vectors. Fails into the slab's failure. */
     bool (*run)(struct action *action, struct slab *slab);
     /* Once per configuration, when the totals are complete. */
-    void (*log)(const struct action *action, struct report *report);
+    void (*log)(const struct action *action, struct recorder *recorder);
 };
 
 extern const struct stage branch_end_stage;

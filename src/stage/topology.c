@@ -1,7 +1,7 @@
 /* <topology>: the clover charge and energy density. */
 #include "stage/observables.h"
 #include "stage/parameters.h"
-#include "stage/report.h"
+#include "stage/recorder.h"
 
 static bool read_topology(struct stage *stage, struct failure *failure) {
     (void)failure;
@@ -16,11 +16,11 @@ static bool run_topology(struct action *action, struct slab *slab) {
     return measure_clover(slab, action->first_sum);
 }
 
-static void log_topology(const struct action *action, struct report *report) {
-    report_begin(report, action, "topology");
-    report_real(report, "charge", report_total(report, action, CLOVER_CHARGE));
-    report_real(report, "energy",
-                report_total(report, action, CLOVER_ENERGY) / (double)lattice_sites(report->lattice));
+static void log_topology(const struct action *action, struct recorder *recorder) {
+    record_begin(recorder, action, "topology");
+    record_real(recorder, "charge", action_total(recorder, action, CLOVER_CHARGE));
+    record_real(recorder, "energy",
+                action_total(recorder, action, CLOVER_ENERGY) / (double)lattice_sites(recorder->lattice));
 }
 
 const struct stage_type topology_type = {

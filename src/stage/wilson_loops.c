@@ -1,7 +1,7 @@
 /* <wilson-loops>: planar loops of r by t links, averaged over sites and the three spatial directions. */
 #include "base/stop.h"
 #include "stage/parameters.h"
-#include "stage/report.h"
+#include "stage/recorder.h"
 
 #include <sys/param.h>
 
@@ -61,15 +61,15 @@ static bool run_loops(struct action *action, struct slab *slab) {
     return ok;
 }
 
-static void log_loops(const struct action *action, struct report *report) {
+static void log_loops(const struct action *action, struct recorder *recorder) {
     const struct loops *loops = action->stage->parameters;
-    double norm = (double)lattice_sites(report->lattice) * SPACE_DIRECTIONS * report->lattice->colors;
+    double norm = (double)lattice_sites(recorder->lattice) * SPACE_DIRECTIONS * recorder->lattice->colors;
     for (int r = 1; r <= loops->max_r; r++)
         for (int t = 1; t <= loops->max_t; t++) {
-            report_begin(report, action, "wilson-loop");
-            report_integer(report, "r", r);
-            report_integer(report, "t", t);
-            report_real(report, "value", report_total(report, action, loop_index(loops, r, t)) / norm);
+            record_begin(recorder, action, "wilson-loop");
+            record_integer(recorder, "r", r);
+            record_integer(recorder, "t", t);
+            record_real(recorder, "value", action_total(recorder, action, loop_index(loops, r, t)) / norm);
         }
 }
 

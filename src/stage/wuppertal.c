@@ -92,11 +92,11 @@ static bool run_wuppertal(struct action *action, struct slab *slab) {
         smearing.phase[mu] = 2 * M_PI * fmod(hopping->momentum[mu], extent) / extent;
     }
     for (long done = 0; done < action->stage->steps; done += smearing.steps) {
-        if (done && !(slab->device->wait(slab->failure) && keep_going(slab->failure)))
-            return false;
         smearing.steps = (int)MIN(action->stage->steps - done, STEPS_PER_CALL);
         slab->kernels->wuppertal(slab->grid, slab->batch.vectors, slab->links, &smearing,
                                  slab->vector_scratch);
+        if (!slab->device->wait(slab->failure) || !keep_going(slab->failure))
+            return false;
     }
     return true;
 }

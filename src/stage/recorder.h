@@ -5,7 +5,7 @@
 #include "stage/slab.h"
 #include "stage/stage.h"
 
-struct report {
+struct recorder {
     const struct lattice *lattice;
     enum boundary boundary;
     const struct sum *totals;
@@ -18,12 +18,12 @@ struct report {
 const char *verdict_name(enum checksum_verdict verdict);
 
 /* The value of one of the action's totals. */
-double report_total(const struct report *report, const struct action *action, size_t index);
+double action_total(const struct recorder *recorder, const struct action *action, size_t index);
 
 /* Starts a measurement's record, with its label, step and source. */
-void report_begin(struct report *report, const struct action *action, const char *event);
+void record_begin(struct recorder *recorder, const struct action *action, const char *event);
 
 /* These set a field of the current record. A real that is not finite fails the configuration. */
-void report_real(struct report *report, const char *key, double value);
-void report_integer(struct report *report, const char *key, long value);
-void report_value(struct report *report, const char *key, json_t *value);
+void record_real(struct recorder *recorder, const char *key, double value);
+void record_integer(struct recorder *recorder, const char *key, long value);
+void record_value(struct recorder *recorder, const char *key, json_t *value);
