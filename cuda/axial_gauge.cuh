@@ -1,9 +1,10 @@
 /* The axial gauge, in which the links along z are 1 and cost Wuppertal smearing no memory or arithmetic.
  *
  * With R(0) = 1 and R(z + 1) = R(z) U_z(z), vectors become exp(i phase_z z) R psi, and the other links
- * R(x) U_j(x) R(x + j)^+. Each R is made unitary before the next is built on it, so the error of a link stays
- * that of rounding. The rotated fields are periodic only up to the twist R(Lz). They therefore get ghost
- * planes at either end of z, which continue them, and which are renewed whenever the vectors have changed. */
+ * R(x) U_j(x) R(x + j)^+. Each R is made unitary before the next is built on it, so errors do not add up
+ * along z: a link changes by no more than it misses unitarity. The rotated fields are periodic only up to the
+ * twist R(Lz). So they get ghost planes at either end of z, which continue them, and which are renewed
+ * whenever the vectors have changed. */
 #pragma once
 
 #include "sweep.cuh"

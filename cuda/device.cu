@@ -44,7 +44,7 @@ static size_t free_bytes(void) {
     return available > driver_reserve ? available - driver_reserve : 0;
 }
 
-static void *allocate_field(size_t bytes) {
+void *gpu_allocate(size_t bytes) {
     void *memory = NULL;
     gpu();
     cudaError_t status = cudaMalloc(&memory, bytes ? bytes : 1);
@@ -106,7 +106,7 @@ const struct device *gpu_open(int index, int threads, struct failure *failure) {
                        (unsigned char)card.uuid.bytes[i]);
     device.kernels = kernels;
     device.free_bytes = free_bytes;
-    device.allocate = allocate_field;
+    device.allocate = gpu_allocate;
     device.release = release;
     device.copy = copy;
     device.fill = gpu_fill;

@@ -81,7 +81,7 @@ static struct grid *grid_create(const struct lattice *lattice, int reconstruct) 
     gpu_grid &made = *(gpu_grid *)allocate(1, sizeof made);
     const int *extent = lattice->extent;
     int volume = (int)slice_sites(lattice), padded = rounded_up_quotient(volume, BUNDLE) * BUNDLE;
-    made.storage = NC == 3 ? reconstruct : 12;
+    made.storage = NC == 3 ? reconstruct : UNPACKED;
     int link_stride = made.storage == 18 ? 2 * padded : padded;
     made.layout = {{extent[0], extent[1], extent[2], 0},
                    {1, extent[0], extent[0] * extent[1], link_stride},
@@ -96,9 +96,8 @@ static struct grid *grid_create(const struct lattice *lattice, int reconstruct) 
     made.slices_per_sweep =
         min(MOST_SLICES_PER_LAUNCH, rounded_up_quotient(PARTIAL_SUMS / MOST_SUMS, made.runs));
     size_t sums = (size_t)made.slices_per_sweep * MOST_SUMS;
-    gpu();
-    if (cudaMalloc(&made.partial_sums, (sums * made.runs + 1) * sizeof(struct sum)) != cudaSuccess ||
-        cudaMallocHost(&made.slice_sums, sums * sizeof(struct sum)) != cudaSuccess) {
+    made.partial_sums = (struct sum *)gpu_allocate((sums * made.runs + 1) * sizeof(struct sum));
+    if (!made.partial_sums || !note(cudaMallocHost(&made.slice_sums, sums * sizeof(struct sum)))) {
         grid_destroy(&made.grid);
         return NULL;
     }
@@ -116,5 +115,5 @@ static void with_storage(int storage, Function function) {
     if (storage == 8)
         return function(std::integral_constant<int, 8>());
 #endif
-    function(std::integral_constant<int, 12>());
+    function(std::integral_constant<int, UNPACKED>());
 }

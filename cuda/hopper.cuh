@@ -5,7 +5,10 @@
 
 #include "grid.cuh"
 
-#if __CUDA_ARCH__ >= 900
+/* CUDA knows them all from 12.1 on. */
+#define HOPPER_TOOLKIT (CUDART_VERSION >= 12010)
+
+#if __CUDA_ARCH__ >= 900 && HOPPER_TOOLKIT
 #define HOPPER(...) asm volatile(__VA_ARGS__)
 #else
 #define HOPPER(...) __trap()

@@ -1,7 +1,10 @@
 # nvcc runs as a custom command: Meson's own CUDA support misses header changes and links the runtime dynamically.
 nvcc = find_program('nvcc', required: get_option('cuda'))
-features.set10('SMEARCTL_CUDA', nvcc.found())
-if not nvcc.found()
+release = nvcc.found() ? run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0] : '0'
+with_cuda = get_option('cuda').require(release.version_compare('>=12.0'), error_message: 'CUDA 12 is needed').allowed()
+summary('GPU back end', with_cuda ? 'CUDA ' + release : 'none; it needs the nvcc of CUDA 12 or later on the path')
+features.set10('SMEARCTL_CUDA', with_cuda)
+if not with_cuda
   sources += files('absent.c')
   subdir_done()
 endif

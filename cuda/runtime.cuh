@@ -1,5 +1,5 @@
 /* What all of the GPU back end shares: the card, the stream that orders kernels, and the first error.
- * No call reports an error by itself; the device's `wait` does. */
+ * Kernels report no error by themselves; the device's `wait`, `fill` and `drain` do. */
 #pragma once
 
 extern "C" {
@@ -37,6 +37,7 @@ static void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, siz
         note(cudaLaunchKernel((const void *)kernel, blocks, threads, addresses, shared_bytes, gpu().stream));
 }
 
+void *gpu_allocate(size_t bytes);
 bool gpu_fill(void *memory, size_t bytes, struct transfer transfer, struct failure *failure);
 bool gpu_drain(const void *memory, size_t bytes, struct transfer transfer, struct failure *failure);
 

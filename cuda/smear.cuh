@@ -47,12 +47,12 @@ typedef void smear_function(struct smear_pass, struct layout, struct smear_range
 /* The common passes have kernels without a loop over planes. */
 template <enum blend BLEND>
 static smear_function *smear_kernel_for(int planes, int storage) {
-    smear_function *kernel = planes == 1   ? smear_kernel<BLEND, 1, false, 12>
-                             : planes == 2 ? smear_kernel<BLEND, 2, false, 12>
-                                           : smear_kernel<BLEND, 3, false, 12>;
+    smear_function *kernel = planes == 1   ? smear_kernel<BLEND, 1, false, UNPACKED>
+                             : planes == 2 ? smear_kernel<BLEND, 2, false, UNPACKED>
+                                           : smear_kernel<BLEND, 3, false, UNPACKED>;
     if constexpr (BLEND != BLEND_EXPONENTIAL)
         with_storage(storage, [&](auto reals) {
-            if constexpr (reals.value != 12)
+            if constexpr (reals.value != UNPACKED)
                 kernel = smear_kernel<BLEND, ANY_PLANES, false, reals.value>;
         });
     return kernel;
@@ -61,13 +61,13 @@ static smear_function *smear_kernel_for(int planes, int storage) {
 static smear_function *smear_kernel_for(const struct smear_pass *pass, int packed_storage) {
     const struct link_update *update = pass->updates;
     int planes = update->plane_count,
-        storage = update->out.packed || update->base.packed ? packed_storage : 12;
+        storage = update->out.packed || update->base.packed ? packed_storage : UNPACKED;
     if (pass->blend == BLEND_POLAR)
         return smear_kernel_for<BLEND_POLAR>(planes, storage);
     if (pass->blend == BLEND_MAX_TRACE)
         return smear_kernel_for<BLEND_MAX_TRACE>(planes, storage);
     return pass->rectangle_weight == 0 ? smear_kernel_for<BLEND_EXPONENTIAL>(planes, storage)
-                                       : smear_kernel<BLEND_EXPONENTIAL, ANY_PLANES, true, 12>;
+                                       : smear_kernel<BLEND_EXPONENTIAL, ANY_PLANES, true, UNPACKED>;
 }
 
 static bool reads_other_slices(const struct smear_pass *pass) {

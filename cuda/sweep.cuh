@@ -61,11 +61,12 @@ __global__ static void finish_sums(struct sum *slice_sums, const struct sum *par
 template <site_function function, int SUMS, typename Task>
 static void sweep_sites(struct grid *grid, struct slices slices, const Task &task, struct sum *sums) {
     gpu_grid &on = own(grid);
+    /* The plaquette and the clover, whose task is just the links, are the sweeps that read other slices. */
+    int cached_fields = std::is_same_v<Task, struct links> ? DIRECTIONS : 0;
     int most = SUMS > 0 ? on.slices_per_sweep : MOST_SLICES_PER_LAUNCH;
     for (int done = 0; done < slices.count; done += most) {
         int count = min(most, slices.count - done);
-        launch(sweep_kernel<function, SUMS, Task>,
-               traversal(grid, on.runs, count, std::is_same_v<Task, struct links> ? DIRECTIONS : 0),
+        launch(sweep_kernel<function, SUMS, Task>, traversal(grid, on.runs, count, cached_fields),
                SWEEP_THREADS, 0, task, layout_for(grid, slices.ring), slices.first % slices.ring, done,
                on.partial_sums);
         if constexpr (SUMS > 0) {

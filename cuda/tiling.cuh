@@ -46,8 +46,9 @@ static bool window_fits(const int *extent) {
 
 static bool pairs_possible(const struct lattice *lattice) {
     cudaFuncAttributes code = {};
+    gpu();
     note(cudaFuncGetAttributes(&code, double_step_kernel<1, false>));
-    return code.ptxVersion >= HOPPER_CODE && window_fits<1>(lattice->extent);
+    return HOPPER_TOOLKIT && code.ptxVersion >= HOPPER_CODE && window_fits<1>(lattice->extent);
 }
 
 static cudaLaunchConfig_t configuration_of(const bunch_launch &bunch, int shares,
@@ -63,7 +64,7 @@ static cudaLaunchConfig_t configuration_of(const bunch_launch &bunch, int shares
 }
 
 /* Sets the share, and returns the launch's time in turns. A march has two turns more than planes, and its
- * start costs a third. */
+ * start costs half of one. */
 static double share_out(bunch_launch *bunch, int depth) {
     const int MOST_WAVES = 16;
     int resident = 0;
@@ -124,6 +125,14 @@ static void plan_pairs(pair_plan *plan, const int *extent, struct vectors vector
     }
     if constexpr (VECTORS > 1)
         plan_pairs<VECTORS / 2>(plan, extent, vectors, boost, first + bunch.bunches * VECTORS);
+}
+
+/* False if the card would not say how many blocks it holds, which it does only after a fault. */
+static bool is_complete(const pair_plan &plan) {
+    bool complete = true;
+    for (int i = 0; i < plan.launch_count; i++)
+        complete = complete && plan.launches[i].share > 0;
+    return complete || note(cudaErrorInvalidConfiguration);
 }
 
 static void take_double_step(const pair_plan &plan, const struct layout &layout,

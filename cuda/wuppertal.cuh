@@ -1,6 +1,7 @@
 /* Wuppertal smearing on the GPU. Whole fields are bound by memory, and take their steps in pairs
  * (double_step.cuh). A source on one slice lives in the cache and is bound by the gaps between kernels,
- * so one kernel takes all its steps. That kernel also serves where pairs do not pay or do not fit. */
+ * so one kernel takes all its steps. That kernel also serves for a few steps, for links of 18 or 8 reals,
+ * for rows too long for a window, and on cards without clusters. */
 #pragma once
 
 #include "tiling.cuh"
@@ -53,7 +54,7 @@ SITE_FN void pack_site(const void *task, const struct place *at, struct tally *)
 template <int STORAGE>
 static void take_single_steps(struct grid *grid, single_steps steps, char *room) {
     int slices = steps.home.slices;
-    if constexpr (STORAGE != 12) {
+    if constexpr (STORAGE != UNPACKED) {
         packing_task packing;
         for (int mu = 0; mu < SPACE_DIRECTIONS; mu++) {
             packing.from[mu] = steps.links[mu];
@@ -75,13 +76,19 @@ static void take_single_steps(struct grid *grid, single_steps steps, char *room)
 /* All but an odd last step. */
 static void take_double_steps(struct grid *grid, const single_steps &steps, const axial_gauge &gauge) {
     struct layout layout = layout_for(grid, steps.home.slices);
-    enter_axial_gauge(grid, gauge, steps.home, steps.links);
     pair_plan plan = {};
     plan_pairs(&plan, grid->lattice.extent, steps.home, steps.hopping.boosted);
+    if (!is_complete(plan))
+        return;
+    enter_axial_gauge(grid, gauge, steps.home, steps.links);
     int set = 0;
     for (int pair = 0; pair < steps.count / 2; pair++, set = 1 - set)
         take_double_step(plan, layout, steps.hopping, gauge, gauge.vectors[1 - set], gauge.vectors[set]);
     leave_axial_gauge(grid, gauge, set, steps.home);
+}
+
+static bool takes_pairs(const struct grid *grid) {
+    return ((const gpu_grid *)grid)->storage == UNPACKED && pairs_possible(&grid->lattice);
 }
 
 static size_t vectors_bytes(const struct grid *grid, int count, int slices) {
@@ -89,9 +96,11 @@ static size_t vectors_bytes(const struct grid *grid, int count, int slices) {
 }
 
 static size_t wuppertal_scratch_bytes(const struct grid *grid, int vector_count, int slice_count) {
-    size_t for_single_steps = vectors_bytes(grid, vector_count, slice_count) +
-                              SPACE_DIRECTIONS * slice_count * grid->link_slice_bytes;
-    return max(for_single_steps, axial_gauge_in(NULL, grid, vector_count, slice_count, 0).bytes);
+    if (takes_pairs(grid))
+        return axial_gauge_in(NULL, grid, vector_count, slice_count, 0).bytes;
+    int packed_fields = ((const gpu_grid *)grid)->storage == UNPACKED ? 0 : SPACE_DIRECTIONS;
+    return vectors_bytes(grid, vector_count, slice_count) +
+           packed_fields * slice_count * grid->link_slice_bytes;
 }
 
 static void wuppertal(struct grid *grid, struct vectors vectors, struct links links,
@@ -105,8 +114,7 @@ static void wuppertal(struct grid *grid, struct vectors vectors, struct links li
     for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
         steps.links[mu] = links_from_slice(grid, links.along[mu], smearing->first_slice);
 
-    if (!smearing->one_slice && steps.count >= LEAST_PAIRED_STEPS && own(grid).storage == 12 &&
-        pairs_possible(&grid->lattice)) {
+    if (!smearing->one_slice && steps.count >= LEAST_PAIRED_STEPS && takes_pairs(grid)) {
         take_double_steps(grid, steps,
                           axial_gauge_in(scratch, grid, vectors.count, vectors.slices, smearing->phase[2]));
         steps.count %= 2;

@@ -178,8 +178,10 @@ def test_a_thousand_configurations_leak_nothing(smearctl, tmp_path):
     pauses = {100: tmp_path / "conf.100", 1000: tmp_path / "conf.1000"}
     for number in range(1001):
         os.mkfifo(pauses[number]) if number in pauses else os.link(first, tmp_path / f"conf.{number}")
-    # AddressSanitizer would hold back what is freed.
-    program = smearctl.with_env(ASAN_OPTIONS="quarantine_size_mb=0:thread_local_quarantine_size_kb=0")
+    # AddressSanitizer would hold back what is freed, and keep a stack trace of each allocation.
+    program = smearctl.with_env(
+        ASAN_OPTIONS="quarantine_size_mb=0:thread_local_quarantine_size_kb=0:malloc_context_size=0"
+    )
     seen = []
     with program.start("run", "-e", SMEAR, "conf.*", "--device", "cpu", "--log", "log", "--quiet") as process:
         try:

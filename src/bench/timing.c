@@ -21,7 +21,7 @@ double copy_bandwidth(const struct device *device) {
     size_t bytes = MIN((size_t)COPY_BYTES, device->free_bytes() / 4);
     char *memory = device->allocate(2 * bytes);
     struct failure failure = {0};
-    double least = INFINITY;
+    double least = HUGE_VAL;
     if (memory && device->fill(memory, bytes, (struct transfer){.move = give_pattern}, &failure))
         for (int run = 0; run < COPY_RUNS; run++) {
             double start = clock_seconds();
@@ -57,7 +57,7 @@ bool time_case(const struct bench *bench, const struct bench_case *timed, enum p
         return false;
     struct engine_settings settings = bench->settings;
     settings.one_slab = timed->timed != NULL;
-    struct stopwatch watch = {timed->timed, INFINITY, failure};
+    struct stopwatch watch = {timed->timed, HUGE_VAL, failure};
     struct engine *engine = engine_create(plan, &settings, failure);
     for (int run = 0; run < bench->runs && !failure->kind; run++) {
         engine_run(engine, &(struct task){.path = bench->links->path,

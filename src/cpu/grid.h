@@ -23,7 +23,7 @@ static int piece_length(int extent, int pieces) {
 /* The cut that wastes the fewest lanes and, among those, has the least surface. */
 static int best_y_pieces(const int *extent) {
     int best = 1;
-    double least = INFINITY;
+    double least = HUGE_VAL;
     for (int pieces = 1; pieces <= LANES; pieces *= 2) {
         double y = piece_length(extent[1], pieces), z = piece_length(extent[2], LANES / pieces);
         double cost = y * z + (y + z) / (extent[1] + extent[2] + 1);

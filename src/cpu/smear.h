@@ -25,7 +25,8 @@ SITE_FN void prefetch_ahead(const struct link_update *update, const struct place
         const struct smear_pass *pass = task;                                                                \
         for (int i = 0; i < pass->update_count; i++) {                                                       \
             prefetch_ahead(&pass->updates[i], at);                                                           \
-            smear_link(pass, &pass->updates[i], (struct smear_kind){blend, ANY_PLANES, rectangles, 12}, at); \
+            smear_link(pass, &pass->updates[i],                                                              \
+                       (struct smear_kind){blend, ANY_PLANES, rectangles, UNPACKED}, at);                    \
         }                                                                                                    \
     }
 

@@ -15,7 +15,7 @@ struct slice_step {
 static void wuppertal_site(const void *task, const struct place *at, struct tally *tally) {
     (void)tally;
     const struct slice_step *step = task;
-    wuppertal_step(&step->hopping, step->links, 12, step->to, step->from, at);
+    wuppertal_step(&step->hopping, step->links, UNPACKED, step->to, step->from, at);
 }
 
 static size_t wuppertal_scratch_bytes(const struct grid *grid, int vector_count, int slice_count) {

@@ -64,8 +64,9 @@ static bool prepare_grid(struct engine *engine, const struct lattice *lattice, s
     const struct kernels *kernels = workshop->device->kernels(engine->plan->precision, lattice->colors);
     workshop->grid = kernels->grid_create(lattice, engine->plan->reconstruct);
     return workshop->grid ||
-           fail(failure, FAILURE_DATA, "%s has no memory left for the tables of this lattice",
-                workshop->device->name);
+           (workshop->device->wait(failure) &&
+            fail(failure, FAILURE_DATA, "%s has no memory left for the tables of this lattice",
+                 workshop->device->name));
 }
 
 static struct visit *visit_create(const struct task *task) {

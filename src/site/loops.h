@@ -101,8 +101,8 @@ SITE_FN void polyakov_space_site(const void *task, const struct place *at, struc
 
 SITE_FN matrix staple_difference(const struct staple_plane *plane, const struct place *at, struct hop tail,
                                  struct hop head) {
-    return add_weighted(completed(upper_staple(plane, 12, at, tail, head)), -1,
-                        completed(lower_staple(plane, 12, at, tail, head)));
+    return add_weighted(completed(upper_staple(plane, UNPACKED, at, tail, head)), -1,
+                        completed(lower_staple(plane, UNPACKED, at, tail, head)));
 }
 
 /* The Hermitian G with F = i G / 4. A leaf and its reverse differ only in sign here, so the two leaves that

@@ -4,6 +4,8 @@
 
 #include "site/place.h"
 
+/* Philox needs no x86 intrinsics, whose headers some versions of nvcc cannot read. */
+#define R123_USE_SSE 0
 #include <Random123/philox.h>
 
 /* Site numbers need at most 48 bits; `draw` takes the rest. */

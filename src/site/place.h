@@ -20,6 +20,9 @@
 #include "backend.h"
 #include "site/matrix.h"
 
+/* `storage` is the job's `reconstruct`: 18, 8, or this, for packed links that are like all others. */
+enum { UNPACKED = 12 };
+
 /* What an extent adds to coordinate + n to bring it back onto the lattice. */
 SITE_FN int wrapped_step(int coordinate, int n, int extent) {
     return n + (n > 0 && coordinate + n >= extent ? -extent : n < 0 && coordinate + n < 0 ? extent : 0);

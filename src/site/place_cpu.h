@@ -109,7 +109,7 @@ RARE_FN void gather_block(lane *to, const lane *field, int width, const struct p
     ptrdiff_t rows = at->y + hop.y + (ptrdiff_t)layout->y.piece * (at->z + hop.z);
     const lane *origin = field + (at->block + hop.blocks - rows * layout->extent[0]) * width;
     mask from_lane = y->lane + z->lane;
-#if __has_builtin(__builtin_shuffle)
+#ifndef __clang__
     if (y->one_block && z->one_block) {
         const lane *block = origin + (ptrdiff_t)(y->block[0] + z->block[0]) * width;
         for (int i = 0; i < width; i++)

@@ -3,7 +3,9 @@
  * Sites are in site order, in bundles of 32, and a slice is padded to whole bundles. A site's item is
  * cut into the widest chunks that divide it, and a bundle holds the first chunk of its 32 sites, then
  * the second, and so on. So a warp reads whole cache lines, at constant offsets from one address.
- * With 18 reals per link, a slice of a link field is twice as long: the last rows follow the others. */
+ * With 18 reals per link, a slice of a link field is twice as long: the last rows follow the others.
+ * A field's chunks are counted in 32 bits, which allows 32 GiB for each of the seven or more that a job
+ * holds. */
 #pragma once
 
 #include <type_traits>
@@ -50,23 +52,12 @@ struct hop {
     int sites;
 };
 
-SITE_FN struct place place_at(const struct layout *layout, int x, int y, int z, int first, int nth) {
-    int slice = first + nth, ring = layout->extent[TIME];
-    return {layout,
-            x,
-            y,
-            z,
-            slice < ring ? slice : slice - ring,
-            nth,
-            x + y * layout->stride[1] + z * layout->stride[2]};
-}
-
 SITE_FN struct place place_of_site(const struct layout *layout, int site, int first, int nth) {
     int row = divided(site, layout->by_extent[0]), z = divided(row, layout->by_extent[1]);
-    struct place at =
-        place_at(layout, site - row * layout->extent[0], row - z * layout->extent[1], z, first, nth);
-    at.site = site;
-    return at;
+    int slice = first + nth, ring = layout->extent[TIME];
+    return {layout, site - row * layout->extent[0],      row - z * layout->extent[1],
+            z,      slice < ring ? slice : slice - ring, nth,
+            site};
 }
 
 SITE_FN int coordinate(const struct place *at, int, int mu) {
