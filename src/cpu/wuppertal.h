@@ -1,10 +1,12 @@
-/* Wuppertal smearing on the CPU. A slice takes all its steps before the next begins, so that its links and
- * vectors stay in cache. */
+/* Wuppertal smearing on the CPU. A few slices take all their steps before the next begin, so that their links
+ * and vectors stay in cache. */
 #pragma once
 
 #include "base/stop.h"
 #include "cpu/sweep.h"
 #include "site/wuppertal.h"
+
+#include <sys/param.h>
 
 struct slice_step {
     struct hopping hopping;
@@ -18,29 +20,37 @@ static void wuppertal_site(const void *task, const struct place *at, struct tall
     wuppertal_step(&step->hopping, step->links, UNPACKED, step->to, step->from, at);
 }
 
+/* Enough to give many threads work between two barriers. */
+static int slices_together(const struct grid *grid, int slice_count) {
+    enum { SITES_TOGETHER = 1 << 15 };
+    return MIN(slice_count, MAX(1, SITES_TOGETHER / layout_of(grid)->volume));
+}
+
 static size_t wuppertal_scratch_bytes(const struct grid *grid, int vector_count, int slice_count) {
-    (void)slice_count;
-    return (size_t)vector_count * grid->vector_slice_bytes;
+    return (size_t)vector_count * (size_t)slices_together(grid, slice_count) * grid->vector_slice_bytes;
 }
 
 static void wuppertal(struct grid *grid, struct vectors vectors, struct links links,
                       const struct wuppertal *smearing, void *scratch) {
     size_t slice_bytes = grid->vector_slice_bytes;
     struct slice_step step = {.hopping = hopping_of(smearing)};
-    for (int k = 0; k < vectors.slices; k++) {
-        struct vectors home = vectors, away = {scratch, vectors.count, 1};
-        home.data = (char *)vectors.data + (size_t)k * slice_bytes;
+    for (int first = 0, count = 0; first < vectors.slices; first += count) {
+        count = slices_together(grid, vectors.slices - first);
+        struct vectors home = vectors, away = {scratch, vectors.count, count};
+        home.data = (char *)vectors.data + (size_t)first * slice_bytes;
         for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
-            step.links[mu] = links_from_slice(grid, links.along[mu], smearing->first_slice + k);
+            step.links[mu] = links_from_slice(grid, links.along[mu], smearing->first_slice + first);
         for (int n = 0; n < smearing->steps; n++) {
             if (!keep_going(&(struct failure){0}))
                 return;
             step.from = n % 2 ? away : home;
             step.to = n % 2 ? home : away;
-            sweep_sites((struct sweep){wuppertal_site, &step, 0, true}, grid, (struct slices){0, 1, 1}, NULL);
+            sweep_sites((struct sweep){wuppertal_site, &step, 0, true}, grid,
+                        (struct slices){0, count, count}, NULL);
         }
+        size_t bytes = (size_t)count * slice_bytes;
         for (size_t v = 0; smearing->steps % 2 && v < (size_t)vectors.count; v++)
-            memcpy((char *)home.data + v * (size_t)vectors.slices * slice_bytes,
-                   (char *)scratch + v * slice_bytes, slice_bytes);
+            memcpy((char *)home.data + v * (size_t)vectors.slices * slice_bytes, (char *)scratch + v * bytes,
+                   bytes);
     }
 }
