@@ -5,15 +5,20 @@
  * DDalphaAMG stores all sites, x fastest, each with U_mu(n) for mu = t, z, y, x; its header has t, z, y, x.
  */
 #include "base/memory.h"
+#include "base/pieces.h"
 #include "io/bytes.h"
 #include "io/format.h"
 #include "io/position.h"
 
 #include <complex.h>
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { PLAQUETTE_OFFSET = 16, HEADER_BYTES = 24, LINK_BYTES = 144, SITE_BYTES = DIRECTIONS * LINK_BYTES };
+
+enum { LEAST_SHARED_SITES = 1024 };
 
 struct order {
     const char *name, *plaquette_advice;
@@ -55,6 +60,22 @@ static void release(void *state) {
     free(cache);
 }
 
+/* Reads come one at a time, so each shares its work among a few threads. */
+static int reordering_threads(void) {
+    return MIN(omp_get_max_threads(), 4);
+}
+
+struct slice_read {
+    struct source *source;
+    uint64_t start;
+    unsigned char *to;
+};
+
+static bool read_piece(void *context, size_t offset, size_t bytes, struct failure *failure) {
+    const struct slice_read *slice = context;
+    return source_read(slice->source, slice->start + offset, bytes, slice->to + offset, failure);
+}
+
 static bool cache_slice(struct reader *reader, int t, struct failure *failure) {
     struct slice_cache *cache = reader->state;
     size_t bytes = slice_sites(&reader->file.lattice) * SITE_BYTES;
@@ -63,8 +84,8 @@ static bool cache_slice(struct reader *reader, int t, struct failure *failure) {
         return true;
     if (!cache->links[slot] && !(cache->links[slot] = malloc(bytes)))
         return fail(failure, FAILURE_DATA, "no memory to reorder a time slice of %zu bytes", bytes);
-    bool ok =
-        source_read(&reader->source, HEADER_BYTES + (uint64_t)t * bytes, bytes, cache->links[slot], failure);
+    struct slice_read slice = {&reader->source, HEADER_BYTES + (uint64_t)t * bytes, cache->links[slot]};
+    bool ok = for_each_piece(bytes, reordering_threads(), read_piece, &slice, failure);
     cache->time[slot] = ok ? t : -1;
     return ok;
 }
@@ -76,16 +97,19 @@ static bool gather_openqcd(struct field_file *file, int field, uint64_t site, si
     const struct slice_cache *cache = reader->state;
     const int *extent = file->lattice.extent;
     uint64_t slice_links = slice_sites(&file->lattice) * DIRECTIONS;
-    int at[DIRECTIONS];
-    site_position(&file->lattice, site, at);
-    int t = at[TIME];
+    int t = (int)(site / slice_sites(&file->lattice));
     if (!cache_slice(reader, t, failure) || !cache_slice(reader, (t + 1) % extent[TIME], failure))
         return false;
-    for (size_t i = 0; i < count; i++, next_position(&file->lattice, at))
-        for (int mu = 0; mu < DIRECTIONS; mu++, to += LINK_BYTES) {
+#pragma omp parallel for num_threads(reordering_threads()) if (count >= LEAST_SHARED_SITES)
+    for (size_t i = 0; i < count; i++) {
+        int at[DIRECTIONS];
+        site_position(&file->lattice, site + i, at);
+        for (int mu = 0; mu < DIRECTIONS; mu++) {
             uint64_t place = openqcd_place(extent, at, mu);
-            memcpy(to, cache->links[place / slice_links % 2] + place % slice_links * LINK_BYTES, LINK_BYTES);
+            memcpy(to + i * SITE_BYTES + mu * LINK_BYTES,
+                   cache->links[place / slice_links % 2] + place % slice_links * LINK_BYTES, LINK_BYTES);
         }
+    }
     return true;
 }
 
