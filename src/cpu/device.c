@@ -8,7 +8,7 @@
 #include "site/raw.h"
 
 #include <libdeflate.h>
-#include <omp.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -38,11 +38,6 @@ static const struct instruction_set {
 enum { HUGE_PAGE_BYTES = 1 << 21 };
 
 static const struct instruction_set *chosen_set;
-static int thread_count;
-
-int cpu_threads(void) {
-    return thread_count;
-}
 
 static const struct instruction_set *widest_set(void) {
     size_t widest = 0;
@@ -84,7 +79,7 @@ static bool copy_piece(void *context, size_t offset, size_t bytes, struct failur
 }
 
 static void copy(void *to, const void *from, size_t bytes) {
-    for_each_piece(bytes, thread_count, copy_piece, &(struct copy){to, from}, NULL);
+    for_each_piece(bytes, cpu_threads(), copy_piece, &(struct copy){to, from}, NULL);
 }
 
 struct direct_transfer {
@@ -99,7 +94,7 @@ static bool move_piece(void *context, size_t offset, size_t bytes, struct failur
 
 /* Transfers run beside the kernels, so they take only some of the threads. */
 static bool fill(void *memory, size_t bytes, struct transfer transfer, struct failure *failure) {
-    return for_each_piece(bytes, transfer.in_order ? 1 : (thread_count + 3) / 4, move_piece,
+    return for_each_piece(bytes, transfer.in_order ? 1 : (cpu_threads() + 3) / 4, move_piece,
                           &(struct direct_transfer){memory, transfer}, failure);
 }
 
@@ -123,7 +118,7 @@ static struct checksum checksum(const void *raw, struct encoding encoding, int c
     if (encoding.checksum == CHECKSUM_NONE)
         return total;
     size_t bytes = site_bytes(&encoding, colors), words = bytes / sizeof(uint32_t);
-#pragma omp parallel num_threads(thread_count) if (sites * bytes > PIECE_BYTES)
+#pragma omp parallel num_threads(cpu_threads()) if (sites * bytes > PIECE_BYTES)
     {
         struct checksum own = {0};
 #pragma omp for schedule(dynamic, 1024) nowait
@@ -143,7 +138,7 @@ static void recode_links(void *to, struct encoding to_encoding, const void *from
     size_t link_bytes = site_bytes(&to_encoding, colors) / DIRECTIONS;
     bool alike = from_encoding.precision == to_encoding.precision &&
                  from_encoding.big_endian == to_encoding.big_endian && from_encoding.rows == colors;
-#pragma omp parallel for num_threads(thread_count)                                                           \
+#pragma omp parallel for num_threads(cpu_threads())                                                          \
     schedule(dynamic, 4096) if (sites * link_bytes > PIECE_BYTES / 4)
     for (uint64_t link = 0; link < sites * DIRECTIONS; link++) {
         if (!(directions >> link % DIRECTIONS & 1))
@@ -174,9 +169,9 @@ const struct device *cpu_open(int threads) {
         .recode_links = recode_links,
         .wait = wait_for_nothing,
     };
-    thread_count = threads > 0 ? threads : omp_get_max_threads();
+    set_cpu_threads(threads);
     chosen_set = widest_set();
-    snprintf(device.name, sizeof device.name, "cpu (%s, %d thread%s)", chosen_set->name, thread_count,
-             thread_count == 1 ? "" : "s");
+    snprintf(device.name, sizeof device.name, "cpu (%s, %d thread%s)", chosen_set->name, cpu_threads(),
+             cpu_threads() == 1 ? "" : "s");
     return &device;
 }

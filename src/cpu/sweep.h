@@ -6,7 +6,7 @@
 #include "cpu/threads.h"
 
 /* Below this many blocks, waking other threads costs more than they save. */
-enum { LEAST_SHARED_BLOCKS = 128, SHARES_PER_THREAD = 8 };
+enum { LEAST_SHARED_BLOCKS = 128 };
 
 /* The far tail of a smeared point source underflows, and denormal numbers are a hundred times slower.
  * Returns the mode to restore. */
@@ -35,7 +35,25 @@ struct sweep {
     bool flushes_denormals;
 };
 
-static void sweep_row(const struct sweep *sweep, struct place at, struct sum *sums) {
+struct rows_task {
+    struct sweep sweep;
+    const struct layout *layout;
+    struct slices slices;
+    struct sum *row_sums;
+};
+
+static void sweep_row(void *context, long row) {
+    const struct rows_task *task = context;
+    const struct sweep *sweep = &task->sweep;
+    const struct layout *layout = task->layout;
+    int nth = (int)(row / layout->y.piece / layout->z.piece);
+    struct place at = {.layout = layout,
+                       .y = (int)(row % layout->y.piece),
+                       .z = (int)(row / layout->y.piece % layout->z.piece),
+                       .slice = (task->slices.first + nth) % task->slices.ring,
+                       .ring = task->slices.ring,
+                       .nth = nth};
+    struct sum *sums = task->row_sums + row * sweep->sum_count;
     struct tally tally = {0};
     unsigned mode = sweep->flushes_denormals ? flush_denormals() : 0;
     settle_place(&at, DIRECTIONS);
@@ -56,18 +74,8 @@ static void sweep_sites(struct sweep sweep, const struct grid *grid, struct slic
     long slice_rows = (long)layout->y.piece * layout->z.piece, rows = slice_rows * slices.count;
     struct sum *row_sums = allocate((size_t)(rows * sweep.sum_count), sizeof *row_sums);
 
-#pragma omp parallel for num_threads(cpu_threads()) if (rows * layout->extent[0] >= LEAST_SHARED_BLOCKS)     \
-    schedule(dynamic, rows / cpu_threads() / SHARES_PER_THREAD + 1)
-    for (long row = 0; row < rows; row++) {
-        int nth = (int)(row / slice_rows), within = (int)(row % slice_rows);
-        struct place at = {.layout = layout,
-                           .y = within % layout->y.piece,
-                           .z = within / layout->y.piece,
-                           .slice = (slices.first + nth) % slices.ring,
-                           .ring = slices.ring,
-                           .nth = nth};
-        sweep_row(&sweep, at, row_sums + row * sweep.sum_count);
-    }
+    struct rows_task task = {sweep, layout, slices, row_sums};
+    share_out(rows, rows * layout->extent[0] >= LEAST_SHARED_BLOCKS, sweep_row, &task);
 
     for (int nth = 0; nth < slices.count; nth++)
         for (int i = 0; i < sweep.sum_count; i++) {

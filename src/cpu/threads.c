@@ -1,0 +1,38 @@
+#include "cpu/threads.h"
+
+#include "base/memory.h"
+
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* A thread looks at no more shares than this, its own included. */
+enum { SHARES_IN_SIGHT = 16, CACHE_LINE_BYTES = 64 };
+
+static int thread_count;
+
+void set_cpu_threads(int threads) {
+    thread_count = threads > 0 ? threads : omp_get_max_threads();
+}
+
+int cpu_threads(void) {
+    return thread_count;
+}
+
+union share {
+    atomic_long taken;
+    char own_line[CACHE_LINE_BYTES];
+};
+
+void share_out(long count, bool in_parallel, void (*work)(void *context, long item), void *context) {
+    union share *shares = allocate((size_t)thread_count, sizeof *shares);
+#pragma omp parallel num_threads(thread_count) if (in_parallel)
+    for (int turn = 0, team = omp_get_num_threads(); turn < MIN(team, SHARES_IN_SIGHT); turn++) {
+        int owner = (omp_get_thread_num() + turn) % team;
+        long first = count * owner / team, length = count * (owner + 1) / team - first;
+        for (long n; shares[owner].taken < length && (n = shares[owner].taken++) < length;)
+            work(context, first + n);
+    }
+    free(shares);
+}
