@@ -143,6 +143,25 @@ static void conclude(void *visit) {
     results_conclude(visit);
 }
 
+struct conclusion {
+    struct worker *closer;
+    uint64_t ticket;
+};
+
+static void await_conclusion(void *context) {
+    struct conclusion *conclusion = context;
+    worker_wait(conclusion->closer, conclusion->ticket);
+    free(conclusion);
+}
+
+/* The next configuration is read and computed meanwhile, but not written: on a disk that is nearly full it
+ * would take the room that this one needs to finish. */
+static void conclude_in_background(struct engine *engine, struct visit *visit) {
+    struct conclusion *conclusion = allocate(1, sizeof *conclusion);
+    *conclusion = (struct conclusion){engine->closer, worker_submit(engine->closer, conclude, visit)};
+    worker_submit(engine->workshop.writer, await_conclusion, conclusion);
+}
+
 void engine_run(struct engine *engine, const struct task *task) {
     struct visit *visit = visit_create(task);
     if (plan_visit(engine, visit))
@@ -153,7 +172,7 @@ void engine_run(struct engine *engine, const struct task *task) {
     if (engine->settings.split)
         results_conclude(visit);
     else
-        worker_submit(engine->closer, conclude, visit);
+        conclude_in_background(engine, visit);
 }
 
 void engine_flush(struct engine *engine) {
@@ -162,6 +181,7 @@ void engine_flush(struct engine *engine) {
 
 void engine_destroy(struct engine *engine) {
     struct workshop *workshop = &engine->workshop;
+    worker_finish(workshop->writer);
     worker_stop(engine->closer);
     worker_stop(workshop->writer);
     worker_stop(workshop->reader);
