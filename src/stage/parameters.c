@@ -38,6 +38,11 @@ int parameter_keyword(struct stage *stage, const char *name, const char *const *
     return index;
 }
 
+int parameter_added_keyword(struct stage *stage, const char *name, const char *const *keywords, int absent) {
+    bool is_default = element_keyword(stage->element, name, keywords, absent) == absent;
+    return is_default ? absent : parameter_keyword(stage, name, keywords, absent);
+}
+
 bool parameter_steps(struct stage *stage, struct failure *failure) {
     stage->steps = 1;
     return parameter_optional_integer(stage, "steps", 0, MAX_SMEARING_STEPS, &stage->steps, failure);

@@ -17,6 +17,10 @@ bool parameter_optional_integer(struct stage *stage, const char *name, long leas
                                 struct failure *failure);
 int parameter_keyword(struct stage *stage, const char *name, const char *const *keywords, int absent);
 
+/* For an attribute that is added to a released element. It is noted only where it differs from its default,
+ * so jobs that do not use it keep their fingerprints. The default must mean what the element did before. */
+int parameter_added_keyword(struct stage *stage, const char *name, const char *const *keywords, int absent);
+
 /* The attributes that many elements share. */
 bool parameter_steps(struct stage *stage, struct failure *failure);
 void parameter_label(struct stage *stage);
