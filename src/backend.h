@@ -113,6 +113,19 @@ enum { CLOVER_ENERGY, CLOVER_CHARGE, CLOVER_SUMS };
 enum { COMPLEX_RE, COMPLEX_IM, COMPLEX_SUMS };
 enum { MOMENT_DENSITY, MOMENT_DENSITY_R2, MOMENT_AMPLITUDE, MOMENT_AMPLITUDE_R2, MOMENT_SUMS };
 
+enum { STORED_PLAQUETTE, STORED_TRACE, STORED_SUMS };
+enum { SITES_NOT_FINITE, SITES_NOT_ZERO, SITES_NOT_FAINT, SITE_COUNTS };
+
+/* Whether numbers survive a change of precision. They underflow if a slice is not zero, but has no number
+ * that the lower precision holds with all its digits. */
+enum conversion { CONVERSION_OK, CONVERSION_OVERFLOWS, CONVERSION_UNDERFLOWS };
+
+/* The vectors of a site in a file: number i is vector from[i] of a set, or zero if that is negative. */
+enum { MAX_ORDERED_VECTORS = 48 };
+struct vector_order {
+    int16_t from[MAX_ORDERED_VECTORS];
+};
+
 /* A stored link may miss SU(Nc) by this much in any element of U U^+ - 1 or of its last row. */
 #define UNITARITY_TOLERANCE 1e-4
 
@@ -133,6 +146,10 @@ struct kernels {
     /* Writes only the set of `directions`, those in `negated` with a minus sign, with all rows. */
     void (*encode_links)(struct grid *grid, void *raw, struct encoding encoding, struct links links,
                          unsigned directions, unsigned negated, struct slices slices);
+    /* Re Tr of the six plaquettes and the four links at each site, from all rows as they are stored. `raw`
+     * holds `count` slices, and the spatial links of the next. */
+    void (*measure_stored_links)(struct grid *grid, const void *raw, struct encoding encoding, int count,
+                                 struct sum *sums);
     /* SU(Nc) matrices from the rows of bias * 1 + Gaussian noise: Haar-distributed at bias 0. */
     void (*random_links)(struct grid *grid, struct links links, struct noise noise, double bias,
                          struct slices slices);
@@ -163,12 +180,13 @@ struct kernels {
     void (*unit_source)(struct grid *grid, struct vectors vectors, const int *position);
     /* Up to 4 vectors, the spins, of independent `roots`-th roots of 1; roots is 2 or 4. */
     void (*noise_source)(struct grid *grid, struct vectors vectors, struct noise noise, int roots);
-    /* Vector v is number first + v of the encoding's vectors at each site. Encoding zeroes the others.
-     * Both wait, and return false if a number is not finite in its new precision. */
-    bool (*decode_vectors)(struct grid *grid, struct vectors vectors, const void *raw,
-                           struct encoding encoding, int first);
-    bool (*encode_vectors)(struct grid *grid, void *raw, struct encoding encoding, struct vectors vectors,
-                           int first);
+    /* The vectors are those of the encoding: in turn, unless there is an `order`. Both wait. */
+    enum conversion (*decode_vectors)(struct grid *grid, struct vectors vectors, const void *raw,
+                                      struct encoding encoding);
+    enum conversion (*encode_vectors)(struct grid *grid, void *raw, struct encoding encoding,
+                                      struct vectors vectors, const struct vector_order *order);
+    /* SITE_COUNTS sums. A site is faint if none of its numbers reaches `least` in size. */
+    void (*count_sites)(struct grid *grid, struct vectors vectors, double least, struct sum *sums);
 
     /* Smears in place. May leave the vectors unfinished once a stop is requested (base/stop.h). */
     size_t (*wuppertal_scratch_bytes)(const struct grid *grid, int vector_count, int slice_count);

@@ -234,7 +234,9 @@ def test_fermions(smearctl, tmp_path, name):
     records, expected = FERMIONS[name]
     lime.write(tmp_path / "in", records)
     lime.write_gauge(tmp_path / "links", SU3)
-    out = smearctl.run('<source type="file" file="in"><write-source file="out"/></source>', "links")
+    out = smearctl.run(
+        '<source type="file" file="in"><write-source file="out" format="scidac"/></source>', "links"
+    )
     assert out.event("source-file")["checksum"] == "ok"
     assert np.array_equal(lime.read_fermions(tmp_path / "out"), expected)
     smearctl("diff", "-", "out", "--tolerance", "0", stdin=pack(records))
@@ -246,7 +248,8 @@ def test_chroma_propagator_is_smeared_in_its_sink_colour(smearctl, tmp_path, col
     propagator = fields.gaussian((*DIMS[::-1], 4, 4, colors, colors), 5)
     lime.write(tmp_path / "whole", formats.propagator(propagator))
     lime.write_fermions(tmp_path / "column", [propagator[..., 2, :, 1]])
-    source = '<source type="file" file="{0}"><wuppertal alpha="0.3"/><write-source file="{0}.out"/></source>'
+    source = '<source type="file" file="{0}"><wuppertal alpha="0.3"/>'
+    source += '<write-source file="{0}.out" format="scidac"/></source>'
     smearctl.run(
         source.format("whole") + source.format("column"), lime.write_gauge(tmp_path / "links", links)
     )

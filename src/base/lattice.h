@@ -27,6 +27,8 @@ struct lattice {
     int colors; /* 2 or 3 */
 };
 
+enum { MAX_COLORS = 3 };
+
 /* Kernels index a slice with 32 bits. */
 enum { MAX_SLICE_SITES = 1 << 26 };
 
@@ -49,6 +51,10 @@ struct checksum {
     uint32_t a, b;
 };
 
+PORTABLE bool checksums_equal(struct checksum one, struct checksum other) {
+    return one.a == other.a && one.b == other.b;
+}
+
 /* The checksum of two disjoint parts of a payload, in either order. That of no part is {0, 0}. */
 PORTABLE struct checksum checksum_join(enum checksum_kind kind, struct checksum one, struct checksum other) {
     struct checksum both = {kind == CHECKSUM_NERSC ? one.a + other.a : one.a ^ other.a, one.b ^ other.b};
@@ -63,7 +69,7 @@ struct encoding {
     int rows;        /* links only: rows stored of each, `colors` or `colors - 1` */
     int vectors;     /* fermions only: colour vectors per site, such as 4 for a Dirac field */
     bool propagator; /* fermions only: each `colors` vectors are the columns of a row-major matrix */
-    int spins;       /* fermions only, for labels: 4 or 1; 0 means 4 if that divides `vectors` */
+    int spins;       /* fermions only: 4 or 1 */
 };
 
 PORTABLE size_t site_bytes(const struct encoding *encoding, int colors) {

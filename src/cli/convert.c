@@ -24,7 +24,7 @@ static bool can_write(const char *path, const char *format, const struct field_f
                                            .format = format,
                                            .lattice = input->lattice,
                                            .field_count = 1,
-                                           .encodings = &(struct encoding){.precision = precision},
+                                           .fields = &(struct written_field){.encoding.precision = precision},
                                            .fingerprint = "",
                                            .stages = ""};
     field_writer_destroy(field_writer_plan(path, &description, failure));

@@ -75,7 +75,7 @@ static void make_random_slice(const struct workspace *work, uint64_t seed, int t
 
 static bool write_links(struct field_writer *writer, const struct request *request, struct failure *failure) {
     const struct lattice *lattice = &request->lattice;
-    struct encoding encoding = writer->encodings[0];
+    struct encoding encoding = writer->fields[0].encoding;
     uint64_t sites = slice_sites(lattice);
     size_t bytes = sites * site_bytes(&encoding, lattice->colors);
     struct workspace work = {0};
@@ -100,12 +100,13 @@ static void generate(const char *path, const struct request *request, struct fai
                       ? text_copy("<generate links=\"unit\"/>")
                       : text_format("<generate links=\"random\" seed=\"%" PRIu64 "\"/>", request->seed);
     char *fingerprint = text_format("%016" PRIx64, hash_text(HASH_START, stage));
+    struct written_field links = {.encoding.precision = request->precision,
+                                  .time_count = request->lattice.extent[TIME]};
     struct file_description description = {.kind = FIELD_GAUGE,
                                            .format = "ildg",
                                            .lattice = request->lattice,
                                            .field_count = 1,
-                                           .encodings = &(struct encoding){.precision = request->precision},
-                                           .time_count = request->lattice.extent[TIME],
+                                           .fields = &links,
                                            .fingerprint = fingerprint,
                                            .stages = stage};
     struct field_writer *writer = field_writer_plan(path, &description, failure);

@@ -1,6 +1,7 @@
 /* smearctl info: describes and verifies files. */
 #include "base/memory.h"
 #include "base/sum.h"
+#include "base/text_file.h"
 #include "cli/field_scan.h"
 #include "cli/inline_job.h"
 #include "cli/options.h"
@@ -30,6 +31,7 @@ static void put_checksum(json_t *facts, const char *key, enum checksum_kind kind
 static void describe_field(json_t *facts, const struct field_file *file) {
     const int *extent = file->lattice.extent;
     const struct encoding *encoding = &file->fields->encoding;
+    const struct ensemble_labels *ensemble = &file->ensemble;
     put_text(facts, "format", file->format);
     put_text(facts, "kind", file->kind == FIELD_GAUGE ? "gauge" : "fermion");
     json_object_set_new(facts, "dims", json_pack("[iiii]", extent[0], extent[1], extent[2], extent[TIME]));
@@ -38,7 +40,14 @@ static void describe_field(json_t *facts, const struct field_file *file) {
     put_text(facts, "byte_order", encoding->big_endian ? "big-endian" : "little-endian");
     if (file->kind == FIELD_GAUGE) {
         put_integer(facts, "rows", (uint64_t)encoding->rows);
+        put_text(facts, "ensemble_id", *ensemble->id ? ensemble->id : NULL);
+        put_text(facts, "ensemble_label", *ensemble->label ? ensemble->label : NULL);
+        if (ensemble->sequence_number > 0)
+            put_integer(facts, "sequence_number", (uint64_t)ensemble->sequence_number);
     } else {
+        put_text(facts, "solver_format", file->solver_format);
+        if (file->gauge_checksum.kind != CHECKSUM_NONE)
+            put_checksum(facts, "gauge_checksum", file->gauge_checksum.kind, file->gauge_checksum.sum);
         put_integer(facts, "fields", (uint64_t)file->field_count);
         put_integer(facts, "spins", (uint64_t)encoding->spins);
         put_integer(facts, "vectors_per_site", (uint64_t)encoding->vectors);
@@ -47,10 +56,12 @@ static void describe_field(json_t *facts, const struct field_file *file) {
 
 /* What a pipe shows only at its end. */
 static void describe_container(json_t *facts, const struct field_file *file) {
+    struct ancestry_text ancestry = ancestry_text(&file->ancestry);
     if (file->bytes > 0)
         put_integer(facts, "bytes", file->bytes);
     put_text(facts, "history", file->history);
-    put_text(facts, "input_checksum", file->history_input);
+    if (file->ancestry.files->kind != CHECKSUM_NONE)
+        put_text(facts, "input_checksum", text_trim(ancestry.input));
     if (file->record_count == 0)
         return;
     json_t *records = json_array();

@@ -204,16 +204,15 @@ bool field_file_read(struct field_file *file, int field, uint64_t offset, size_t
     return true;
 }
 
-static bool fail_checksum(const struct field_file *file, int field, bool unreadable, struct checksum computed,
-                          struct failure *failure) {
+static bool fail_checksum(const struct field_file *file, int field, const struct checksum *stated,
+                          struct checksum computed, struct failure *failure) {
     static const char remedy[] = "copy it again or, if you trust the data, give --ignore-checksum";
-    const struct stored_field *stored = &file->fields[field];
-    if (unreadable)
+    enum checksum_kind kind = file->fields[field].encoding.checksum;
+    if (!stated)
         fail(failure, FAILURE_DATA, "its checksum is unreadable: the file is damaged; %s", remedy);
     else
         fail(failure, FAILURE_DATA, "checksum mismatch (stored %s, computed %s): the file is damaged; %s",
-             checksum_text(stored->encoding.checksum, stored->checksum).text,
-             checksum_text(stored->encoding.checksum, computed).text, remedy);
+             checksum_text(kind, *stated).text, checksum_text(kind, computed).text, remedy);
     if (file->field_count > 1)
         fail_within(failure, "field %d", field);
     return fail_in_file(file, failure);
@@ -231,10 +230,12 @@ bool field_file_verify(struct field_file *file, int field, struct checksum compu
         return true;
     if (placement->checksum && !placement->checksum(file, field, &computed, failure))
         return fail_in_file(file, failure);
-    bool equal = stored->has_checksum && stored->checksum.a == computed.a && stored->checksum.b == computed.b;
-    *verdict = equal ? VERDICT_OK : VERDICT_IGNORED;
-    return equal || reader->options.ignore_checksum ||
-           fail_checksum(file, field, placement->checksum_unreadable, computed, failure);
+    bool equal = checksums_equal(stored->checksum, computed);
+    *verdict = equal && !placement->checksum_unreadable && !placement->has_other_checksum ? VERDICT_OK
+                                                                                          : VERDICT_IGNORED;
+    const struct checksum *wrong = equal ? &placement->other_checksum : &stored->checksum;
+    return *verdict == VERDICT_OK || reader->options.ignore_checksum ||
+           fail_checksum(file, field, placement->checksum_unreadable ? NULL : wrong, computed, failure);
 }
 
 void field_file_close(struct field_file *file) {
@@ -248,7 +249,7 @@ void field_file_close(struct field_file *file) {
         free(file->records[i].type);
     free(file->records);
     free(file->history);
-    free(file->history_input);
+    free(file->ensemble.xlf_info);
     free(file->fields);
     free((char *)file->path);
     free(reader->placements);

@@ -7,6 +7,8 @@
 
 #include "base/failure.h"
 #include "base/lattice.h"
+#include "io/ancestry.h"
+#include "io/ensemble_labels.h"
 
 /* FIELD_ANY asks for a file's gauge field or, if it has none, its fermions. */
 enum field_kind { FIELD_GAUGE, FIELD_FERMION, FIELD_ANY };
@@ -26,6 +28,7 @@ struct read_options {
     int extent[DIRECTIONS]; /* for files that do not say; zeros if not given */
     const char *format;     /* NULL: by content */
     bool ignore_checksum;
+    bool solutions_only; /* leaves out the sources of a file of source and solution pairs */
 };
 
 enum checksum_verdict { VERDICT_OK, VERDICT_ABSENT, VERDICT_IGNORED };
@@ -39,13 +42,18 @@ struct stated_value {
 struct stored_field {
     struct encoding encoding;
     int first_time, time_count; /* the slices that are stored; the others are zero */
+    bool is_sub_box;            /* it is stored as a SciDAC sub-box */
     bool has_checksum;          /* of a pipe, known once it is verified */
     struct checksum checksum;   /* as the file states it */
+    bool is_source;             /* the source of a source and solution pair */
+    int number;                 /* Nc * spin + colour, if the record is labelled with them; else -1 */
 };
 
 struct lime_record {
     char *type;
-    uint64_t bytes;
+    uint64_t offset, bytes; /* of its content */
+    bool begins_message, ends_message;
+    int checksum_of; /* for a checksum: the number of the record that it covers; else -1 */
 };
 
 struct field_file {
@@ -62,9 +70,16 @@ struct field_file {
     struct stated_value link_trace; /* mean Re Tr / Nc of the links as stored */
     const char *plaquette_advice;   /* what else than damage a wrong plaquette can mean, or NULL */
 
-    char *history;       /* if smearctl wrote the file: one well-formed XML element; else NULL */
-    char *history_input; /* and the checksum of the input it was made from, as text, or NULL */
-    int record_count;    /* LIME files only; of a pipe, complete once it is verified */
+    struct ensemble_labels ensemble;
+
+    /* Fermions only. */
+    const char *solver_format; /* the output format that is the file's own: scidac, etmc, chroma, ... */
+    bool has_one_parity;
+    struct file_checksum gauge_checksum; /* of the links that the solver used, if it says */
+
+    char *history;            /* if smearctl wrote the file: one well-formed XML element; else NULL */
+    struct ancestry ancestry; /* and what it was made from; of a pipe, known once it is verified */
+    int record_count;         /* LIME files only; of a pipe, complete once it is verified */
     struct lime_record *records;
 
     /* If the caller sets it, this is shown each piece that is read, on the thread that read it. */

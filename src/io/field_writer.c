@@ -1,8 +1,10 @@
 #include "io/format.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/stop.h"
 #include "io/checksum.h"
+#include "io/history.h"
 #include "io/sink.h"
 #include "io/stream.h"
 
@@ -10,18 +12,21 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-enum { BLOCK_BYTES = 4096, HELD_BYTES = 8 };
+enum { BLOCK_BYTES = 4096, HELD_BYTES = 8, OPENING_BYTES = 1 << 16, COPIED_BYTES = 1 << 21 };
 
 static const struct {
     const char *name;
     enum field_kind kind;
     const struct output_format *format;
 } formats[] = {
-    {"ildg", FIELD_GAUGE, &scidac_output}, {"nersc", FIELD_GAUGE, &nersc_output},
-    {"milc", FIELD_GAUGE, &milc_output},   {"scidac", FIELD_FERMION, &scidac_output},
-    {"etmc", FIELD_FERMION, &etmc_output},
+    {"ildg", FIELD_GAUGE, &scidac_output},        {"nersc", FIELD_GAUGE, &nersc_output},
+    {"milc", FIELD_GAUGE, &milc_output},          {"scidac", FIELD_FERMION, &scidac_output},
+    {"etmc", FIELD_FERMION, &etmc_output},        {"chroma", FIELD_FERMION, &chroma_output},
+    {"milc", FIELD_FERMION, &milc_source_output}, {"grid", FIELD_FERMION, &grid_output},
+    {"quda", FIELD_FERMION, &scidac_output},
 };
 
 struct writer {
@@ -54,20 +59,20 @@ static bool fail_in_output(const struct field_writer *writer, struct failure *fa
 
 static uint64_t bytes_of_slices(const struct file_description *description, int field, int count) {
     return (uint64_t)count * slice_sites(&description->lattice) *
-           site_bytes(&description->encodings[field], description->lattice.colors);
+           site_bytes(&description->fields[field].encoding, description->lattice.colors);
 }
 
 uint64_t stored_bytes(const struct file_description *description, int field) {
+    const struct written_field *written = &description->fields[field];
     return bytes_of_slices(description, field,
-                           description->sub_box ? description->time_count
-                                                : description->lattice.extent[TIME]);
+                           written->sub_box ? written->time_count : description->lattice.extent[TIME]);
 }
 
 /* Where the slice `first_time` of a field lies in the file. */
 static uint64_t data_offset(const struct writer *writer, int field) {
-    const struct file_description *description = &writer->contents.description;
+    const struct written_field *written = &writer->public.fields[field];
     return writer->payload_offsets[field] +
-           bytes_of_slices(description, field, description->sub_box ? 0 : description->first_time);
+           bytes_of_slices(&writer->contents.description, field, written->sub_box ? 0 : written->first_time);
 }
 
 static uint64_t metadata_offset(const struct writer *writer, int field) {
@@ -76,32 +81,83 @@ static uint64_t metadata_offset(const struct writer *writer, int field) {
                : writer->payload_offsets[field - 1] + stored_bytes(&writer->contents.description, field - 1);
 }
 
-/* The caller frees the bytes. */
-static char *metadata(const struct writer *writer, int field, size_t *bytes) {
+typedef bool byte_writer(struct writer *writer, uint64_t offset, const void *from, size_t bytes,
+                         struct failure *failure);
+
+struct metadata {
+    struct printer printer; /* first, so that each points to the other */
+    struct writer *writer;
+    byte_writer *write; /* NULL: the bytes are only counted */
+    uint64_t offset;
     char *text;
-    FILE *out = required(open_memstream(&text, bytes));
-    writer->format->print_metadata(&writer->contents, field, out);
-    return required(fclose(out) == 0 ? text : NULL);
+    size_t text_bytes;
+};
+
+static void pass_on(struct metadata *metadata, const void *from, size_t bytes) {
+    if (metadata->write && bytes > 0 && !metadata->printer.failure->kind)
+        metadata->write(metadata->writer, metadata->offset, from, bytes, metadata->printer.failure);
+    metadata->offset += bytes;
+}
+
+static void pass_on_text(struct metadata *metadata) {
+    required(fflush(metadata->printer.out) == 0 ? metadata->text : NULL);
+    pass_on(metadata, metadata->text, metadata->text_bytes);
+    rewind(metadata->printer.out);
+}
+
+void print_copy(struct printer *printer, struct source *source, uint64_t offset, uint64_t bytes) {
+    struct metadata *metadata = (struct metadata *)printer;
+    pass_on_text(metadata);
+    if (!metadata->write) {
+        metadata->offset += bytes;
+        return;
+    }
+    void *piece = allocate(1, MIN(bytes, COPIED_BYTES));
+    for (uint64_t done = 0; done < bytes && !printer->failure->kind; done += COPIED_BYTES) {
+        size_t count = MIN(bytes - done, COPIED_BYTES);
+        source_read(source, offset + done, count, piece, printer->failure);
+        pass_on(metadata, piece, count);
+    }
+    free(piece);
+}
+
+/* Prints what comes before the payload of `field`, and returns the offset at which that ends. */
+static uint64_t print_metadata(struct writer *writer, int field, byte_writer *write,
+                               struct failure *failure) {
+    struct metadata metadata = {.printer.failure = failure,
+                                .writer = writer,
+                                .write = write,
+                                .offset = metadata_offset(writer, field)};
+    metadata.printer.out = required(open_memstream(&metadata.text, &metadata.text_bytes));
+    writer->format->print_metadata(&writer->contents, field, &metadata.printer);
+    pass_on_text(&metadata);
+    fclose(metadata.printer.out);
+    free(metadata.text);
+    return metadata.offset;
 }
 
 /* Joins the zero slices into the checksums of the fields before `end`. */
 static void complete_checksums(struct writer *writer, int end) {
-    const struct file_description *description = &writer->contents.description;
-    uint64_t slice = slice_sites(&description->lattice), before = slice * (uint64_t)description->first_time;
-    uint64_t after = before + slice * (uint64_t)description->time_count;
-    for (; !description->sub_box && writer->completed_fields < end; writer->completed_fields++) {
-        struct checksum *sum = &writer->public.checksums[writer->completed_fields];
-        size_t size =
-            site_bytes(&description->encodings[writer->completed_fields], description->lattice.colors);
+    const struct lattice *lattice = &writer->contents.description.lattice;
+    for (; writer->completed_fields < end; writer->completed_fields++) {
+        const struct written_field *field = &writer->public.fields[writer->completed_fields];
+        if (field->sub_box)
+            continue;
+        uint64_t before = slice_sites(lattice) * (uint64_t)field->first_time;
+        uint64_t after = before + slice_sites(lattice) * (uint64_t)field->time_count;
+        size_t size = site_bytes(&field->encoding, lattice->colors);
         struct checksum zeros =
             checksum_join(CHECKSUM_SCIDAC, scidac_zeros_checksum(0, before, size),
-                          scidac_zeros_checksum(after, lattice_sites(&description->lattice) - after, size));
+                          scidac_zeros_checksum(after, lattice_sites(lattice) - after, size));
+        struct checksum *sum = &writer->public.checksums[writer->completed_fields];
         *sum = checksum_join(CHECKSUM_SCIDAC, *sum, zeros);
     }
 }
 
 static const struct output_format *format_for(const char *path, const struct file_description *description,
                                               struct failure *failure) {
+    if (!description->format)
+        return &as_stored_output;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         const struct output_format *format = formats[i].format;
         if (formats[i].kind != description->kind || strcasecmp(formats[i].name, description->format) != 0)
@@ -113,28 +169,27 @@ static const struct output_format *format_for(const char *path, const struct fil
         }
         return !format->accepts || format->accepts(description, failure) ? format : NULL;
     }
-    fail(failure, FAILURE_USAGE, "cannot write the format \"%s\"; choose %s", description->format,
-         description->kind == FIELD_GAUGE ? "ildg, nersc or milc" : "scidac or etmc");
+    fail(failure, FAILURE_USAGE, "cannot write the format \"%s\"", description->format);
     return NULL;
 }
 
 static void keep_description(struct writer *writer, const struct file_description *given) {
     size_t count = (size_t)given->field_count;
-    struct encoding *encodings = writer->public.encodings = allocate(count, sizeof *encodings);
+    struct written_field *fields = writer->public.fields = allocate(count, sizeof *fields);
     for (size_t i = 0; i < count; i++) {
-        encodings[i] = given->encodings[i];
-        encodings[i].big_endian = writer->format->big_endian;
-        encodings[i].checksum = writer->format->checksum;
-        encodings[i].rows = given->kind == FIELD_GAUGE ? given->lattice.colors : 0;
+        fields[i] = given->fields[i];
+        fields[i].encoding.big_endian = writer->format->big_endian;
+        fields[i].encoding.checksum = writer->format->checksum;
+        fields[i].encoding.rows = given->kind == FIELD_GAUGE ? given->lattice.colors : 0;
     }
     writer->contents.checksums = writer->public.checksums = allocate(count, sizeof(struct checksum));
+    writer->contents.history = history_compose(given);
     struct file_description *kept = &writer->contents.description;
     *kept = *given;
     kept->format = NULL;
-    kept->encodings = encodings;
+    kept->fields = fields;
     kept->fingerprint = text_copy(given->fingerprint);
     kept->stages = text_copy(given->stages);
-    kept->input_history = given->input_history ? text_copy(given->input_history) : NULL;
 }
 
 /* Counts the disk blocks that a range touches, beyond those of the ranges before it. */
@@ -145,25 +200,24 @@ static void count_blocks(struct field_writer *writer, uint64_t offset, uint64_t 
     *counted_to = end;
 }
 
-static void lay_out(struct writer *writer) {
+static bool lay_out(struct writer *writer, struct failure *failure) {
     const struct file_description *description = &writer->contents.description;
     struct field_writer *public = &writer->public;
     uint64_t counted_to = 0;
     writer->payload_offsets = allocate((size_t)description->field_count, sizeof *writer->payload_offsets);
     for (int field = 0; field <= description->field_count; field++) {
-        size_t bytes;
-        free(metadata(writer, field, &bytes));
+        uint64_t bytes = print_metadata(writer, field, NULL, failure) - public->bytes;
         count_blocks(public, public->bytes, bytes, &counted_to);
         public->bytes += bytes;
         if (field == description->field_count)
             break;
         writer->payload_offsets[field] = public->bytes;
         count_blocks(public, data_offset(writer, field),
-                     bytes_of_slices(description, field, description->time_count), &counted_to);
+                     bytes_of_slices(description, field, public->fields[field].time_count), &counted_to);
         public->bytes += stored_bytes(description, field);
     }
-    if (public->allocated_bytes > public->bytes)
-    public->allocated_bytes = public->bytes;
+    public->allocated_bytes = MIN(public->allocated_bytes, public->bytes);
+    return !failure->kind;
 }
 
 struct field_writer *field_writer_plan(const char *path, const struct file_description *description,
@@ -180,8 +234,11 @@ struct field_writer *field_writer_plan(const char *path, const struct file_descr
     *writer = (struct writer){
         .public = public, .format = format, .lock = PTHREAD_MUTEX_INITIALIZER, .descriptor = -1};
     keep_description(writer, description);
-    lay_out(writer);
-    return &writer->public;
+    if (lay_out(writer, failure))
+        return &writer->public;
+    fail_in_output(&writer->public, failure);
+    field_writer_destroy(&writer->public);
+    return NULL;
 }
 
 bool field_writer_create(struct field_writer *public, struct failure *failure) {
@@ -215,8 +272,9 @@ static bool put_in_file(struct writer *writer, uint64_t offset, const void *from
            fail_errno(failure, "cannot write");
 }
 
-static bool emit(struct writer *writer, const void *from, size_t bytes, struct failure *failure) {
-    writer->position += bytes;
+static bool emit(struct writer *writer, uint64_t offset, const void *from, size_t bytes,
+                 struct failure *failure) {
+    writer->position = offset + bytes;
     return stream_write(STDOUT_FILENO, from, bytes, failure);
 }
 
@@ -231,12 +289,11 @@ static bool stream_up_to(struct writer *writer, uint64_t offset, struct failure 
         uint64_t next_metadata = metadata_offset(writer, writer->begun_fields);
         size_t bytes = (next_metadata < offset ? next_metadata : offset) - writer->position;
         if (bytes > 0) {
-            ok = emit(writer, zeros, bytes < sizeof zeros ? bytes : sizeof zeros, failure);
+            ok = emit(writer, writer->position, zeros, MIN(bytes, sizeof zeros), failure);
         } else {
             complete_checksums(writer, writer->begun_fields);
-            char *text = metadata(writer, writer->begun_fields++, &bytes);
-            ok = emit(writer, text, bytes, failure);
-            free(text);
+            print_metadata(writer, writer->begun_fields++, emit, failure);
+            ok = !failure->kind;
         }
     }
     return ok;
@@ -246,7 +303,7 @@ static bool stream_up_to(struct writer *writer, uint64_t offset, struct failure 
 static bool put_in_stream(struct writer *writer, uint64_t offset, const unsigned char *from, size_t bytes,
                           struct failure *failure) {
     size_t held = bytes < HELD_BYTES ? bytes : HELD_BYTES;
-    if (!stream_up_to(writer, offset, failure) || !emit(writer, from, bytes - held, failure))
+    if (!stream_up_to(writer, offset, failure) || !emit(writer, offset, from, bytes - held, failure))
         return false;
     memcpy(writer->held, from + bytes - held, held);
     writer->held_bytes = held;
@@ -254,9 +311,20 @@ static bool put_in_stream(struct writer *writer, uint64_t offset, const unsigned
     return true;
 }
 
+/* The first piece is longer than what is hashed, however the payload is cut. */
+static uint64_t hash_opening(const struct file_description *description, const unsigned char *piece,
+                             size_t bytes) {
+    uint64_t hash = HASH_START, count = MIN(MIN(bytes, OPENING_BYTES), bytes_of_slices(description, 0, 1));
+    for (uint64_t i = 0; i < count; i++)
+        hash = hash_byte(hash, piece[i]);
+    return hash;
+}
+
 bool field_writer_write(struct field_writer *public, int field, uint64_t offset, size_t bytes,
                         const void *from, struct failure *failure) {
     struct writer *writer = writer_of(public);
+    if (writer->contents.description.kind == FIELD_GAUGE && offset == 0)
+        writer->contents.opening_hash = hash_opening(&writer->contents.description, from, bytes);
     uint64_t place = data_offset(writer, field) + offset;
     return bytes == 0 ||
            (keep_going(failure) && (public->in_order ? put_in_stream(writer, place, from, bytes, failure)
@@ -282,11 +350,8 @@ bool field_writer_seal(struct field_writer *public, const struct file_closing *c
     writer->contents.closing = *closing;
     complete_checksums(writer, count);
     for (int field = 0; !public->in_order && field <= count; field++) {
-        size_t bytes;
-        char *text = metadata(writer, field, &bytes);
-        bool ok = put_in_file(writer, metadata_offset(writer, field), text, bytes, failure);
-        free(text);
-        if (!ok)
+        print_metadata(writer, field, put_in_file, failure);
+        if (failure->kind)
             return fail_in_output(public, failure);
     }
     return field_writer_rest(public, failure);
@@ -312,9 +377,9 @@ void field_writer_destroy(struct field_writer *public) {
         unlink(writer->temporary);
     free((char *)description->fingerprint);
     free((char *)description->stages);
-    free((char *)description->input_history);
+    free(writer->contents.history);
     free((char *)public->path);
-    free(public->encodings);
+    free(public->fields);
     free(public->checksums);
     free(writer->payload_offsets);
     free(writer->temporary);

@@ -10,24 +10,40 @@
 #include "io/field_file.h"
 #include "io/temporary.h"
 
-struct file_description {
-    enum field_kind kind;
-    const char *format; /* ildg, nersc, milc; scidac, etmc */
-    struct lattice lattice;
-    int field_count;
-    /* The caller gives precision, and for fermions vectors and propagator; the format adds the rest. */
-    const struct encoding *encodings;
+struct written_field {
+    /* The caller gives precision, and for fermions vectors, spins and propagator; the format adds the rest.
+     */
+    struct encoding encoding;
     int first_time, time_count; /* the slices that hold data; all of them for links */
     bool sub_box;               /* store only those slices */
-    const char *fingerprint;    /* of the job */
-    const char *stages;         /* the resolved stages that made the field: well-formed XML elements */
-    const char *input_history;  /* the `history` of the input file, or NULL */
+    int number;                 /* of a single fermion: Nc * spin + colour of the source that it is */
+};
+
+/* What Chroma is told of a source. */
+struct source_origin {
+    bool is_wall, is_smeared;
+    int at[DIRECTIONS];
+};
+
+/* The files that it points to stay open until the writer is destroyed. */
+struct file_description {
+    enum field_kind kind;
+    /* ildg, nersc, milc; scidac, etmc, chroma, milc, grid, quda. NULL gives `stored` back as it is, but for
+     * the fields, which take the places of its own. */
+    const char *format;
+    struct lattice lattice;
+    int field_count;
+    const struct written_field *fields;
+    struct source_origin origin;
+    const char *fingerprint;         /* of the job */
+    const char *stages;              /* the resolved stages that made the field: well-formed XML elements */
+    const struct field_file *input;  /* the gauge file that was read, or NULL */
+    const struct field_file *stored; /* the fermion file that was read, or NULL */
 };
 
 /* What is known only when all slices are done. */
 struct file_closing {
-    enum checksum_kind input_checksum_kind;
-    struct checksum input_checksum;
+    struct ancestry ancestry;
     double plaquette, link_trace; /* as in struct field_file, if the writer `states_plaquette` */
 };
 
@@ -36,7 +52,7 @@ struct field_writer {
     uint64_t bytes, allocated_bytes; /* apparent size, and size without the holes */
     bool in_order;                   /* pieces come in file order, from one thread at a time */
     bool states_plaquette;
-    struct encoding *encodings; /* complete, per field */
+    struct written_field *fields; /* with complete encodings */
     /* Per field: the caller joins in the checksum of each piece before it writes the piece.
      * Sites are numbered on the whole lattice, in a sub-box too. */
     struct checksum *checksums;
@@ -51,7 +67,7 @@ bool field_writer_create(struct field_writer *writer, struct failure *failure);
 const char *field_writer_temporary(const struct field_writer *writer);
 void field_writer_join(struct field_writer *writer, const char *temporary);
 
-/* `offset` counts bytes of the field's payload from the slice `first_time`. */
+/* `offset` counts bytes of the field's payload from its slice `first_time`. */
 bool field_writer_write(struct field_writer *writer, int field, uint64_t offset, size_t bytes,
                         const void *from, struct failure *failure);
 

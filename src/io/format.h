@@ -27,7 +27,11 @@ struct placement {
     /* NULL if the stated checksum covers the payload as it is presented. */
     bool (*checksum)(struct field_file *file, int field, struct checksum *computed, struct failure *failure);
     struct subset subset;
+    int record; /* its number in a LIME file */
     bool checksum_unreadable;
+    /* A second checksum that the file states for the field, if it differs from the first. */
+    bool has_other_checksum;
+    struct checksum other_checksum;
 };
 
 struct reader {
@@ -40,7 +44,7 @@ struct reader {
     bool finished;
 };
 
-static inline struct reader *reader_of(struct field_file *file) {
+static inline struct reader *reader_of(const struct field_file *file) {
     return (struct reader *)file;
 }
 
@@ -67,22 +71,34 @@ bool reader_given_extents(const struct reader *reader, struct lattice *lattice, 
 /* All that a file's metadata may depend on. */
 struct file_contents {
     struct file_description description; /* with complete encodings */
+    char *history;
     const struct checksum *checksums;
+    uint64_t opening_hash; /* of the first links; it tells configurations apart before all are written */
     struct file_closing closing;
 };
+
+/* Where a format prints. Once `failure` is set, the rest is discarded. */
+struct printer {
+    FILE *out;
+    struct failure *failure;
+};
+
+/* Prints bytes of another file, without holding them all in memory. */
+void print_copy(struct printer *printer, struct source *source, uint64_t offset, uint64_t bytes);
 
 struct output_format {
     enum checksum_kind checksum;
     bool big_endian, states_plaquette;
-    bool streams; /* no metadata depends on what comes after it */
+    bool streams; /* no metadata depends on what comes after it, but for `opening_hash` */
     /* NULL, or refuses what the format cannot hold. */
     bool (*accepts)(const struct file_description *description, struct failure *failure);
     /* Prints the bytes before the payload of `field`, or with `field_count` those after the last. Their
      * number depends on the description alone. */
-    void (*print_metadata)(const struct file_contents *contents, int field, FILE *out);
+    void (*print_metadata)(const struct file_contents *contents, int field, struct printer *printer);
 };
 
 extern const struct output_format scidac_output, etmc_output, nersc_output, milc_output;
+extern const struct output_format chroma_output, milc_source_output, grid_output, as_stored_output;
 
 /* The size of a field's payload in the file. */
 uint64_t stored_bytes(const struct file_description *description, int field);

@@ -19,12 +19,19 @@ static bool has_room_for(const char *previous) {
     return generations < MAX_GENERATIONS && strlen(previous) <= MAX_PREVIOUS_BYTES;
 }
 
+static char *nested(const char *tag, const char *history) {
+    return history && has_room_for(history) ? text_format("<%s>%s</%s>", tag, history, tag) : text_copy("");
+}
+
 char *history_compose(const struct file_description *description) {
-    const char *previous = description->input_history;
-    bool keep = previous && has_room_for(previous);
-    return text_format(HISTORY_START "%s</fingerprint><stages>%s</stages>%s%s%s</smearctl>",
-                       description->fingerprint, description->stages, keep ? "<previous>" : "",
-                       keep ? previous : "", keep ? "</previous>" : "");
+    const struct field_file *input = description->input, *stored = description->stored;
+    char *of_links = nested("previous", input ? input->history : NULL);
+    char *of_source = nested("previous-source", stored ? stored->history : NULL);
+    char *history = text_format(HISTORY_START "%s</fingerprint><stages>%s</stages>%s%s</smearctl>",
+                                description->fingerprint, description->stages, of_links, of_source);
+    free(of_links);
+    free(of_source);
+    return history;
 }
 
 char *history_of_fingerprint(const char *fingerprint) {
@@ -32,14 +39,17 @@ char *history_of_fingerprint(const char *fingerprint) {
 }
 
 char *history_extract(const char *text) {
-    const char *start = strstr(text, HISTORY_START);
+    static const char closing[] = "</smearctl>";
+    const char *start = text ? strstr(text, HISTORY_START) : NULL, *end = start;
     if (!start)
         return NULL;
-    xmlDoc *document = xmlReadMemory(start, (int)strlen(start), NULL, "UTF-8",
+    for (const char *at = start; (at = strstr(at, closing)); end = at)
+        at += strlen(closing);
+    xmlDoc *document = xmlReadMemory(start, (int)(end - start), NULL, "UTF-8",
                                      XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
     if (document) {
         xmlFreeDoc(document);
-        return text_copy(start);
+        return text_format("%.*s", (int)(end - start), start);
     }
     /* A history that was cut short still tells its job. */
     char fingerprint[VALUE_BYTES];
@@ -48,31 +58,28 @@ char *history_extract(const char *text) {
     return history_of_fingerprint(fingerprint);
 }
 
-void history_input_note(const struct file_closing *closing, char note[INPUT_NOTE_LENGTH + 1]) {
-    static const char kinds[][7] = {[CHECKSUM_NONE] = "none  ",
-                                    [CHECKSUM_SCIDAC] = "scidac",
-                                    [CHECKSUM_MILC] = "milc  ",
-                                    [CHECKSUM_NERSC] = "nersc "};
-    snprintf(note, INPUT_NOTE_LENGTH + 1, "%08x %08x %.6s", closing->input_checksum.a,
-             closing->input_checksum.b, kinds[closing->input_checksum_kind]);
-}
-
-/* Looks at the bytes only, so that a file of ours is known even when it is truncated. */
+/* Looks at the bytes only, so that a file of ours is known even when it is truncated. A solver's records may
+ * quote an older history before the record that holds the file's own. */
 bool file_written_by(const char *path, const char *fingerprint) {
-    enum { FINGERPRINT_WITHIN = 4096 };
+    enum { FINGERPRINT_WITHIN = 1 << 18 };
     static const char *const marks[] = {HISTORY_START, SHORT_HISTORY_START};
     struct failure ignored = {0};
     struct source source;
     const char *mark = NULL;
     bool same = false;
     if (source_open(&source, path, &ignored) && !source.is_pipe &&
-        source_extend_head(&source, FINGERPRINT_WITHIN, &ignored))
+        source_extend_head(&source, FINGERPRINT_WITHIN, &ignored)) {
+        const unsigned char *own =
+            memmem(source.head, source.head_bytes, HISTORY_RECORD, sizeof HISTORY_RECORD);
+        const unsigned char *from = own ? own : source.head;
+        size_t bytes = source.head_bytes - (size_t)(from - source.head);
         for (size_t i = 0; !mark && i < COUNT_OF(marks); i++) {
             char *expected = text_format("%s%s", marks[i], fingerprint);
-            mark = memmem(source.head, source.head_bytes, marks[i], strlen(marks[i]));
-            same = mark && mark == memmem(source.head, source.head_bytes, expected, strlen(expected));
+            mark = memmem(from, bytes, marks[i], strlen(marks[i]));
+            same = mark && mark == memmem(from, bytes, expected, strlen(expected));
             free(expected);
         }
+    }
     source_close(&source);
     return same;
 }

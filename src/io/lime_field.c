@@ -75,10 +75,23 @@ static bool read_format_record(const char *xml, struct claim *claim) {
     return true;
 }
 
-static bool read_extents(const struct reader *reader, const char *file_xml, const char *format_xml,
+/* Hadrons states them nowhere else. */
+static bool read_grid_extents(const char *xml, int *extent) {
+    const char *rest = xml ? strstr(xml, "<dimension>") : NULL;
+    for (int mu = 0; mu < DIRECTIONS; mu++) {
+        if (!tag_integers(rest, "elem", &extent[mu], 1))
+            return false;
+        rest = strstr(rest, "/elem>");
+        rest = rest ? rest + 1 : NULL;
+    }
+    return true;
+}
+
+static bool read_extents(const struct reader *reader, char *const *labels, const char *format_xml,
                          struct claim *claim, struct failure *failure) {
     int *extent = claim->lattice.extent, dims[DIRECTIONS];
-    bool has_dims = tag_integers(file_xml, "dims", dims, DIRECTIONS);
+    bool has_dims = tag_integers(labels[LABEL_FILE], "dims", dims, DIRECTIONS) ||
+                    read_grid_extents(labels[LABEL_GRID], dims);
     if (!read_format_record(format_xml, claim)) {
         if (!has_dims)
             return reader_given_extents(reader, &claim->lattice, failure);
@@ -199,14 +212,19 @@ static bool read_claim(const struct reader *reader, const struct binary_record *
         *claim = (struct claim){0};
     if (!described && labels[LABEL_RECORD] && kind == FIELD_FERMION)
         return fail(failure, FAILURE_DATA, "its scidac-private-record-xml is damaged; copy it again");
-    int volumes = 0;
+    int dimensions = DIRECTIONS, volumes = 0;
+    tag_integers(labels[LABEL_GRID], "nd", &dimensions, 1);
+    tag_integers(labels[LABEL_FILE], "spacetime", &dimensions, 1);
+    if (dimensions != DIRECTIONS)
+        return fail(failure, FAILURE_DATA, "holds a field in %d dimensions; only four are supported",
+                    dimensions);
     if (tag_integers(labels[LABEL_FILE], "volfmt", &volumes, 1) && volumes >= 1 && volumes <= 3)
         return fail(failure, FAILURE_DATA,
                     "is one volume of a multi-part SciDAC file; join the parts with QIO's converters first");
     const char *format = kind == FIELD_FERMION ? labels[LABEL_ETMC] : labels[LABEL_ILDG];
     if (kind == FIELD_FERMION)
         read_etmc_spinor(format, claim);
-    if (!read_extents(reader, labels[LABEL_FILE], format, claim, failure) ||
+    if (!read_extents(reader, labels, format, claim, failure) ||
         (kind == FIELD_GAUGE ? !read_group(format, claim, failure)
                              : !read_parity(labels[LABEL_USER], claim, failure)) ||
         !lattice_supported(&claim->lattice, FAILURE_DATA, failure))
@@ -229,16 +247,21 @@ bool lime_add_field(struct reader *reader, const struct binary_record *record, e
     file->format = kind == FIELD_GAUGE            ? (record->named_ildg ? "ildg" : "scidac")
                    : record->labels[LABEL_RECORD] ? "scidac"
                                                   : "etmc";
+    file->has_one_parity |= claim.subset.one_parity;
     struct stored_field field = {.encoding = claim.encoding,
+                                 .is_sub_box = tag_is(record->labels[LABEL_RECORD], "recordtype", "2"),
                                  .first_time = claim.subset.lower[TIME],
                                  .time_count = claim.subset.upper[TIME] - claim.subset.lower[TIME] + 1};
     field.encoding.big_endian = true;
     field.encoding.checksum = CHECKSUM_SCIDAC;
-    struct placement placement = {.offset = record->offset, .bytes = record->bytes, .subset = claim.subset};
+    struct placement placement = {
+        .offset = record->offset, .bytes = record->bytes, .subset = claim.subset, .record = record->number};
     if (subset_sites(&claim.subset) != slice_sites(&claim.lattice) * (uint64_t)field.time_count) {
         placement.gather = subset_gather;
         placement.checksum = subset_checksum;
     }
     reader_add_field(reader, field, placement);
+    if (kind == FIELD_FERMION)
+        lime_read_solver_labels(file, record);
     return true;
 }

@@ -12,7 +12,7 @@ enum { LIME_HEADER_BYTES = 144, LIME_TYPE_OFFSET = 16, LIME_TYPE_BYTES = 128, LI
 enum { LIME_MAGIC_BYTES = 4, LIME_SIGNATURE_BYTES = 6 };
 
 struct lime_header {
-    bool begins_message, ends_message; /* written only: in real files they mean nothing */
+    bool begins_message, ends_message; /* kept, but never relied on: in real files they mean nothing */
     uint64_t bytes;
     char type[LIME_TYPE_BYTES];
 };

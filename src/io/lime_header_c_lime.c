@@ -17,7 +17,9 @@ struct lime_header lime_header_decode(unsigned char bytes[LIME_HEADER_BYTES]) {
     pthread_mutex_lock(&lock);
     LimeReader *reader = required(limeCreateReader(memory));
     limeReaderNextRecord(reader);
-    struct lime_header header = {.bytes = limeReaderBytes(reader)};
+    struct lime_header header = {.begins_message = limeReaderMBFlag(reader),
+                                 .ends_message = limeReaderMEFlag(reader),
+                                 .bytes = limeReaderBytes(reader)};
     snprintf(header.type, sizeof header.type, "%s", (const char *)required(limeReaderType(reader)));
     limeDestroyReader(reader);
     pthread_mutex_unlock(&lock);

@@ -5,7 +5,9 @@
 enum { FLAGS_OFFSET = 6, LENGTH_OFFSET = 8, BEGINS_MESSAGE = 0x80, ENDS_MESSAGE = 0x40 };
 
 struct lime_header lime_header_decode(unsigned char bytes[LIME_HEADER_BYTES]) {
-    struct lime_header header = {.bytes = load_unsigned(bytes + LENGTH_OFFSET, 8, true)};
+    struct lime_header header = {.begins_message = bytes[FLAGS_OFFSET] & BEGINS_MESSAGE,
+                                 .ends_message = bytes[FLAGS_OFFSET] & ENDS_MESSAGE,
+                                 .bytes = load_unsigned(bytes + LENGTH_OFFSET, 8, true)};
     memcpy(header.type, bytes + LIME_TYPE_OFFSET, LIME_TYPE_BYTES);
     return header;
 }

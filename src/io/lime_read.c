@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "io/history.h"
+#include "io/lime_checksums.h"
 #include "io/lime_header.h"
 #include "io/tags.h"
 
@@ -17,7 +18,8 @@ struct walk {
     uint64_t next; /* the offset of the next header */
     bool ended;
     char *labels[LABELS];
-    bool checksum_due, checksum_promised; /* for the last field */
+    bool has_source_format;
+    struct checksum_walk checksums;
     bool is_scidac;
     int promised_fields; /* by a file of ours */
     bool saw_other_kind;
@@ -28,10 +30,12 @@ static const struct {
     enum label label;
 } label_records[] = {
     {"scidac-private-file-xml", LABEL_FILE},
+    {"scidac-file-xml", LABEL_FILE_USER},
     {"scidac-private-record-xml", LABEL_RECORD},
     {"scidac-record-xml", LABEL_USER},
-    {HISTORY_RECORD, LABEL_USER},
+    {HISTORY_RECORD, LABEL_HISTORY},
     {"ildg-format", LABEL_ILDG},
+    {"grid-format", LABEL_GRID},
     {"etmc-propagator-format", LABEL_ETMC},
     {"etmc-source-format", LABEL_ETMC},
     {"propagator-type", LABEL_ETMC_TYPE},
@@ -57,36 +61,17 @@ static bool holds_gauge_field(const struct reader *reader) {
     return reader->file.kind == FIELD_GAUGE && reader->file.field_count > 0;
 }
 
-/* As much of the record as is there, up to the limit; NULL after a failure. */
-static char *read_text(struct source *source, uint64_t offset, uint64_t bytes, struct failure *failure) {
-    size_t wanted = bytes < MAX_METADATA_BYTES ? bytes : MAX_METADATA_BYTES, got;
+bool lime_is_binary(const struct lime_record *record) {
+    return strcmp(record->type, "ildg-binary-data") == 0 || strcmp(record->type, "scidac-binary-data") == 0;
+}
+
+char *lime_text(struct source *source, const struct lime_record *record, struct failure *failure) {
+    size_t wanted = record->bytes < MAX_METADATA_BYTES ? record->bytes : MAX_METADATA_BYTES, got;
     char *text = allocate(wanted + 1, 1);
-    if (source_read_some(source, offset, wanted, text, &got, failure))
+    if (source_read_some(source, record->offset, wanted, text, &got, failure))
         return text;
     free(text);
     return NULL;
-}
-
-static bool take_checksum(struct reader *reader, uint64_t offset, uint64_t bytes, struct failure *failure) {
-    struct walk *walk = reader->state;
-    int last = reader->file.field_count - 1;
-    struct stored_field *field = &reader->file.fields[last];
-    char *text = read_text(&reader->source, offset, bytes, failure);
-    bool ok = text && source_require(&reader->source, offset + bytes, failure);
-    field->has_checksum =
-        tag_hex(text, "suma", &field->checksum.a) && tag_hex(text, "sumb", &field->checksum.b);
-    reader->placements[last].checksum_unreadable = !field->has_checksum;
-    walk->checksum_due = false;
-    free(text);
-    return ok;
-}
-
-static bool settle_checksum(struct walk *walk, struct failure *failure) {
-    bool missing = walk->checksum_due && walk->checksum_promised;
-    walk->checksum_due = false;
-    return !missing || fail(failure, FAILURE_DATA,
-                            "truncated or damaged: the checksum record that its SciDAC records promise is "
-                            "missing; copy or write it again");
 }
 
 static bool take_field(struct reader *reader, const struct binary_record *record, enum field_kind kind,
@@ -106,63 +91,111 @@ static bool take_field(struct reader *reader, const struct binary_record *record
          !source_require(&reader->source, record->offset + record->bytes, failure)) ||
         !lime_add_field(reader, record, kind, failure))
         return false;
-    if (!file->history && walk->labels[LABEL_USER])
-        file->history = history_extract(walk->labels[LABEL_USER]);
-    walk->checksum_due = true;
-    walk->checksum_promised = walk->is_scidac || walk->promised_fields > 0;
+    if (!file->history)
+        file->history =
+            history_extract(walk->labels[walk->labels[LABEL_HISTORY] ? LABEL_HISTORY : LABEL_USER]);
     return true;
 }
 
-static bool visit_binary(struct reader *reader, const struct binary_record *record, struct failure *failure) {
+static bool visit_binary(struct reader *reader, const struct lime_record *listed, struct failure *failure) {
     struct walk *walk = reader->state;
-    enum field_kind kind = lime_field_kind(reader, record), wanted = reader->file.kind;
+    struct binary_record record = {.labels = walk->labels,
+                                   .named_ildg = strcmp(listed->type, "ildg-binary-data") == 0,
+                                   .has_source_format = walk->has_source_format,
+                                   .number = reader->file.record_count - 1,
+                                   .offset = listed->offset,
+                                   .bytes = listed->bytes};
+    enum field_kind kind = lime_field_kind(reader, &record), wanted = reader->file.kind;
     bool taken = kind != FIELD_ANY && (wanted == FIELD_ANY || wanted == kind);
-    bool ok = settle_checksum(walk, failure) && (!taken || take_field(reader, record, kind, failure));
+    bool ok = checksums_leave_binary(&walk->checksums, reader, false, failure) &&
+              (!taken || take_field(reader, &record, kind, failure));
+    if (ok)
+        checksums_enter_binary(&walk->checksums, reader, taken, walk->is_scidac || walk->promised_fields > 0);
     walk->saw_other_kind = walk->saw_other_kind || (!taken && kind != FIELD_ANY);
     set_label(walk, LABEL_RECORD, NULL);
     set_label(walk, LABEL_USER, NULL);
-    if (record->named_ildg)
+    if (record.named_ildg)
         set_label(walk, LABEL_ILDG, NULL);
     return ok;
 }
 
-/* The records in which a file of ours tells its number of fields, and its input. */
-static bool visit_own(struct reader *reader, uint64_t offset, uint64_t bytes, struct failure *failure) {
+static void read_field_count(struct reader *reader, const char *text) {
+    tag_integers(text, "smearctlFields", &((struct walk *)reader->state)->promised_fields, 1);
+}
+
+static void read_ancestry(struct reader *reader, const char *text) {
+    char notes[VALUE_BYTES];
+    if (tag_text(text, "smearctlInput", notes))
+        ancestry_parse(&reader->file.ancestry, 0, notes);
+    if (tag_text(text, "earlier", notes))
+        ancestry_parse(&reader->file.ancestry, 1, notes);
+}
+
+static void read_gauge_checksum(struct reader *reader, const char *text) {
+    struct checksum sum;
+    if (tag_hex(text, "suma", &sum.a) && tag_hex(text, "sumb", &sum.b))
+        reader->file.gauge_checksum = (struct file_checksum){CHECKSUM_SCIDAC, sum};
+}
+
+/* Outputs are laid out before a pipe is read, so what it says after its links comes too late for them. */
+static bool comes_in_time(const struct reader *reader) {
+    return !reader->source.is_pipe || reader->file.field_count == 0;
+}
+
+static void read_ensemble(struct reader *reader, const char *text) {
+    if (comes_in_time(reader))
+        ensemble_labels_read(&reader->file.ensemble, text);
+}
+
+static void read_xlf_info(struct reader *reader, const char *text) {
+    read_ensemble(reader, text);
+    if (comes_in_time(reader) && !reader->file.ensemble.xlf_info)
+        reader->file.ensemble.xlf_info = text_copy(text);
+}
+
+/* The records that tell of the whole file. */
+static const struct {
+    const char *type;
+    void (*read)(struct reader *reader, const char *text);
+} file_records[] = {
+    {"scidac-file-xml", read_field_count}, {CONTENTS_RECORD, read_field_count},
+    {INPUT_RECORD, read_ancestry},         {"gauge-scidac-checksum-copy", read_gauge_checksum},
+    {"xlf-info", read_xlf_info},           {"grid-format", read_ensemble},
+    {ENSEMBLE_RECORD, read_ensemble},
+};
+
+static bool visit(struct reader *reader, const struct lime_record *record, struct failure *failure) {
     struct walk *walk = reader->state;
-    char *text = read_text(&reader->source, offset, bytes, failure), note[VALUE_BYTES];
+    if (lime_is_binary(record))
+        return visit_binary(reader, record, failure);
+    if (strcmp(record->type, "scidac-checksum") == 0)
+        return checksums_take(&walk->checksums, reader, failure);
+    size_t labelled = 0, told = 0;
+    while (labelled < COUNT_OF(label_records) && strcmp(record->type, label_records[labelled].type) != 0)
+        labelled++;
+    while (told < COUNT_OF(file_records) && strcmp(record->type, file_records[told].type) != 0)
+        told++;
+    if (labelled == COUNT_OF(label_records) && told == COUNT_OF(file_records))
+        return true;
+    char *text = lime_text(&reader->source, record, failure);
     if (!text)
         return false;
-    tag_integers(text, "smearctlFields", &walk->promised_fields, 1);
-    if (!reader->file.history_input && tag_text(text, "smearctlInput", note))
-        reader->file.history_input = text_copy(note);
-    free(text);
-    return true;
-}
-
-static bool visit(struct reader *reader, const char *type, uint64_t offset, uint64_t bytes,
-                  struct failure *failure) {
-    struct walk *walk = reader->state;
-    bool named_ildg = strcmp(type, "ildg-binary-data") == 0;
-    if (named_ildg || strcmp(type, "scidac-binary-data") == 0)
-        return visit_binary(reader, &(struct binary_record){walk->labels, named_ildg, offset, bytes},
-                            failure);
-    if (strcmp(type, "scidac-checksum") == 0)
-        return !walk->checksum_due || take_checksum(reader, offset, bytes, failure);
-    if (strcmp(type, "scidac-file-xml") == 0 || strcmp(type, CONTENTS_RECORD) == 0 ||
-        strcmp(type, INPUT_RECORD) == 0)
-        return visit_own(reader, offset, bytes, failure);
-    for (size_t i = 0; i < COUNT_OF(label_records); i++) {
-        enum label label = label_records[i].label;
-        if (strcmp(type, label_records[i].type) != 0)
-            continue;
-        walk->is_scidac = walk->is_scidac || label == LABEL_FILE || label == LABEL_RECORD;
-        set_label(walk, label, read_text(&reader->source, offset, bytes, failure));
-        return walk->labels[label] != NULL;
+    if (told < COUNT_OF(file_records))
+        file_records[told].read(reader, text);
+    if (labelled == COUNT_OF(label_records)) {
+        free(text);
+        return true;
     }
+    enum label label = label_records[labelled].label;
+    walk->is_scidac = walk->is_scidac || label == LABEL_FILE || label == LABEL_RECORD;
+    if (label == LABEL_ETMC)
+        walk->has_source_format = strcmp(record->type, "etmc-source-format") == 0;
+    set_label(walk, label, text);
     return true;
 }
 
-static bool list_record(struct field_file *file, const struct lime_header *header, struct failure *failure) {
+static bool list_record(struct field_file *file, const struct lime_header *header, uint64_t offset,
+                        struct failure *failure) {
     size_t count = (size_t)file->record_count;
     if (count == MAX_RECORDS)
         return fail(failure, FAILURE_DATA, "has more records than the limit of %d", MAX_RECORDS);
@@ -171,7 +204,8 @@ static bool list_record(struct field_file *file, const struct lime_header *heade
     char *type = text_copy(header->type);
     for (char *at = type; *at; at++)
         *at = isascii(*at) && isprint(*at) ? *at : '?';
-    file->records[file->record_count++] = (struct lime_record){type, header->bytes};
+    file->records[file->record_count++] =
+        (struct lime_record){type, offset, header->bytes, header->begins_message, header->ends_message, -1};
     return true;
 }
 
@@ -182,8 +216,8 @@ static bool end_early(struct reader *reader, const unsigned char *bytes, size_t 
     const struct field_file *file = &reader->file;
     bool cut = got < LIME_HEADER_BYTES && recognises(bytes, got);
     bool needed = file->field_count == 0 ||
-                  (cut ? walk->checksum_due || (file->kind != FIELD_GAUGE && walk->promised_fields == 0)
-                       : walk->checksum_due && memmem(bytes, got, "checksum", strlen("checksum")));
+                  (cut ? walk->checksums.is_due || (file->kind != FIELD_GAUGE && walk->promised_fields == 0)
+                       : walk->checksums.is_due && memmem(bytes, got, "checksum", strlen("checksum")));
     if (!needed) {
         uint64_t room_for_field = walk->next + reader->placements[file->field_count - 1].bytes / 2;
         if (!source_advance(&reader->source, room_for_field, failure))
@@ -208,14 +242,14 @@ static bool step(struct reader *reader, struct failure *failure) {
         return got == 0 || end_early(reader, bytes, got, failure);
     bytes[LIME_HEADER_BYTES - 1] = '\0';
     struct lime_header header = lime_header_decode(bytes);
-    if (!list_record(file, &header, failure))
-        return false;
     /* No file is this long, and sums of offsets stay far from overflow. */
     const uint64_t beyond_any_file = UINT64_C(1) << 61;
     uint64_t offset = walk->next + LIME_HEADER_BYTES;
-    uint64_t length = header.bytes < beyond_any_file ? header.bytes : beyond_any_file;
-    walk->next = offset + length + lime_padding_after(length);
-    return visit(reader, header.type, offset, length, failure) ||
+    header.bytes = header.bytes < beyond_any_file ? header.bytes : beyond_any_file;
+    if (!list_record(file, &header, offset, failure))
+        return false;
+    walk->next = offset + header.bytes + lime_padding_after(header.bytes);
+    return visit(reader, &file->records[file->record_count - 1], failure) ||
            fail_within(failure, "record %d (%s)", file->record_count,
                        file->records[file->record_count - 1].type);
 }
@@ -254,11 +288,14 @@ static bool open_lime(struct reader *reader, struct failure *failure) {
         return true;
     reader->file.kind = FIELD_FERMION;
     bool announced = walk->labels[LABEL_RECORD] || reader->file.field_count < walk->promised_fields;
-    return (walk->promised_fields > 0 || require_last_record(reader, failure)) &&
-           (!announced ||
-            fail(failure, FAILURE_DATA,
-                 "truncated: it ends after field %d, but announces more; copy or write it again",
-                 reader->file.field_count));
+    if (walk->promised_fields == 0 && !require_last_record(reader, failure))
+        return false;
+    if (announced)
+        return fail(failure, FAILURE_DATA,
+                    "truncated: it ends after field %d, but announces more; copy or write it again",
+                    reader->file.field_count);
+    return checksums_leave_binary(&walk->checksums, reader, true, failure) &&
+           lime_settle_pairs(reader, walk->labels, failure);
 }
 
 static bool finish(struct reader *reader, struct failure *failure) {
@@ -268,7 +305,7 @@ static bool finish(struct reader *reader, struct failure *failure) {
     while (!walk->ended)
         if (!step(reader, failure))
             return false;
-    return settle_checksum(walk, failure);
+    return checksums_leave_binary(&walk->checksums, reader, true, failure);
 }
 
 const struct input_format lime_input = {recognises, open_lime, finish, release};

@@ -4,17 +4,35 @@
 
 #include "io/format.h"
 
-/* Our own records. */
-#define HISTORY_RECORD "smearctl-history"
+/* Our own records, besides HISTORY_RECORD. */
 #define CONTENTS_RECORD "smearctl-contents"
+#define ENSEMBLE_RECORD "smearctl-ensemble"
 #define INPUT_RECORD "smearctl-input"
 
 /* The latest text of each describing record, or NULL. */
-enum label { LABEL_FILE, LABEL_RECORD, LABEL_USER, LABEL_ILDG, LABEL_ETMC, LABEL_ETMC_TYPE, LABELS };
+enum label {
+    LABEL_FILE,
+    LABEL_FILE_USER,
+    LABEL_RECORD,
+    LABEL_USER,
+    LABEL_HISTORY,
+    LABEL_ILDG,
+    LABEL_GRID,
+    LABEL_ETMC,
+    LABEL_ETMC_TYPE,
+    LABELS
+};
+
+bool lime_is_binary(const struct lime_record *record);
+
+/* A new string: as much of the record as is there, up to the limit of metadata. NULL after a failure. */
+char *lime_text(struct source *source, const struct lime_record *record, struct failure *failure);
 
 struct binary_record {
     char *const *labels;
-    bool named_ildg; /* ildg-binary-data, which Grid also uses for fermions */
+    bool named_ildg;        /* ildg-binary-data, which Grid also uses for fermions */
+    bool has_source_format; /* the latest ETMC format record is that of a source */
+    int number;             /* among the file's records */
     uint64_t offset, bytes;
 };
 
@@ -24,6 +42,13 @@ enum field_kind lime_field_kind(const struct reader *reader, const struct binary
 /* Adds the record to the reader's fields, if its labels and its length agree. */
 bool lime_add_field(struct reader *reader, const struct binary_record *record, enum field_kind kind,
                     struct failure *failure);
+
+/* What a solver's labels say of the fermion that was just added: whose format it is, its spin and colour,
+ * whether it is a source, and on which links it was computed. */
+void lime_read_solver_labels(struct field_file *file, const struct binary_record *record);
+
+/* Once all fields are added: checks that each source has its solution, and heeds `solutions_only`. */
+bool lime_settle_pairs(struct reader *reader, char *const *labels, struct failure *failure);
 
 /* For fields that leave out sites within a slice; see struct placement. */
 uint64_t subset_sites(const struct subset *subset);

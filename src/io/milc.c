@@ -18,10 +18,10 @@ static bool recognises(const unsigned char *head, size_t bytes) {
 static void read_history(struct field_file *file, const unsigned char *header) {
     char date[DATE_BYTES + 1] = "", fingerprint[DATE_BYTES + 1], note[DATE_BYTES + 1];
     memcpy(date, header + DATE_OFFSET, DATE_BYTES);
-    if (sscanf(date, SHORT_HISTORY_START "%64[0-9a-f] %17[0-9a-f ]", fingerprint, note) != 2)
+    if (sscanf(date, SHORT_HISTORY_START "%64[0-9a-f] %64[0-9a-z ]", fingerprint, note) != 2)
         return;
     file->history = history_of_fingerprint(fingerprint);
-    file->history_input = text_copy(strstr(date, note));
+    ancestry_parse(&file->ancestry, 0, note);
 }
 
 static bool open_milc(struct reader *reader, struct failure *failure) {
@@ -55,27 +55,25 @@ const struct input_format milc_input = {
 static bool accepts(const struct file_description *description, struct failure *failure) {
     if (description->lattice.colors != 3)
         return fail(failure, FAILURE_DATA, "the MILC format holds SU(3) only; write ildg or nersc");
-    return description->encodings->precision == PRECISION_SINGLE ||
+    return description->fields->encoding.precision == PRECISION_SINGLE ||
            fail(failure, FAILURE_DATA,
                 "the MILC format holds single precision only, and precision is never lowered unasked; ask "
                 "for single precision, or write ildg or nersc");
 }
 
-static void print_metadata(const struct file_contents *contents, int field, FILE *out) {
+static void print_metadata(const struct file_contents *contents, int field, struct printer *printer) {
     if (field > 0)
         return;
     unsigned char header[HEADER_BYTES] = {0};
-    char note[INPUT_NOTE_LENGTH + 1];
-    history_input_note(&contents->closing, note);
     store_unsigned(header, 4, false, MAGIC);
     for (int mu = 0; mu < DIRECTIONS; mu++)
         store_unsigned(header + EXTENTS_OFFSET + 4 * mu, 4, false,
                        (uint64_t)contents->description.lattice.extent[mu]);
     snprintf((char *)header + DATE_OFFSET, DATE_BYTES, SHORT_HISTORY_START "%.16s %s",
-             contents->description.fingerprint, note);
+             contents->description.fingerprint, ancestry_text(&contents->closing.ancestry).input);
     store_unsigned(header + SUMS_OFFSET, 4, false, contents->checksums->a);
     store_unsigned(header + SUMS_OFFSET + 4, 4, false, contents->checksums->b);
-    fwrite(header, sizeof header, 1, out);
+    fwrite(header, sizeof header, 1, printer->out);
 }
 
 const struct output_format milc_output = {

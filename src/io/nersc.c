@@ -20,13 +20,15 @@ enum {
     PLAQUETTE,
     LINK_TRACE,
     INPUT_NOTE,
+    EARLIER_NOTES,
     KEYS
 };
-static const char *const key_names[KEYS] = {"DIMENSION_1", "DIMENSION_2",    "DIMENSION_3", "DIMENSION_4",
-                                            "DATATYPE",    "FLOATING_POINT", "CHECKSUM",    "PLAQUETTE",
-                                            "LINK_TRACE",  "SMEARCTL_INPUT"};
+static const char *const key_names[KEYS] = {"DIMENSION_1", "DIMENSION_2",    "DIMENSION_3",     "DIMENSION_4",
+                                            "DATATYPE",    "FLOATING_POINT", "CHECKSUM",        "PLAQUETTE",
+                                            "LINK_TRACE",  "SMEARCTL_INPUT", "SMEARCTL_EARLIER"};
 
-/* The history is cut into numbered, quoted lines, few and short enough for other readers' buffers. */
+/* The history is cut into numbered, quoted lines, few and short enough for other readers' buffers. Some take
+ * only one '=' on a line, so that of each XML attribute is written as ':'. */
 #define HISTORY_KEY "SMEARCTL_HISTORY_"
 enum { HISTORY_LINE_BYTES = 100, HISTORY_LINES = 64 };
 
@@ -179,8 +181,14 @@ static bool open_nersc(struct reader *reader, struct failure *failure) {
         return false;
     file->fields->has_checksum = parse_hex(header.values[CHECKSUM], &file->fields->checksum.a);
     reader->placements->checksum_unreadable = *header.values[CHECKSUM] && !file->fields->has_checksum;
+    for (char *at = header.history; (at = strstr(at, ":\""));)
+        *at = '=';
     file->history = history_extract(header.history);
-    file->history_input = *header.values[INPUT_NOTE] ? text_copy(header.values[INPUT_NOTE]) : NULL;
+    ancestry_parse(&file->ancestry, 0, header.values[INPUT_NOTE]);
+    ancestry_parse(&file->ancestry, 1, header.values[EARLIER_NOTES]);
+    char *lines = text_format("%.*s", (int)header.bytes, (const char *)reader->source.head);
+    ensemble_labels_read(&file->ensemble, lines);
+    free(lines);
     return true;
 }
 
@@ -192,10 +200,10 @@ static void print_mean(FILE *out, int key, double value) {
     fprintf(out, "%s = %.*f\n", key_names[key], signbit(value) ? 15 : 16, value);
 }
 
-static void print_history(const struct file_description *description, FILE *out) {
-    char *history = history_compose(description);
-    for (char *at = history; (at = strpbrk(at, "\r\n"));)
-        *at = ' ';
+static void print_history(const struct file_contents *contents, FILE *out) {
+    char *history = text_copy(contents->history);
+    for (char *at = history; (at = strpbrk(at, "\r\n="));)
+        *at = *at == '=' ? ':' : ' ';
     const char *rest = history;
     for (int line = 1; *rest && line <= HISTORY_LINES; line++) {
         size_t length = strnlen(rest, HISTORY_LINE_BYTES);
@@ -207,10 +215,11 @@ static void print_history(const struct file_description *description, FILE *out)
     free(history);
 }
 
-/* One blank after each '=', and a SEQUENCE_NUMBER above 0: other readers depend on both. */
-static void print_metadata(const struct file_contents *contents, int field, FILE *out) {
+/* Other readers depend on one blank after each '='. */
+static void print_metadata(const struct file_contents *contents, int field, struct printer *printer) {
     if (field > 0)
         return;
+    FILE *out = printer->out;
     const struct file_description *description = &contents->description;
     int colors = description->lattice.colors;
     fprintf(out, "BEGIN_HEADER\nHDR_VERSION = 1.0\nDATATYPE = 4D_SU%d_GAUGE_%dx%d\nSTORAGE_FORMAT = 1.0\n",
@@ -221,14 +230,15 @@ static void print_metadata(const struct file_contents *contents, int field, FILE
     print_mean(out, PLAQUETTE, contents->closing.plaquette);
     for (int mu = 0; mu < DIRECTIONS; mu++)
         fprintf(out, "BOUNDARY_%d = PERIODIC\n", mu + 1);
-    fprintf(out,
-            "CHECKSUM = %08x\nENSEMBLE_ID = unknown\nENSEMBLE_LABEL = unknown\nSEQUENCE_NUMBER = 1\n"
-            "CREATOR = smearctl\nFLOATING_POINT = IEEE%dBIG\n",
-            contents->checksums->a, 8 * (int)description->encodings->precision);
-    print_history(description, out);
-    char note[INPUT_NOTE_LENGTH + 1];
-    history_input_note(&contents->closing, note);
-    fprintf(out, "%s = %s\nEND_HEADER\n", key_names[INPUT_NOTE], note);
+    fprintf(out, "CHECKSUM = %08x\n", contents->checksums->a);
+    ensemble_labels_print(description->input ? &description->input->ensemble : &(struct ensemble_labels){0},
+                          out);
+    fprintf(out, "CREATOR = smearctl\nFLOATING_POINT = IEEE%dBIG\n",
+            8 * (int)description->fields->encoding.precision);
+    print_history(contents, out);
+    struct ancestry_text notes = ancestry_text(&contents->closing.ancestry);
+    fprintf(out, "%s = %s\n%s = %s\nEND_HEADER\n", key_names[INPUT_NOTE], notes.input,
+            key_names[EARLIER_NOTES], notes.earlier);
 }
 
 const struct output_format nersc_output = {.checksum = CHECKSUM_NERSC,

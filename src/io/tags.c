@@ -1,6 +1,7 @@
 #include "io/tags.h"
 
 #include "base/lattice.h"
+#include "base/memory.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -54,15 +55,42 @@ static bool is_named(const char *tag, const char *name) {
     return (size_t)(tag + length - local) == strlen(name) && strncmp(local, name, strlen(name)) == 0;
 }
 
-bool tag_text(const char *xml, const char *name, char value[VALUE_BYTES]) {
+/* Where the text behind the start tag begins, or NULL. */
+static const char *tag_content(const char *xml, const char *name) {
     while (xml && (xml = strchr(xml, '<'))) {
         xml++;
         if (strncmp(xml, "!--", 3) == 0) {
             xml = strstr(xml, "-->");
         } else if (is_named(xml, name)) {
-            const char *close = strchr(xml, '>'), *end = close ? strchr(close, '<') : NULL;
-            return end && copy_trimmed(close + 1, end, value);
+            const char *close = strchr(xml, '>');
+            return close ? close + 1 : NULL;
         }
+    }
+    return NULL;
+}
+
+bool tag_exists(const char *xml, const char *name) {
+    return tag_content(xml, name) != NULL;
+}
+
+bool tag_text(const char *xml, const char *name, char value[VALUE_BYTES]) {
+    const char *start = tag_content(xml, name), *end = start ? strchr(start, '<') : NULL;
+    return end && copy_trimmed(start, end, value);
+}
+
+char *tag_replace(const char *xml, const char *name, const char *value) {
+    const char *start = tag_content(xml, name), *end = start ? strchr(start, '<') : NULL;
+    return end ? text_format("%.*s%s%s", (int)(start - xml), xml, value, end) : text_copy(xml);
+}
+
+bool line_value(const char *text, const char *key, char value[VALUE_BYTES]) {
+    for (const char *end; text && *text; text = end + (*end == '\n')) {
+        char found[VALUE_BYTES];
+        end = strchrnul(text, '\n');
+        const char *equals = memchr(text, '=', (size_t)(end - text));
+        if (equals && copy_trimmed(text, equals, found) && strcmp(found, key) == 0 &&
+            copy_trimmed(equals + 1, end, value))
+            return true;
     }
     return false;
 }

@@ -15,6 +15,13 @@ bool tag_is(const char *xml, const char *name, const char *expected);
 /* `values` changes only if the tag holds exactly `count` integers, at most four. */
 bool tag_integers(const char *xml, const char *name, int *values, int count);
 bool tag_hex(const char *xml, const char *name, uint32_t *value);
+/* Whether there is such a start tag, whatever it holds. */
+bool tag_exists(const char *xml, const char *name);
+/* A new string: `xml` with `value` as the tag's text, if it has the tag. */
+char *tag_replace(const char *xml, const char *name, const char *value);
+
+/* The value of the first line KEY = VALUE with this key. `text` may be NULL. */
+bool line_value(const char *text, const char *key, char value[VALUE_BYTES]);
 
 /* The parts, for headers that are not XML. Integers are not negative, and saturate at INT_MAX. */
 bool copy_trimmed(const char *from, const char *end, char value[VALUE_BYTES]);

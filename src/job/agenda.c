@@ -14,6 +14,7 @@ struct drafting {
     struct agenda *agenda;
     struct placeholder_values values;
     bool is_rehearsal; /* no file that belongs to one configuration is opened */
+    int colors;
     long source_count;
     uint64_t hash;
     struct failure *failure;
@@ -25,7 +26,7 @@ static char *fill_path(struct drafting *drafting, const struct step *step, const
     return placeholders_fill(pattern, &drafting->values, drafting->failure);
 }
 
-static bool add_action(struct drafting *drafting, const struct step *step, struct source *source) {
+static bool add_action(struct drafting *drafting, const struct step *step, struct source *source, int field) {
     struct agenda *agenda = drafting->agenda;
     const struct stage *stage = step->stage;
     if (agenda->count == agenda->capacity) {
@@ -36,6 +37,7 @@ static bool add_action(struct drafting *drafting, const struct step *step, struc
     *action = (struct action){.step = step,
                               .stage = stage,
                               .source = source,
+                              .field = field,
                               .reach_ahead = stage->reach_ahead,
                               .spare_fields = stage->spare_fields,
                               .sum_count = stage->sum_count};
@@ -43,12 +45,22 @@ static bool add_action(struct drafting *drafting, const struct step *step, struc
         return true;
     agenda->output_count++;
     action->output = allocate(1, sizeof *action->output);
+    drafting->values.number[PLACEHOLDER_FIELD] = field;
     action->output->path = fill_path(drafting, step, stage->output);
     return action->output->path;
 }
 
-static bool add_source(struct drafting *drafting, const struct step *step, const int *at, const char *path) {
-    if (drafting->agenda->count + step->child_count >= MAX_STEPS)
+/* An output with {field} in its path is an action for each of the source's `fields`. */
+static int action_count(const struct step *step, int fields) {
+    return step->stage->placeholders >> PLACEHOLDER_FIELD & 1 ? fields : 1;
+}
+
+static bool add_source(struct drafting *drafting, const struct step *step, const int *at, const char *path,
+                       int fields) {
+    size_t first = drafting->agenda->count, child_count = 0;
+    for (size_t i = 1; i <= step->child_count; i++)
+        child_count += (size_t)action_count(step + i, fields);
+    if (first + child_count >= MAX_STEPS)
         return element_fail(
             step->stage->element, drafting->failure,
             "makes the job longer than the limit of %d stages, counted for every source; divide "
@@ -66,8 +78,10 @@ static bool add_source(struct drafting *drafting, const struct step *step, const
         drafting->hash = hash_number(drafting->hash, (uint64_t)at[mu]);
     }
     for (size_t i = 0; i <= step->child_count; i++)
-        if (!add_action(drafting, step + i, source))
-            return false;
+        for (int field = 0; field < action_count(step + i, fields); field++)
+            if (!add_action(drafting, step + i, source, field))
+                return false;
+    drafting->agenda->actions[first].child_count = child_count;
     return true;
 }
 
@@ -84,9 +98,16 @@ static const char *add_input(struct drafting *drafting, const struct step *step)
 
 static bool add_sources_at(struct drafting *drafting, const struct step *step, struct positions positions,
                            const char *path) {
+    const struct source_set *set = source_set_of(step->stage);
+    int fields = source_set_fields(set, drafting->colors);
+    if (set->kind == SOURCE_FILE && !drafting->is_rehearsal) {
+        struct stored_summary stored = source_file_summary(path);
+        drafting->hash = hash_number(drafting->hash, stored.identity);
+        fields = stored.field_count;
+    }
     for (size_t i = 0; i < MAX(positions.count, 1); i++)
-        for (long copy = 0; copy < source_set_of(step->stage)->count; copy++)
-            if (!add_source(drafting, step, positions.count ? positions.at[i] : NULL, path))
+        for (long copy = 0; copy < set->count; copy++)
+            if (!add_source(drafting, step, positions.count ? positions.at[i] : NULL, path, fields))
                 return false;
     return true;
 }
@@ -99,8 +120,6 @@ static bool add_sources(struct drafting *drafting, const struct step *step) {
     const char *path = step->stage->input ? add_input(drafting, step) : NULL;
     if (step->stage->input && !path)
         return false;
-    if (set->kind == SOURCE_FILE && !drafting->is_rehearsal)
-        drafting->hash = hash_number(drafting->hash, source_file_identity(path));
     if (!set->on_slice || set->positions.count)
         return add_sources_at(drafting, step, set->positions, path);
     if (drafting->is_rehearsal)
@@ -167,7 +186,7 @@ static bool draft(struct drafting *drafting, const struct plan *plan) {
     for (const struct step *step = plan->steps; step < plan->steps + plan->step_count;
          step += 1 + step->child_count)
         if (!(step->stage->type->role == ROLE_SOURCE ? add_sources(drafting, step)
-                                                     : add_action(drafting, step, NULL)))
+                                                     : add_action(drafting, step, NULL, 0)))
             return false;
     if (plan->has_noise)
         drafting->hash = hash_text(drafting->hash, drafting->values.name);
@@ -176,17 +195,22 @@ static bool draft(struct drafting *drafting, const struct plan *plan) {
     return check_paths_differ(agenda, drafting->failure);
 }
 
-bool agenda_create(struct agenda *agenda, const struct plan *plan, const char *name, long shard,
+bool agenda_create(struct agenda *agenda, const struct plan *plan, const char *name, long shard, int colors,
                    struct failure *failure) {
-    struct drafting drafting = {
-        .agenda = agenda, .values = {.name = name, .number[PLACEHOLDER_SHARD] = shard}, .failure = failure};
+    struct drafting drafting = {.agenda = agenda,
+                                .values = {.name = name, .number[PLACEHOLDER_SHARD] = shard},
+                                .colors = colors,
+                                .failure = failure};
     return draft(&drafting, plan);
 }
 
 bool agenda_rehearse(const struct plan *plan, struct failure *failure) {
     struct agenda agenda;
-    struct drafting drafting = {
-        .agenda = &agenda, .values.name = "NAME.1234", .is_rehearsal = true, .failure = failure};
+    struct drafting drafting = {.agenda = &agenda,
+                                .values.name = "NAME.1234",
+                                .is_rehearsal = true,
+                                .colors = MAX_COLORS,
+                                .failure = failure};
     bool ok = draft(&drafting, plan);
     agenda_destroy(&agenda);
     return ok;
@@ -200,6 +224,7 @@ void agenda_destroy(struct agenda *agenda) {
         }
         if (action->output) {
             field_writer_destroy(action->output->writer);
+            free(action->output->selections);
             free(action->output->path);
             free(action->output);
         }

@@ -12,8 +12,9 @@ struct agenda {
     char fingerprint[17]; /* as in struct plan_files */
 };
 
-/* Reads the position files, but not the configuration. To be destroyed even if it fails. */
-bool agenda_create(struct agenda *agenda, const struct plan *plan, const char *name, long shard,
+/* Reads the position files, but not the configuration, whose `colors` decide the range of {field}. To be
+ * destroyed even if it fails. */
+bool agenda_create(struct agenda *agenda, const struct plan *plan, const char *name, long shard, int colors,
                    struct failure *failure);
 void agenda_destroy(struct agenda *agenda);
 

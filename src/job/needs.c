@@ -12,7 +12,7 @@ static size_t largest_site_bytes(const struct action *action) {
     const struct output *output = action->output;
     size_t bytes = action->staged_site_bytes;
     for (int i = 0; output && i < output->field_count; i++)
-        bytes = MAX(bytes, site_bytes(&output->writer->encodings[i], output->lattice.colors));
+        bytes = MAX(bytes, site_bytes(&output->writer->fields[i].encoding, output->lattice.colors));
     return bytes;
 }
 
@@ -20,8 +20,10 @@ static void add_source_needs(struct needs *needs, const struct action *action) {
     const struct source *source = action->source;
     struct source_needs *own = source->set->on_slice ? &needs->on_slice : &needs->in_volume;
     own->site_bytes = MAX(own->site_bytes, largest_site_bytes(action));
-    needs->file_order |= action->output && action->output->writer->in_order && source->record_count > 1;
-    if (action->stage->type->role != ROLE_SOURCE)
+    needs->file_order |= action->output && action->output->writer->in_order &&
+                         action->output->field_count > 1 && source->time_count * source->record_count > 1;
+    /* An output may ask for one batch, so the source is counted again with it. */
+    if (action->stage->type->role != ROLE_SOURCE && !(action->output && source->is_one_batch))
         return;
     own->keeps_unsmeared |= source->set->keeps_unsmeared;
     int vectors = 0;
@@ -30,6 +32,7 @@ static void add_source_needs(struct needs *needs, const struct action *action) {
         vectors += source_record_vectors(source, record);
     }
     own->vectors = MAX(own->vectors, vectors);
+    own->record_vectors = MAX(own->record_vectors, source->is_one_batch ? vectors : 0);
     for (int t = source->first_time; t < source->first_time + source->time_count; t++)
         needs->holds_source[t] = true;
 }

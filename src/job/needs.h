@@ -19,7 +19,7 @@ struct needs {
     size_t gauge_site_bytes; /* of the largest encoding of links that is written */
     /* Of the sources on one slice, and of the others. */
     struct source_needs {
-        int record_vectors, vectors; /* the most in a record, and in a source */
+        int record_vectors, vectors; /* the most that a batch must hold, and the most in a source */
         bool keeps_unsmeared;
         size_t site_bytes; /* of the largest encoding that passes through the outbox */
     } on_slice, in_volume;

@@ -60,6 +60,7 @@ static void free_children(struct stage *parent) {
         free_children(stage);
         free(stage->parameters);
         json_decref(stage->resolved);
+        json_decref(stage->fingerprinted);
     }
     free(parent->children);
 }
@@ -99,6 +100,8 @@ static uint64_t hash_stages(uint64_t hash, const struct stage *parent) {
             if (strcmp(name, "stages") == 0 || json_is_object(value) ||
                 (stage->output && strcmp(name, "file") == 0))
                 continue;
+            if (json_object_get(stage->fingerprinted, name))
+                value = json_object_get(stage->fingerprinted, name);
             char *text = json_is_string(value) ? text_copy(json_string_value(value))
                                                : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
             hash = hash_text(hash_text(hash, name), text);
@@ -114,6 +117,7 @@ static void summarize(struct plan *plan) {
         const struct stage *stage = plan->steps[i].stage;
         plan->writes_stdout |= stage->output && strcmp(stage->output, "-") == 0;
         plan->has_noise |= stage->type->role == ROLE_SOURCE && source_is_noise(source_set_of(stage));
+        plan->splits_fields |= stage->placeholders >> PLACEHOLDER_FIELD & 1;
         plan->needs_name |=
             plan->has_noise || stage->placeholders & (1U << PLACEHOLDER_NAME | 1U << PLACEHOLDER_NUMBER);
     }
@@ -144,11 +148,11 @@ void plan_destroy(struct plan *plan) {
     free(plan);
 }
 
-bool plan_files(const struct plan *plan, const char *name, long shard, struct plan_files *files,
+bool plan_files(const struct plan *plan, const char *name, long shard, int colors, struct plan_files *files,
                 struct failure *failure) {
     *files = (struct plan_files){0};
     struct agenda agenda;
-    bool ok = agenda_create(&agenda, plan, name, shard, failure);
+    bool ok = agenda_create(&agenda, plan, name, shard, colors, failure);
     if (ok) {
         files->outputs = allocate(agenda.output_count, sizeof *files->outputs);
         for (size_t i = 0; i < agenda.output_count; i++)

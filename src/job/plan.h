@@ -21,6 +21,7 @@ struct plan {
     bool writes_stdout;
     bool needs_name; /* uses {name}, {number} or noise */
     bool has_noise;
+    bool splits_fields; /* uses {field} */
 
     struct element *document;
     struct stage root; /* only its children count */
@@ -41,6 +42,6 @@ struct plan_files {
     char fingerprint[17]; /* the plan's, with the contents of those inputs and, for noise, the name */
 };
 
-bool plan_files(const struct plan *plan, const char *name, long shard, struct plan_files *files,
+bool plan_files(const struct plan *plan, const char *name, long shard, int colors, struct plan_files *files,
                 struct failure *failure);
 void plan_files_free(struct plan_files *files);

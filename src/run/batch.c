@@ -3,6 +3,7 @@
 #include "run/conflicts.h"
 #include "run/ranks.h"
 #include "stage/placeholders.h"
+#include "stage/transfers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,10 +20,21 @@ const char *batch_name(const struct batch *batch, size_t position) {
     return basename(path);
 }
 
+/* A pipe cannot be looked at beforehand, and a file that cannot be read fails in its turn. */
+static int colors_of(const struct batch *batch, const char *path) {
+    if (!batch->plan->splits_fields || names_pipe(path))
+        return MAX_COLORS;
+    struct field_file *file =
+        field_file_open(path, FIELD_GAUGE, &batch->request->engine.read, &(struct failure){0});
+    int colors = file ? file->lattice.colors : MAX_COLORS;
+    field_file_close(file);
+    return colors;
+}
+
 bool batch_files(const struct batch *batch, size_t position, struct plan_files *files,
                  struct failure *failure) {
-    return plan_files(batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count), files,
-                      failure);
+    return plan_files(batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count),
+                      colors_of(batch, batch->ensemble.paths[position]), files, failure);
 }
 
 char *batch_log_path(const struct batch *batch, long shard) {

@@ -183,7 +183,8 @@ static bool visit_files(struct registry *registry, files_visitor *visit, struct 
     for (size_t i = 0; i < registry->batch->ensemble.count && !failure->kind && keep_going(failure); i++) {
         struct plan_files files;
         struct failure own = {0};
-        if (batch_files(registry->batch, i, &files, &own))
+        if (plan_files(registry->batch->plan, batch_name(registry->batch, i),
+                       shard_at(i, registry->batch->shard.count), MAX_COLORS, &files, &own))
             visit(registry, i, &files, failure);
         else if (own.kind != FAILURE_DATA)
             *failure = own;
@@ -199,7 +200,7 @@ static bool admit_sample_outputs(struct registry *registry, struct failure *fail
     for (char *wildcard; (wildcard = strpbrk(name, "*?"));)
         *wildcard = '0';
     struct plan_files files;
-    if (plan_files(plan, name, 0, &files, &(struct failure){0}))
+    if (plan_files(plan, name, 0, MAX_COLORS, &files, &(struct failure){0}))
         admit_outputs(registry, 0, &files, failure);
     plan_files_free(&files);
     free(name);

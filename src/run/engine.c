@@ -55,15 +55,30 @@ const struct device *engine_device(struct engine *engine, struct failure *failur
     return allotment->device;
 }
 
-static bool prepare_grid(struct engine *engine, const struct lattice *lattice, struct failure *failure) {
-    struct workshop *workshop = &engine->workshop;
-    if (workshop->grid && memcmp(&workshop->grid->lattice, lattice, sizeof *lattice) == 0)
-        return true;
+static void destroy_grids(struct workshop *workshop) {
+    if (workshop->double_grid && workshop->double_grid != workshop->grid)
+        workshop->double_grid->kernels->grid_destroy(workshop->double_grid);
     if (workshop->grid)
         workshop->grid->kernels->grid_destroy(workshop->grid);
-    const struct kernels *kernels = workshop->device->kernels(engine->plan->precision, lattice->colors);
-    workshop->grid = kernels->grid_create(lattice, engine->plan->reconstruct);
-    return workshop->grid ||
+    workshop->grid = workshop->double_grid = NULL;
+}
+
+static struct grid *create_grid(const struct engine *engine, const struct lattice *lattice,
+                                enum precision precision) {
+    return engine->workshop.device->kernels(precision, lattice->colors)
+        ->grid_create(lattice, engine->plan->reconstruct);
+}
+
+static bool prepare_grids(struct engine *engine, const struct lattice *lattice, struct failure *failure) {
+    struct workshop *workshop = &engine->workshop;
+    if (workshop->double_grid && memcmp(&workshop->grid->lattice, lattice, sizeof *lattice) == 0)
+        return true;
+    destroy_grids(workshop);
+    workshop->grid = create_grid(engine, lattice, engine->plan->precision);
+    workshop->double_grid = !workshop->grid || engine->plan->precision == PRECISION_DOUBLE
+                                ? workshop->grid
+                                : create_grid(engine, lattice, PRECISION_DOUBLE);
+    return workshop->double_grid ||
            (workshop->device->wait(failure) &&
             fail(failure, FAILURE_DATA, "%s has no memory left for the tables of this lattice",
                  workshop->device->name));
@@ -95,7 +110,7 @@ static bool plan_visit(struct engine *engine, struct visit *visit) {
         return false;
     read_ahead(engine, visit->input);
     workshop->device = engine_device(engine, &visit->failure);
-    if (!workshop->device || !prepare_grid(engine, &visit->input->lattice, &visit->failure))
+    if (!workshop->device || !prepare_grids(engine, &visit->input->lattice, &visit->failure))
         return false;
     struct layout_request request = {.agenda = &visit->agenda,
                                      .needs = &visit->needs,
@@ -186,8 +201,7 @@ void engine_destroy(struct engine *engine) {
     worker_stop(workshop->writer);
     worker_stop(workshop->reader);
     release_memory(engine);
-    if (workshop->grid)
-        workshop->grid->kernels->grid_destroy(workshop->grid);
+    destroy_grids(workshop);
     free(engine);
     ranks_stop();
 }

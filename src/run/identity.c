@@ -91,9 +91,9 @@ bool output_is_of_other_input(const char *output, const char *input, const struc
         return false;
     struct field_file *made = open_output(output);
     struct field_file *source = field_file_open(input, FIELD_GAUGE, options, &(struct failure){0});
-    bool other =
-        made && made->history_input && source && source->fields[0].has_checksum &&
-        !begins_with(made->history_input, checksum_text(CHECKSUM_SCIDAC, source->fields[0].checksum).text);
+    bool other = made && made->ancestry.files->kind != CHECKSUM_NONE && source &&
+                 source->fields[0].has_checksum &&
+                 !checksums_equal(made->ancestry.files->sum, source->fields[0].checksum);
     field_file_close(source);
     field_file_close(made);
     return other;

@@ -30,7 +30,7 @@ static struct piece piece_number(const struct intake *intake, int number) {
         first = MIN(first + number * layout->piece_slices, end);
         end = MIN(first + layout->piece_slices, end);
     }
-    return (struct piece){first, end - first, end - first + (layout->streams ? layout->halo_ahead : 0),
+    return (struct piece){first, end - first, end - first + layout->piece_halo,
                           intake->buffers + (size_t)(number % layout->piece_buffers) * layout->piece_bytes};
 }
 

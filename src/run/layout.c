@@ -37,10 +37,8 @@ static void cut_lattice(struct layout *layout, const struct layout_request *requ
         layout->halo_ahead = needs->halo_ahead;
         layout->halo_behind = needs->halo_behind;
     }
-    if (layout->streams)
-        layout->piece_slices = layout->slab_slices + layout->halo_ahead;
-    else
-        layout->piece_slices = needs->raw ? layout->slab_slices : layout->chunk_slices;
+    layout->piece_halo = layout->streams ? layout->halo_ahead : needs->raw ? MIN(layout->halo_ahead, 1) : 0;
+    layout->piece_slices = layout->streams || needs->raw ? layout->slab_slices : layout->chunk_slices;
     layout->piece_buffers = layout->slab_count > ranks || layout->piece_slices < layout->slab_slices ? 2 : 1;
 }
 
@@ -65,7 +63,8 @@ static struct layout lay_out(const struct layout_request *request, int slices, i
 
     int ring = layout.slab_slices + layout.halo_ahead + layout.halo_behind;
     layout.field_bytes = aligned((size_t)ring * grid->link_slice_bytes);
-    layout.piece_bytes = aligned((size_t)layout.piece_slices * stored_slice_bytes(request->input, 0));
+    layout.piece_bytes =
+        aligned((size_t)(layout.piece_slices + layout.piece_halo) * stored_slice_bytes(request->input, 0));
     if (layout.streams && request->ranks == 1)
         layout.wrap_bytes = aligned((size_t)layout.halo_ahead * stored_slice_bytes(request->input, 0));
     layout.line_bytes = needs->line ? aligned(grid->link_slice_bytes) : 0;

@@ -8,7 +8,8 @@ struct layout {
     int slab_count, slab_slices;
     int halo_ahead, halo_behind;
     int chunk_slices; /* sources are smeared, and a held slab is read, in runs of this many */
-    int piece_slices; /* the most that is read at once, with a streaming slab's halo */
+    int piece_halo;   /* the slices ahead that are read with each piece */
+    int piece_slices; /* the most that is read at once, without those */
     int batch_vectors;
 
     /* The parts of the memory, in this order. */

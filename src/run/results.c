@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/stop.h"
-#include "run/intake.h"
 #include "run/ranks.h"
 #include "run/survey.h"
 #include "stage/observables.h"
@@ -57,7 +56,7 @@ static bool collect_outputs(struct visit *visit) {
     for (size_t i = 0; i < count; i++) {
         const struct output *output = output_number(visit, i);
         for (int field = 0; field < output->field_count; field++)
-            join_checksum_over_ranks(output->writer->encodings[field].checksum,
+            join_checksum_over_ranks(output->writer->fields[field].encoding.checksum,
                                      &output->writer->checksums[field]);
     }
     return true;
@@ -65,8 +64,7 @@ static bool collect_outputs(struct visit *visit) {
 
 static bool seal_outputs(struct visit *visit) {
     for (size_t i = 0; i < visit->agenda.output_count; i++) {
-        struct file_closing closing = {.input_checksum_kind = identifying_encoding(visit->input).checksum,
-                                       .input_checksum = visit->input_checksum};
+        struct file_closing closing = {.ancestry = visit_ancestry(visit)};
         write_gauge_close(visit->agenda.writing[i], visit->tally.totals, &closing);
         /* Syncing thousands of files takes longer than a signal can wait. */
         if ((i > 0 && !keep_going(&visit->failure)) ||
@@ -93,7 +91,7 @@ static json_t *output_record(const struct output *output) {
     json_t *checksums = json_array();
     for (int i = 0; i < output->field_count; i++) {
         struct checksum sum = writer->checksums[i];
-        json_array_append_new(checksums, writer->encodings[i].checksum == CHECKSUM_NERSC
+        json_array_append_new(checksums, writer->fields[i].encoding.checksum == CHECKSUM_NERSC
                                              ? json_sprintf("%08" PRIx32, sum.a)
                                              : json_sprintf("%08" PRIx32 " %08" PRIx32, sum.a, sum.b));
     }

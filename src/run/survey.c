@@ -4,7 +4,7 @@
 #include "io/position.h"
 #include "run/ranks.h"
 #include "stage/observables.h"
-#include "stage/source.h"
+#include "stage/source_file.h"
 #include "stage/transfers.h"
 
 #include <complex.h>
@@ -150,8 +150,11 @@ bool survey_verify(struct visit *visit, struct intake *intake) {
                       mean_link_trace(totals[INPUT_SURVEY + SURVEY_TRACE], &input->lattice), NULL);
     }
     for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
-        if (action->stage->type->role == ROLE_SOURCE && action->source->file)
+        if (action->stage->type->role == ROLE_SOURCE && action->source->file) {
             verify_source(action->source, &visit->failure);
+            if (ranks_index() == 0)
+                source_file_suits_links(action, input, visit->input_checksum, &visit->failure);
+        }
     return visit_agree(visit);
 }
 

@@ -36,6 +36,7 @@ static struct slab create_slab(struct visit *visit, const struct workshop *works
         .device = workshop->device,
         .kernels = workshop->grid->kernels,
         .grid = workshop->grid,
+        .double_grid = workshop->double_grid,
         .peers = exchange_create(visit, workshop->grid),
         .failure = &visit->failure,
         .tally = &visit->tally,
@@ -92,7 +93,7 @@ static bool concerns(const struct action *action, const struct slab *slab) {
 static bool run_actions(struct visit *visit, struct slab *slab, int round, int rounds) {
     const struct task *task = &visit->task;
     size_t count = visit->agenda.count;
-    for (size_t i = 0; i < count; i += 1 + visit->agenda.actions[i].step->child_count) {
+    for (size_t i = 0; i < count; i += 1 + visit->agenda.actions[i].child_count) {
         struct action *action = &visit->agenda.actions[i];
         if (!concerns(action, slab))
             continue;

@@ -6,8 +6,8 @@
 /* What outlasts a configuration. */
 struct workshop {
     const struct device *device;
-    struct grid *grid;
-    char *memory; /* as much as the visit's layout needs */
+    struct grid *grid, *double_grid; /* the same if the job is in double precision */
+    char *memory;                    /* as much as the visit's layout needs */
     struct worker *reader, *writer;
 };
 

@@ -1,5 +1,6 @@
 #include "run/visit.h"
 
+#include "run/intake.h"
 #include "run/ranks.h"
 #include "stage/transfers.h"
 
@@ -28,13 +29,14 @@ bool visit_open(struct visit *visit, const struct plan *plan, const struct engin
     const struct task *task = &visit->task;
     struct failure *failure = &visit->failure;
     visit->precision = plan->precision;
-    if (!agenda_create(&visit->agenda, plan, task->name, settings->shard, failure) ||
-        !can_be_shared(task->path, failure))
+    if (!can_be_shared(task->path, failure))
         return false;
     visit->input =
         task->file ? task->file : field_file_open(task->path, FIELD_GAUGE, &settings->read, failure);
     struct setting setting = {visit->input, &settings->read, visit->agenda.fingerprint};
     return visit->input && suits_ranks(visit->input, failure) &&
+           agenda_create(&visit->agenda, plan, task->name, settings->shard, visit->input->lattice.colors,
+                         failure) &&
            agenda_prepare(&visit->agenda, &setting, &visit->needs, failure);
 }
 
@@ -45,6 +47,11 @@ void visit_destroy(struct visit *visit) {
     free(visit->needs.holds_source);
     tally_destroy(&visit->tally);
     free(visit);
+}
+
+struct ancestry visit_ancestry(const struct visit *visit) {
+    struct file_checksum input = {identifying_encoding(visit->input).checksum, visit->input_checksum};
+    return ancestry_through(input, &visit->input->ancestry);
 }
 
 bool visit_agree(struct visit *visit) {

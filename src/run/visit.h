@@ -31,6 +31,9 @@ struct visit {
 bool visit_open(struct visit *visit, const struct plan *plan, const struct engine_settings *settings);
 void visit_destroy(struct visit *visit);
 
+/* Of its outputs, once the input is verified. */
+struct ancestry visit_ancestry(const struct visit *visit);
+
 bool visit_agree(struct visit *visit);
 
 /* Each rank brings its part, and gets the whole. */

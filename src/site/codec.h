@@ -1,4 +1,4 @@
-/* Between raw payloads and fields, with the checks that backend.h promises. */
+/* Between raw payloads and link fields, with the checks that backend.h promises. */
 #pragma once
 
 #include "site/place.h"
@@ -138,52 +138,50 @@ SITE_FN void encode_links_site(const void *task, const struct place *at, struct 
     }
 }
 
-/* The one sum counts vectors that hold a number beyond `largest`, or none at all. */
-struct vector_codec_task {
-    struct vectors vectors;
-    void *raw;
-    struct encoding encoding;
-    int first;
-    real largest;
-};
-
-SITE_FN void point_at_vector(struct raw_place *where, struct encoding encoding, int v) {
-    where->offset = encoding.propagator ? v / NC * NC * NC + v % NC : v * NC;
-    where->stride = encoding.propagator ? NC : 1;
-}
-
-SITE_FN void tally_overflow(struct tally *tally, vector v, real largest) {
-    mask fits = lane_of(0) < 1;
-    EACH(j, NC)
-        fits = fits & (lane_abs(v.c[j].re) <= largest) & (lane_abs(v.c[j].im) <= largest);
-    if (any_set(mask_not(fits)))
-        tally_add(tally, 0, choose(fits, lane_of(0), lane_of(1)));
-}
-
-SITE_FN void decode_vectors_site(const void *task, const struct place *at, struct tally *tally) {
-    const struct vector_codec_task *codec = (const struct vector_codec_task *)task;
-    struct raw_place where = raw_place_of(at, codec->encoding.vectors);
-    ROLLED
-    for (int v = 0; v < codec->vectors.count; v++) {
-        vector value = vector_zero();
-        point_at_vector(&where, codec->encoding, codec->first + v);
-        raw_vector_read(&value, codec->raw, codec->encoding, &where);
-        tally_overflow(tally, value, codec->largest);
-        vector_store(vector_field(codec->vectors, at, v), at, value);
+/* The link mu at the sites of `where`, with all rows as they are stored. */
+SITE_FN matrix stored_link(const struct link_codec_task *codec, struct raw_place where, int mu) {
+    matrix link = matrix_diagonal(0);
+    EACH(i, NC) {
+        where.offset = (mu * NC + i) * NC;
+        raw_vector_read(&link.row[i], codec->raw, codec->encoding, &where);
     }
+    return link;
 }
 
-SITE_FN void encode_vectors_site(const void *task, const struct place *at, struct tally *tally) {
-    const struct vector_codec_task *codec = (const struct vector_codec_task *)task;
-    struct raw_place where = raw_place_of(at, codec->encoding.vectors);
+/* Raw slices are no ring: the one after the range follows it. */
+SITE_FN struct raw_place raw_place_ahead(struct raw_place where, const struct place *at, int mu) {
+    const int *extent = at->layout->extent;
+    int64_t stride = DIRECTIONS * NC * NC;
+    for (int nu = 0; nu < mu; nu++)
+        stride *= extent[nu];
+    EACH_LANE(l)
+        where.site[l] +=
+            (uint64_t)(stride * (mu == TIME ? 1 : wrapped_step(coordinate(at, l, mu), 1, extent[mu])));
+    return where;
+}
+
+SITE_FN void stored_links_site(const void *task, const struct place *at, struct tally *tally) {
+    const struct link_codec_task *codec = (const struct link_codec_task *)task;
+    struct raw_place here = raw_place_of(at, DIRECTIONS * NC);
+    matrix links[DIRECTIONS];
+    lane plaquettes = lane_of(0), traces = lane_of(0);
     ROLLED
-    for (int stored = 0; stored < codec->encoding.vectors; stored++) {
-        int v = stored - codec->first;
-        vector value = vector_zero();
-        if (v >= 0 && v < codec->vectors.count)
-            value = vector_at(vector_field(codec->vectors, at, v), at, hop_here());
-        tally_overflow(tally, value, codec->largest);
-        point_at_vector(&where, codec->encoding, stored);
-        raw_vector_write(codec->raw, codec->encoding, &where, at, &value);
+    for (int mu = 0; mu < DIRECTIONS; mu++) {
+        links[mu] = stored_link(codec, here, mu);
+        traces += trace(links[mu]).re;
+        ROLLED
+        for (int nu = 0; nu < mu; nu++) {
+            matrix ways[2]; /* to the opposite corner */
+            ROLLED
+            for (int way = 0; way < 2; way++) {
+                int first = way ? nu : mu, second = way ? mu : nu;
+                ways[way] =
+                    full_product(links[first], stored_link(codec, raw_place_ahead(here, at, first), second));
+            }
+            EACH(i, NC)
+                plaquettes += inner(ways[0].row[i], ways[1].row[i]).re;
+        }
     }
+    tally_add(tally, STORED_PLAQUETTE, plaquettes);
+    tally_add(tally, STORED_TRACE, traces);
 }

@@ -11,6 +11,7 @@
 #include "site/loops.h"
 #include "site/noise.h"
 #include "site/sources.h"
+#include "site/vector_codec.h"
 
 static void decode_links(struct grid *grid, struct links links, const void *raw, struct encoding encoding,
                          struct slices slices, struct sum *sums) {
@@ -22,6 +23,13 @@ static void encode_links(struct grid *grid, void *raw, struct encoding encoding,
                          unsigned directions, unsigned negated, struct slices slices) {
     struct link_codec_task task = {links, raw, encoding, directions, negated};
     OVER_SITES(encode_links_site, 0, grid, slices, task, NULL);
+}
+
+static void measure_stored_links(struct grid *grid, const void *raw, struct encoding encoding, int count,
+                                 struct sum *sums) {
+    struct link_codec_task task = {{{NULL}}, (void *)raw, encoding, ALL_LINKS, 0};
+    struct slices slices = {0, count, count + 1};
+    OVER_SITES(stored_links_site, STORED_SUMS, grid, slices, task, sums);
 }
 
 static void random_links(struct grid *grid, struct links links, struct noise noise, double bias,
@@ -94,31 +102,48 @@ static void noise_source(struct grid *grid, struct vectors vectors, struct noise
     OVER_SITES(noise_site, 0, grid, slices_of(vectors), task, NULL);
 }
 
-static bool convert_vectors(struct grid *grid, struct vector_codec_task task, bool encode) {
-    struct sum *overflows = (struct sum *)allocate((size_t)task.vectors.slices, sizeof *overflows);
+static enum conversion convert_vectors(struct grid *grid, struct vector_codec_task task, bool encode) {
+    struct sum *counts = (struct sum *)allocate((size_t)task.vectors.slices, SITE_COUNTS * sizeof *counts);
     if (encode)
-        OVER_SITES(encode_vectors_site, 1, grid, slices_of(task.vectors), task, overflows);
+        OVER_SITES(encode_vectors_site, SITE_COUNTS, grid, slices_of(task.vectors), task, counts);
     else
-        OVER_SITES(decode_vectors_site, 1, grid, slices_of(task.vectors), task, overflows);
-    bool finite = true;
-    for (int k = 0; k < task.vectors.slices; k++)
-        finite = finite && overflows[k].high == 0;
-    free(overflows);
-    return finite;
+        OVER_SITES(decode_vectors_site, SITE_COUNTS, grid, slices_of(task.vectors), task, counts);
+    bool overflows = false, underflows = false;
+    for (const struct sum *slice = counts; slice < counts + task.vectors.slices * SITE_COUNTS;
+         slice += SITE_COUNTS) {
+        overflows = overflows || slice[SITES_NOT_FINITE].high > 0;
+        underflows = underflows || (slice[SITES_NOT_ZERO].high > 0 && slice[SITES_NOT_FAINT].high == 0);
+    }
+    free(counts);
+    return overflows ? CONVERSION_OVERFLOWS : underflows ? CONVERSION_UNDERFLOWS : CONVERSION_OK;
 }
 
-static bool decode_vectors(struct grid *grid, struct vectors vectors, const void *raw,
-                           struct encoding encoding, int first) {
-    struct vector_codec_task task = {vectors, (void *)raw, encoding, first, REAL_MAX};
+static enum conversion decode_vectors(struct grid *grid, struct vectors vectors, const void *raw,
+                                      struct encoding encoding) {
+    real least = encoding.precision > REAL_BYTES ? (real)FLT_MIN : 0;
+    struct vector_codec_task task = {vectors, (void *)raw, encoding, least, REAL_MAX, false, {{0}}};
     return convert_vectors(grid, task, false);
 }
 
-static bool encode_vectors(struct grid *grid, void *raw, struct encoding encoding, struct vectors vectors,
-                           int first) {
-    struct vector_codec_task task = {vectors, raw, encoding, first, REAL_MAX};
-    if (encoding.precision == PRECISION_SINGLE)
+static enum conversion encode_vectors(struct grid *grid, void *raw, struct encoding encoding,
+                                      struct vectors vectors, const struct vector_order *order) {
+    struct vector_codec_task task = {vectors, raw, encoding, 0, REAL_MAX, order != NULL, {{0}}};
+    if (order)
+        task.order = *order;
+    if (encoding.precision < REAL_BYTES) {
+        task.least = (real)FLT_MIN;
         task.largest = (real)FLT_MAX;
+    }
     return convert_vectors(grid, task, true);
+}
+
+static void count_sites(struct grid *grid, struct vectors vectors, double least, struct sum *sums) {
+    struct vector_codec_task task;
+    memset(&task, 0, sizeof task);
+    task.vectors = vectors;
+    task.least = (real)least;
+    task.largest = REAL_MAX;
+    OVER_SITES(count_sites_site, SITE_COUNTS, grid, slices_of(vectors), task, sums);
 }
 
 static void inner_product(struct grid *grid, struct vectors a, struct vectors b, struct sum *sums) {
@@ -138,6 +163,7 @@ const struct kernels KERNELS = {
     .take_fault = take_fault,
     .decode_links = decode_links,
     .encode_links = encode_links,
+    .measure_stored_links = measure_stored_links,
     .random_links = random_links,
     .smear = smear,
     .plaquette = plaquette,
@@ -150,6 +176,7 @@ const struct kernels KERNELS = {
     .noise_source = noise_source,
     .decode_vectors = decode_vectors,
     .encode_vectors = encode_vectors,
+    .count_sites = count_sites,
     .wuppertal_scratch_bytes = wuppertal_scratch_bytes,
     .wuppertal = wuppertal,
     .inner_product = inner_product,

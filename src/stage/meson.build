@@ -34,6 +34,7 @@ sources += files(
   'slab.c',
   'smearing.c',
   'source_batch.c',
+  'source_fields.c',
   'source_file.c',
   'spelling.c',
   'stage.c',

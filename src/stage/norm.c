@@ -5,6 +5,7 @@
 static bool read_norm(struct stage *stage, struct failure *failure) {
     (void)failure;
     parameter_label(stage);
+    source_set_of(stage->source)->is_squared = true;
     return true;
 }
 

@@ -1,17 +1,16 @@
 #include "stage/outbox.h"
 
 bool output_plan(struct output *output, const struct file_description *description, struct failure *failure) {
-    output->format = description->format;
+    output->format = description->format ? description->format : description->stored->solver_format;
     output->lattice = description->lattice;
     output->field_count = description->field_count;
-    output->first_time = description->first_time;
     output->writer = field_writer_plan(output->path, description, failure);
     return output->writer;
 }
 
 size_t output_slice_bytes(const struct output *output, int field) {
     return slice_sites(&output->lattice) *
-           site_bytes(&output->writer->encodings[field], output->lattice.colors);
+           site_bytes(&output->writer->fields[field].encoding, output->lattice.colors);
 }
 
 void outbox_open(struct outbox *outbox, const struct device *device, struct worker *writer, char *memory,
@@ -37,7 +36,8 @@ void *outbox_claim(struct outbox *outbox, struct failure *failure) {
 static bool write_piece(void *context, void *piece, uint64_t offset, size_t bytes, struct failure *failure) {
     const struct parcel *parcel = context;
     const struct output *output = parcel->output;
-    offset += (uint64_t)(parcel->first_time - output->first_time) * output_slice_bytes(output, parcel->field);
+    int slices_before = parcel->first_time - output->writer->fields[parcel->field].first_time;
+    offset += (uint64_t)slices_before * output_slice_bytes(output, parcel->field);
     return field_writer_write(output->writer, parcel->field, offset, bytes, piece, failure);
 }
 
@@ -49,7 +49,7 @@ static void deliver(void *context) {
     struct parcel *parcel = &slot->parcel;
     struct field_writer *writer = parcel->output->writer;
     struct checksum *checksum = &writer->checksums[parcel->field];
-    *checksum = checksum_join(writer->encodings[parcel->field].checksum, *checksum, slot->checksum);
+    *checksum = checksum_join(writer->fields[parcel->field].encoding.checksum, *checksum, slot->checksum);
 
     size_t bytes = (size_t)parcel->time_count * output_slice_bytes(parcel->output, parcel->field);
     struct transfer transfer = {write_piece, parcel, writer->in_order};
@@ -63,7 +63,7 @@ bool outbox_send(struct outbox *outbox, struct parcel parcel, struct failure *fa
     const struct output *output = parcel.output;
     uint64_t sites = slice_sites(&output->lattice);
     slot->parcel = parcel;
-    slot->checksum = outbox->device->checksum(slot->memory, output->writer->encodings[parcel.field],
+    slot->checksum = outbox->device->checksum(slot->memory, output->writer->fields[parcel.field].encoding,
                                               output->lattice.colors, (uint64_t)parcel.first_time * sites,
                                               (uint64_t)parcel.time_count * sites);
     if (!outbox->device->wait(failure))

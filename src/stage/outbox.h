@@ -10,12 +10,20 @@
 
 enum { OUTBOX_SLOTS = 2 };
 
+/* Which of a source's vectors a field of an output holds: `count` of them from `first` on. */
+struct vector_selection {
+    int first, count;
+    bool has_order; /* or else in turn */
+    struct vector_order order;
+};
+
 struct output {
     char *path;
     const char *format;
     struct field_writer *writer; /* from `prepare` on */
     struct lattice lattice;
-    int field_count, first_time;
+    int field_count;
+    struct vector_selection *selections; /* of a source, for each field */
 };
 
 /* Whole slices of one field of an output. */

@@ -5,6 +5,7 @@
 static bool read_overlap(struct stage *stage, struct failure *failure) {
     (void)failure;
     parameter_label(stage);
+    source_set_of(stage->source)->is_squared = true;
     source_set_of(stage->source)->keeps_unsmeared = true;
     return true;
 }

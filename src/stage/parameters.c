@@ -43,6 +43,16 @@ int parameter_added_keyword(struct stage *stage, const char *name, const char *c
     return is_default ? absent : parameter_keyword(stage, name, keywords, absent);
 }
 
+bool parameter_left_to_input(struct stage *stage, const char *name) {
+    if (element_text(stage->element, name))
+        return false;
+    if (!stage->fingerprinted)
+        stage->fingerprinted = json_object();
+    json_object_set(stage->fingerprinted, name, json_object_get(stage->resolved, name));
+    json_object_set_new(stage->resolved, name, json_string("stored"));
+    return true;
+}
+
 bool parameter_steps(struct stage *stage, struct failure *failure) {
     stage->steps = 1;
     return parameter_optional_integer(stage, "steps", 0, MAX_SMEARING_STEPS, &stage->steps, failure);

@@ -12,7 +12,7 @@ static const char *const names[PLACEHOLDER_COUNT + 1] = {
     [PLACEHOLDER_NAME] = "name", [PLACEHOLDER_NUMBER] = "number", [PLACEHOLDER_SHARD] = "shard",
     [PLACEHOLDER_STEP] = "step", [PLACEHOLDER_SOURCE] = "source", [PLACEHOLDER_SOURCE_STEP] = "source_step",
     [PLACEHOLDER_X] = "x",       [PLACEHOLDER_Y] = "y",           [PLACEHOLDER_Z] = "z",
-    [PLACEHOLDER_T] = "t",
+    [PLACEHOLDER_T] = "t",       [PLACEHOLDER_FIELD] = "field",
 };
 
 static size_t name_length(const char *text) {
@@ -32,9 +32,18 @@ static enum placeholder built_in(const char *text) {
     return which;
 }
 
+/* The length of a width such as ":02" or ":02d" at `text`, or 0. */
+static size_t width_length(const char *text) {
+    enum { MOST_DIGITS = 2 };
+    size_t digits = *text == ':' ? strspn(text + 1, "0123456789") : 0;
+    return digits > 0 && digits - (text[1] == '0') <= MOST_DIGITS ? 1 + digits + (text[1 + digits] == 'd')
+                                                                  : 0;
+}
+
 /* A walk over a pattern that copies its text, and calls `fill` for each placeholder. */
 struct expansion {
     bool (*fill)(struct expansion *expansion, const char *name);
+    int width;       /* of the placeholder at hand, or 0 */
     bool as_pattern; /* literal braces stay doubled */
     struct definitions definitions;
     const struct placeholder_values *values;
@@ -58,10 +67,14 @@ static bool expand_into(struct expansion *expansion, const char *text) {
             continue;
         }
         char *name = text_format("%.*s", (int)length, text + 1);
-        bool filled = text[length + 1] == '}'
-                          ? expansion->fill(expansion, name)
-                          : fail(expansion->failure, FAILURE_USAGE,
-                                 "\"{%.60s\" lacks its \"}\"; for a literal brace write \"{{\"", name);
+        size_t width = width_length(text + 1 + length);
+        expansion->width = width ? (int)strtol(text + 2 + length, NULL, 10) : 0;
+        length += width;
+        bool filled = text[length + 1] == '}' ? expansion->fill(expansion, name)
+                                              : fail(expansion->failure, FAILURE_USAGE,
+                                                     "\"{%.60s\" lacks its \"}\", or a width as in "
+                                                     "{%.60s:04}; for a literal brace write \"{{\"",
+                                                     name, name);
         free(name);
         if (!filled)
             return false;
@@ -96,6 +109,8 @@ static bool note_use(struct expansion *expansion, const char *name) {
     enum placeholder which = built_in(name);
     if (which == PLACEHOLDER_COUNT)
         return fail_unknown(expansion, name);
+    if (which == PLACEHOLDER_NAME && expansion->width)
+        return fail(expansion->failure, FAILURE_USAGE, "{name} is no number, so it takes no width");
     expansion->used |= 1U << which;
     if (expansion->allowed >> which & 1)
         return true;
@@ -129,10 +144,19 @@ const char *name_number(const char *name, size_t *length) {
     return start;
 }
 
+/* With a width, that alone decides the leading zeros. */
+static void put_digits(const struct expansion *expansion, const char *digits, size_t length) {
+    for (; expansion->width && length > 1 && *digits == '0'; length--)
+        digits++;
+    for (size_t i = length; i < (size_t)expansion->width; i++)
+        fputc('0', expansion->out);
+    fwrite(digits, 1, length, expansion->out);
+}
+
 static bool put_number(const struct expansion *expansion, const char *name) {
     size_t length;
     const char *digits = name_number(name, &length);
-    fwrite(digits, 1, length, expansion->out);
+    put_digits(expansion, digits, length);
     return length > 0 || fail(expansion->failure, FAILURE_USAGE,
                               "{number} has no value, as the name \"%s\" holds no digits; use {name}", name);
 }
@@ -143,7 +167,7 @@ static bool put_value(struct expansion *expansion, const char *name) {
     if (which == PLACEHOLDER_COUNT)
         return fail_unknown(expansion, name);
     if (which >= PLACEHOLDER_SHARD)
-        fprintf(expansion->out, "%ld", values->number[which]);
+        fprintf(expansion->out, "%0*ld", expansion->width, values->number[which]);
     else if (!values->name)
         return fail(expansion->failure, FAILURE_USAGE,
                     "{%s} has no value here; standard input is named by --name", name);
@@ -166,7 +190,8 @@ bool placeholders_check_definitions(struct definitions definitions, struct failu
         if (length == 0 || text[length] != '=')
             return fail(failure, FAILURE_USAGE,
                         "-D %.200s: write -D NAME=VALUE, with a NAME of letters, digits, '_' and '-'", text);
-        if (built_in(text) != PLACEHOLDER_COUNT)
+        /* {field} may be defined, and is then that value everywhere. */
+        if (built_in(text) != PLACEHOLDER_COUNT && built_in(text) != PLACEHOLDER_FIELD)
             return fail(
                 failure, FAILURE_USAGE,
                 "-D %.200s: {%s} is a built-in placeholder; choose another name, in capitals for example",
@@ -178,9 +203,10 @@ bool placeholders_check_definitions(struct definitions definitions, struct failu
 static void put_defined_value(const struct expansion *expansion, const char *value) {
     for (; *value; value++) {
         const char *name = *value == '{' ? names[built_in(value + 1)] : NULL;
-        if (name && value[strlen(name) + 1] == '}') {
-            fprintf(expansion->out, "{%s}", name);
-            value += strlen(name) + 1;
+        size_t length = name ? strlen(name) + width_length(value + 1 + strlen(name)) : 0;
+        if (name && value[length + 1] == '}') {
+            fwrite(value, 1, length + 2, expansion->out);
+            value += length + 1;
         } else {
             put_literal(expansion, *value);
         }
@@ -191,14 +217,24 @@ static bool put_definition(struct expansion *expansion, const char *name) {
     size_t length = strlen(name);
     for (size_t i = expansion->definitions.count; i-- > 0;) {
         const char *text = expansion->definitions.texts[i];
-        if (strncmp(text, name, length) == 0 && text[length] == '=') {
-            put_defined_value(expansion, text + length + 1);
-            return true;
-        }
+        if (strncmp(text, name, length) != 0 || text[length] != '=')
+            continue;
+        const char *value = text + length + 1;
+        if (!expansion->width)
+            put_defined_value(expansion, value);
+        else if (*value && value[strspn(value, "0123456789")] == '\0')
+            put_digits(expansion, value, strlen(value));
+        else
+            return fail(expansion->failure, FAILURE_USAGE,
+                        "{%.60s} has a width, but its value \"%.60s\" is no number", name, value);
+        return true;
     }
     if (built_in(name) == PLACEHOLDER_COUNT)
         return fail_unknown(expansion, name);
-    fprintf(expansion->out, "{%s}", name);
+    if (expansion->width)
+        fprintf(expansion->out, "{%s:0%d}", name, expansion->width);
+    else
+        fprintf(expansion->out, "{%s}", name);
     return expansion->as_pattern ||
            fail(
                expansion->failure, FAILURE_USAGE,

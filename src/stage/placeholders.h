@@ -1,6 +1,7 @@
 /* The placeholders in a path, such as "out/{name}.src{source}", and those that -D defines.
  * A name is a letter or '_', then letters, digits, '_' and '-'. "{{" and "}}" stand for one brace, and a
- * brace that no name follows stands for itself. */
+ * brace that no name follows stands for itself. A number takes a width, as in {t:02}, and is then padded with
+ * zeros. */
 #pragma once
 
 #include "base/failure.h"
@@ -18,6 +19,7 @@ enum placeholder {
     PLACEHOLDER_Y,
     PLACEHOLDER_Z,
     PLACEHOLDER_T,
+    PLACEHOLDER_FIELD,
     PLACEHOLDER_COUNT,
 };
 

@@ -20,6 +20,7 @@ static bool read_radius(struct stage *stage, struct failure *failure) {
             "needs a point source, from which to measure distances; use <source type=\"point\">");
     *(bool *)stage->parameters = parameter_keyword(stage, "profile", switches, false);
     parameter_label(stage);
+    source_set_of(stage->source)->is_squared = true;
     stage->sum_count = MOMENT_SUMS;
     return true;
 }
@@ -82,7 +83,8 @@ static bool measure_profile(const struct action *action, struct slab *slab) {
     if (!raw)
         return false;
     /* A field that is not finite shows in the moments. */
-    slab->kernels->encode_vectors(slab->grid, raw, profile_encoding(lattice->colors), slab->batch.vectors, 0);
+    slab->kernels->encode_vectors(slab->grid, raw, profile_encoding(lattice->colors), slab->batch.vectors,
+                                  NULL);
     double *reals = allocate(slice_sites(lattice), action->staged_site_bytes);
     bool ok = drain_to_host(slab->device, reals, raw, slice_sites(lattice) * action->staged_site_bytes,
                             slab->failure);

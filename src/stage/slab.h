@@ -26,6 +26,7 @@ struct peers {
 /* The vectors that the children of <source> work on: some records of a source, on some slices. */
 struct vector_batch {
     int first_record, record_count, first_time;
+    int first_vector; /* among those of the source */
     struct vectors vectors;
     struct vectors unsmeared; /* if the source keeps them */
 };
@@ -33,8 +34,8 @@ struct vector_batch {
 struct slab {
     const struct device *device;
     const struct kernels *kernels;
-    struct grid *grid;
-    struct peers *peers; /* NULL on a single rank */
+    struct grid *grid, *double_grid; /* for the job's precision, and for double */
+    struct peers *peers;             /* NULL on a single rank */
     struct failure *failure;
     struct tally *tally;
     struct outbox *outbox;
@@ -48,7 +49,8 @@ struct slab {
     const bool *holds_source; /* by time */
 
     struct links links;
-    const char *raw; /* its own slices as the input has them, if any output needs that */
+    const char
+        *raw; /* its slices as the input has them, up to the first of the halo, if any output needs that */
     struct encoding raw_encoding;
 
     char *fields;

@@ -21,8 +21,13 @@ static const struct {
     const char *name;
     int kinds;
 } attributes[] = {
-    {"at", 1 << SOURCE_POINT}, {"positions", 1 << SOURCE_POINT}, {"t", 1 << SOURCE_WALL | NOISE_KINDS},
-    {"seed", NOISE_KINDS},     {"count", NOISE_KINDS},           {"file", 1 << SOURCE_FILE},
+    {"at", 1 << SOURCE_POINT},
+    {"positions", 1 << SOURCE_POINT},
+    {"t", 1 << SOURCE_WALL | NOISE_KINDS},
+    {"seed", NOISE_KINDS},
+    {"count", NOISE_KINDS},
+    {"file", 1 << SOURCE_FILE},
+    {"other-links", 1 << SOURCE_FILE},
 };
 
 static bool refuse_foreign_attributes(const struct stage *stage, struct failure *failure) {
@@ -96,6 +101,8 @@ static bool read_source(struct stage *stage, struct failure *failure) {
     set->count = 1;
     if (!refuse_foreign_attributes(stage, failure))
         return false;
+    static const char *const choices[] = {"refuse", "allow", NULL};
+    set->allows_other_links = element_keyword(stage->element, "other-links", choices, 0);
     long spins = 4;
     if (set->kind != SOURCE_FILE || element_text(stage->element, "spins")) {
         if (!parameter_optional_integer(stage, "spins", 1, 4, &spins, failure))
@@ -116,7 +123,7 @@ static void release_set(struct stage *stage) {
 
 unsigned source_placeholders(const struct source_set *set) {
     unsigned space = 1U << PLACEHOLDER_X | 1U << PLACEHOLDER_Y | 1U << PLACEHOLDER_Z;
-    return 1U << PLACEHOLDER_SOURCE | 1U << PLACEHOLDER_SOURCE_STEP |
+    return 1U << PLACEHOLDER_SOURCE | 1U << PLACEHOLDER_SOURCE_STEP | 1U << PLACEHOLDER_FIELD |
            (set->kind == SOURCE_POINT ? space : 0) | (set->on_slice ? 1U << PLACEHOLDER_T : 0);
 }
 

@@ -14,8 +14,10 @@ struct source_set {
     enum source_kind kind;
     int spins; /* 0 if the job leaves it to the file */
     long seed, count;
-    bool on_slice;              /* each source lives on one slice */
-    bool keeps_unsmeared;       /* set by a child that needs the source as it was made */
+    bool on_slice;        /* each source lives on one slice */
+    bool keeps_unsmeared; /* set by a child that needs the source as it was made */
+    bool is_squared;      /* set by a child that sums squares of its numbers */
+    bool allows_other_links;
     struct positions positions; /* empty for a volume, or if each configuration has its own file of them */
 };
 
@@ -31,6 +33,7 @@ struct source {
     int colors, record_count;
     int first_time, time_count; /* the span of its records */
     bool is_ragged;             /* some records store less than that */
+    bool is_one_batch;          /* an output needs the vectors of all records at once */
     struct field_file *file;
     struct checksum *checksums; /* of each record of the file, as far as it was read */
     enum checksum_verdict verdict;
@@ -50,6 +53,11 @@ static inline bool source_is_unit(const struct source_set *set) {
 
 /* The placeholders that tell apart the outputs of this <source>. */
 unsigned source_placeholders(const struct source_set *set);
+
+/* The fermion fields of a source that is not stored. */
+static inline int source_set_fields(const struct source_set *set, int colors) {
+    return source_is_unit(set) ? set->spins * colors : 1;
+}
 
 int source_record_vectors(const struct source *source, int record);
 /* How many fields each of its vectors stands for. */

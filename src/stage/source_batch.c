@@ -43,7 +43,7 @@ static bool run_batch(struct action *action, struct slab *slab) {
     if (!slab->device->wait(slab->failure))
         return false;
     slab_charge(slab, &action->seconds);
-    for (size_t i = 1; i <= action->step->child_count; i++)
+    for (size_t i = 1; i <= action->child_count; i++)
         if (!action_run(action + i, slab))
             return false;
     return true;
@@ -53,10 +53,11 @@ static bool run_batch(struct action *action, struct slab *slab) {
 static void take_records(const struct source *source, struct slab *slab) {
     struct vector_batch *batch = &slab->batch;
     batch->first_record += batch->record_count;
+    batch->first_vector += batch->vectors.count;
     batch->record_count = batch->vectors.count = 0;
     for (int record = batch->first_record; record < source->record_count; record++) {
         int vectors = batch->vectors.count + source_record_vectors(source, record);
-        if (batch->record_count && vectors > slab->batch_vectors)
+        if (batch->record_count && vectors > slab->batch_vectors && !source->is_one_batch)
             break;
         batch->vectors.count = vectors;
         batch->record_count++;
@@ -70,7 +71,7 @@ bool run_batches(struct action *action, struct slab *slab) {
     int end = MIN(source->first_time + source->time_count, slab->first_time + slab->count);
     /* So each record either stores a batch's slices, or is zero on them. */
     int most = source->is_ragged ? 1 : slab->chunk_slices;
-    batch->first_record = batch->record_count = 0;
+    batch->first_record = batch->record_count = batch->first_vector = batch->vectors.count = 0;
     while (batch->first_record + batch->record_count < source->record_count) {
         take_records(source, slab);
         for (batch->first_time = first; batch->first_time < end; batch->first_time += most) {

@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/pieces.h"
+#include "io/checksum.h"
+#include "stage/source_fields.h"
 #include "stage/transfers.h"
 
 #include <libdeflate.h>
@@ -24,21 +26,22 @@ static uint32_t payload_crc(struct field_file *file, int record) {
     return crc;
 }
 
-uint64_t source_file_identity(const char *path) {
+struct stored_summary source_file_summary(const char *path) {
     struct field_file *file =
         names_pipe(path)
             ? NULL
             : field_file_open(path, FIELD_FERMION, &(struct read_options){0}, &(struct failure){0});
     if (!file)
-        return 0;
+        return (struct stored_summary){0, 1};
     uint64_t hash = hash_number(HASH_START, file->bytes);
     for (int i = 0; i < file->field_count; i++) {
         const struct stored_field *field = &file->fields[i];
         hash = hash_number(hash, field->has_checksum ? (uint64_t)field->checksum.a << 32 | field->checksum.b
                                                      : payload_crc(file, i));
     }
+    struct stored_summary summary = {hash, stored_field_count(file)};
     field_file_close(file);
-    return hash;
+    return summary;
 }
 
 static void find_span(struct source *source) {
@@ -77,15 +80,45 @@ static bool check_shape(const struct action *action, const struct lattice *latti
     return true;
 }
 
+/* A solver names the gauge file that it read. Our own files name what they were made from, which matters once
+ * they are smeared; any file made from the same configuration will do for them. */
+bool source_file_suits_links(const struct action *action, const struct field_file *links,
+                             struct checksum checksum, struct failure *failure) {
+    const struct field_file *file = action->source->file;
+    struct ancestry named = {{file->gauge_checksum}};
+    if (named.files->kind == CHECKSUM_NONE && file->history && strstr(file->history, "<wuppertal"))
+        named = file->ancestry;
+    enum checksum_kind kind = links->fields->encoding.checksum;
+    struct file_checksum computed = {kind, checksum}, stated = {kind, links->fields->checksum};
+    bool suits = named.files->kind == CHECKSUM_NONE || action->source->set->allows_other_links ||
+                 ancestry_includes(&named, computed) ||
+                 (links->fields->has_checksum && ancestry_includes(&named, stated));
+    for (int i = 0; i < MAX_ANCESTORS; i++)
+        suits = suits || ancestry_includes(&named, links->ancestry.files[i]);
+    return suits ||
+           action_fail(
+               action, failure,
+               "reads %s, which was made on links with the checksum %s, but %s has %s, and smearctl did "
+               "not make it from those; give the configuration that belongs to it or, if these links "
+               "are meant, add other-links=\"allow\"",
+               file->path, checksum_text(named.files->kind, named.files->sum).text, links->path,
+               checksum_text(kind, checksum).text);
+}
+
 bool source_file_open(struct action *action, const struct setting *setting, struct failure *failure) {
     struct source *source = action->source;
     const struct lattice *lattice = &setting->input->lattice;
     if (names_pipe(source->path))
         return action_fail(action, failure, "cannot take its fields from the pipe %s; store them in a file",
                            source->path);
-    struct read_options options = {.ignore_checksum = setting->read->ignore_checksum};
+    struct read_options options = {.ignore_checksum = setting->read->ignore_checksum, .solutions_only = true};
     source->file = field_file_open(source->path, FIELD_FERMION, &options, failure);
     if (!source->file || !check_shape(action, lattice, failure))
+        return false;
+    /* Otherwise the links are known only once they are read. */
+    const struct field_file *links = setting->input;
+    if (!links->is_pipe && links->fields->has_checksum && !options.ignore_checksum &&
+        !source_file_suits_links(action, links, links->fields->checksum, failure))
         return false;
     source->record_count = source->file->field_count;
     source->checksums = allocate((size_t)source->record_count, sizeof *source->checksums);
@@ -115,14 +148,21 @@ bool source_file_load(const struct action *action, struct slab *slab, int record
     void *raw = outbox_claim(slab->outbox, slab->failure);
     if (!raw || !slab->device->wait(slab->failure) || !read_slices(source, slab, record, raw, vectors.slices))
         return false;
-    return slab->kernels->decode_vectors(slab->grid, vectors, raw, source->file->fields[record].encoding,
-                                         0) ||
-           (slab->device->wait(slab->failure) &&
-            action_fail(
-                action, slab->failure,
-                "found a number that is not finite, in the job's precision, in field %d of %s; the file "
-                "is damaged, or needs precision=\"double\"",
-                record + 1, source->path));
+    enum conversion conversion =
+        slab->kernels->decode_vectors(slab->grid, vectors, raw, source->file->fields[record].encoding);
+    if (conversion == CONVERSION_OK || !slab->device->wait(slab->failure))
+        return conversion == CONVERSION_OK;
+    if (conversion == CONVERSION_UNDERFLOWS)
+        return action_fail(
+            action, slab->failure,
+            "finds that field %d of %s underflows in single precision: on a time slice, all its "
+            "numbers are below 1e-38; the job needs precision=\"double\"",
+            record + 1, source->path);
+    return action_fail(
+        action, slab->failure,
+        "found a number that is not finite, in the job's precision, in field %d of %s; the file "
+        "is damaged, or needs precision=\"double\"",
+        record + 1, source->path);
 }
 
 void source_file_log(const struct source *source, struct recorder *recorder) {

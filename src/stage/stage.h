@@ -27,15 +27,16 @@ struct stage {
     json_t *resolved;           /* an object, for every attribute that decides results */
 
     /* Filled by `read`. */
-    long steps;           /* of link smearing; inside <source>, of source smearing; of <repeat>, its turns */
-    unsigned changes;     /* the directions whose links it smears */
-    bool mixes_slices;    /* its smearing reads other time slices */
-    bool uses_time_links; /* so that it cannot work where some are missing */
-    bool needs_line;      /* the Polyakov line of `struct slab` */
-    int reach_ahead;      /* slices beyond its own that it reads at once */
-    int reach_behind;     /* only if it mixes slices */
-    int spare_fields;     /* link fields that it needs besides the current links */
-    size_t sum_count;     /* totals over the lattice that it keeps */
+    json_t *fingerprinted; /* NULL, or values that enter the fingerprint in place of those in `resolved` */
+    long steps;            /* of link smearing; inside <source>, of source smearing; of <repeat>, its turns */
+    unsigned changes;      /* the directions whose links it smears */
+    bool mixes_slices;     /* its smearing reads other time slices */
+    bool uses_time_links;  /* so that it cannot work where some are missing */
+    bool needs_line;       /* the Polyakov line of `struct slab` */
+    int reach_ahead;       /* slices beyond its own that it reads at once */
+    int reach_behind;      /* only if it mixes slices */
+    int spare_fields;      /* link fields that it needs besides the current links */
+    size_t sum_count;      /* totals over the lattice that it keeps */
     const char *input, *output; /* path patterns, or NULL */
     unsigned placeholders;      /* those that the patterns use */
 
@@ -61,7 +62,9 @@ struct action {
     const struct step *step;
     const struct stage *stage;
     struct source *source; /* of <source> and its children */
+    size_t child_count;    /* of a <source>: the actions after it that work on it */
     struct output *output;
+    int field; /* the one field of the source that its output takes, if the path has {field} */
     /* These start as the stage's, or as 0; `prepare` may raise them. */
     int reach_ahead, spare_fields;
     size_t sum_count;

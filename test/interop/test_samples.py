@@ -102,8 +102,10 @@ def test_fermions_are_read_and_smeared(smearctl, tmp_path, samples):
         assert facts["norm2"] == pytest.approx(squares, rel=1e-11)
 
         smearctl("generate", "unit", *row["dims_xyzt"].split("x"), "unit", "--overwrite")
-        stages = f"""<source type="file" file="{row["path"]}"><write-source file="before"/>
-            <wuppertal alpha="0.5"/><write-source file="after"/></source>"""
+        plain = 'format="scidac" precision="double"'
+        stages = f"""<source type="file" file="{row["path"]}" other-links="allow">
+            <write-source file="before" {plain}/><wuppertal alpha="0.5"/><write-source file="after" {plain}/>
+            </source>"""
         smearctl.run(stages, "unit", "--overwrite")
         smearctl("diff", row["path"], "before", "--tolerance", "0")
         psi = lime.read_fermions(tmp_path / "before")

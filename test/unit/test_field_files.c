@@ -53,14 +53,14 @@ static void records_over_4_gib_are_written_and_read(void **state) {
     char folder[] = P_tmpdir "/smearctl-test-XXXXXX", site[192] = "the last site", found[sizeof site];
     assert_non_null(mkdtemp(folder));
     char *path = text_format("%s/source", folder);
-    struct encoding dirac = {.precision = PRECISION_DOUBLE, .vectors = 4};
+    struct written_field dirac = {.encoding = {.precision = PRECISION_DOUBLE, .vectors = 4, .spins = 4},
+                                  .first_time = 95,
+                                  .time_count = 1};
     struct file_description description = {.kind = FIELD_FERMION,
                                            .format = "scidac",
                                            .lattice = {{64, 64, 64, 96}, 3},
                                            .field_count = 2,
-                                           .encodings = (struct encoding[]){dirac, dirac},
-                                           .first_time = 95,
-                                           .time_count = 1,
+                                           .fields = (struct written_field[]){dirac, dirac},
                                            .fingerprint = "abc",
                                            .stages = ""};
     uint64_t slice = slice_sites(&description.lattice), last = lattice_sites(&description.lattice) - 1;

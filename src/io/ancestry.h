@@ -1,0 +1,33 @@
+/* The gauge files that a file was made from, known by their checksums: its input, the input's input, and
+ * so on. The last place keeps the oldest, so the configuration that all began with is never forgotten. */
+#pragma once
+
+#include "base/lattice.h"
+
+struct file_checksum {
+    enum checksum_kind kind; /* CHECKSUM_NONE if there is no such file */
+    struct checksum sum;
+};
+
+enum { MAX_ANCESTORS = 4 };
+
+struct ancestry {
+    struct file_checksum files[MAX_ANCESTORS];
+};
+
+/* False if either is missing. */
+bool file_checksums_equal(struct file_checksum a, struct file_checksum b);
+
+/* The ancestry of what is made from `input`, which has the ancestry `older`. */
+struct ancestry ancestry_through(struct file_checksum input, const struct ancestry *older);
+bool ancestry_includes(const struct ancestry *ancestry, struct file_checksum file);
+
+/* As text, each file is a note such as "1a34634c 6b294f06 scidac", filled with blanks to a fixed length. */
+enum { NOTE_LENGTH = 24 };
+struct ancestry_text {
+    char input[NOTE_LENGTH + 1];
+    char earlier[(MAX_ANCESTORS - 1) * (NOTE_LENGTH + 1)];
+} ancestry_text(const struct ancestry *ancestry);
+
+/* Reads as many notes as `text` begins with, into the places from `first` on. */
+void ancestry_parse(struct ancestry *ancestry, int first, const char *text);
