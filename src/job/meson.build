@@ -4,6 +4,7 @@ sources += files(
   'needs.c',
   'plan.c',
   'schema.c',
+  'stability.c',
   'unroll.c',
   'xml.c',
 )

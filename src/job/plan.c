@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "job/agenda.h"
+#include "job/stability.h"
 #include "job/unroll.h"
 #include "stage/placeholders.h"
 #include "stage/source.h"
@@ -25,7 +26,6 @@ static bool read_stage(struct stage *stage, const struct stage *parent, struct f
     stage->type = stage_type_named(stage->element->name);
     stage->source = around == ROLE_SOURCE ? parent : parent->source;
     stage->precision = parent->precision;
-    stage->repeated = around == ROLE_REPEAT && (parent->repeated || parent->steps > 1);
     stage->parameters = allocate(1, MAX(stage->type->parameter_bytes, 1));
     stage->resolved = json_pack("{ss}", "stage", stage->type->name);
     if (stage->type->read && !stage->type->read(stage, failure))
@@ -59,6 +59,7 @@ static void free_children(struct stage *parent) {
             stage->type->release(stage);
         free_children(stage);
         free(stage->parameters);
+        free(stage->form_factor);
         json_decref(stage->resolved);
         json_decref(stage->fingerprinted);
     }
@@ -128,7 +129,8 @@ static void summarize(struct plan *plan) {
 struct plan *plan_create(const struct job_text *text, enum precision precision, struct failure *failure) {
     struct plan *plan = allocate(1, sizeof *plan);
     plan->document = document_read(text, failure);
-    if (plan->document && read_job(plan, precision, failure) && plan_unroll(plan, failure)) {
+    if (plan->document && read_job(plan, precision, failure) && plan_unroll(plan, failure) &&
+        plan_check_stability(plan, failure)) {
         summarize(plan);
         if (agenda_rehearse(plan, failure))
             return plan;

@@ -3,9 +3,24 @@
 #include "stage/smearing.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum convention { BY_ALPHA, BY_STAPLE_WEIGHT, BY_LINK_WEIGHT };
 static const char *const conventions[] = {"alpha", "staple-weight", "link-weight", NULL};
+
+static void declare_stability(struct stage *stage, const struct link_step *step, int planes) {
+    /* Unless the weights have a positive sum, not even unit links stay as they are. */
+    double sum = step->weights.link_weight + 2 * planes * step->weights.staple_weight;
+    struct form_factor form = {.links = step->links,
+                               .planes = step->planes,
+                               .weight = sum > 0 ? step->weights.staple_weight / sum : HUGE_VAL,
+                               .harmless = {.factor = 2, .growth = 1}};
+    snprintf(form.limit, sizeof form.limit,
+             "from 0 to alpha %s (staple-weight 0.5, link-weight 2) with %s staples",
+             step->planes == ALL_LINKS ? "3/4 = 0.75" : "2/3 = 0.6667",
+             step->planes == ALL_LINKS ? "all" : "spatial");
+    form_factor_declare(stage, &form);
+}
 
 static bool read_weights(struct stage *stage, struct link_step *step, struct failure *failure) {
     int given = 0;
@@ -36,13 +51,8 @@ static bool read_weights(struct stage *stage, struct link_step *step, struct fai
     values[given] = value;
     for (int i = 0; conventions[i]; i++)
         note_equivalent(stage, conventions[i], values[i]);
-
-    bool spatial = step->planes == SPATIAL_LINKS;
-    return check_stability(stage, value < 0 ? value : values[BY_ALPHA], spatial ? 2. / 3 : 3. / 4,
-                           spatial
-                               ? "alpha 2/3 = 0.6667 (staple-weight 0.5, link-weight 2) with spatial staples"
-                               : "alpha 3/4 = 0.75 (staple-weight 0.5, link-weight 2) with all staples",
-                           failure);
+    declare_stability(stage, step, planes);
+    return true;
 }
 
 static bool read_ape(struct stage *stage, struct failure *failure) {

@@ -24,10 +24,6 @@ enum { POINT_CLOVER = 0, POINT_PLAQUETTE = CLOVER_SUMS, POINT_SUMS = POINT_PLAQU
 /* Each stage's exponent is its share of the step's force, plus a multiple of the exponent before it. */
 static const struct { double force, memory; } runge_kutta[] = {{1. / 4, 0}, {8. / 9, -17. / 9}, {3. / 4, -1}};
 
-/* A third-order step damps a mode of rate r only while r * step is below this root of
- * 1 - x + x^2 / 2 - x^3 / 6 = -1. */
-static const double runge_kutta_limit = 2.5127453266183286;
-
 static bool count_steps(struct stage *stage, const struct flow *flow, struct failure *failure) {
     if (flow->step <= 0 || flow->time < 0 || flow->reference <= 0)
         return element_fail(stage->element, failure,
@@ -64,11 +60,12 @@ static bool read_flow(struct stage *stage, struct failure *failure) {
     stage->spare_fields += DIRECTIONS;
     stage->sum_count = (size_t)(stage->steps + 1) * POINT_SUMS;
 
-    double largest_step = runge_kutta_limit / stout_stiffness(ALL_LINKS, flow->epsilon);
-    char limit[64];
-    snprintf(limit, sizeof limit, "step %.4f with the %s action", largest_step,
-             symanzik ? "Symanzik" : "Wilson");
-    return check_stability(stage, flow->step, largest_step, limit, failure);
+    struct form_factor form = stout_form_factor(ALL_LINKS, flow->step, flow->epsilon);
+    form.runge_kutta = true;
+    snprintf(form.limit, sizeof form.limit, "from 0 to step %.4f with the %s action",
+             largest_stable_weight(&form), symanzik ? "Symanzik" : "Wilson");
+    form_factor_declare(stage, &form);
+    return true;
 }
 
 static bool is_logged(const struct stage *stage, long point) {

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/real_text.h"
+#include "stage/parameters.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,7 +33,7 @@ static void print_stage(FILE *out, const struct stage *stage) {
         print_value(out, value);
         fputc('"', out);
     }
-    fputs("/>", out);
+    fputs(parameter_allows_unstable(stage) ? " unstable=\"allow\"/>" : "/>", out);
 }
 
 /* Those after `start`, up to `last`. There can be too many to recurse over. */

@@ -6,6 +6,8 @@
 #include "stage/parameters.h"
 #include "stage/smearing.h"
 
+#include <stdio.h>
+
 struct nesting {
     unsigned directions;
     enum blend blend;
@@ -13,6 +15,37 @@ struct nesting {
 };
 
 enum { DIRECTION_SETS = ALL_LINKS + 1 };
+
+/* The usual parameters overshoot, and are used for a few steps. In four dimensions these bounds just admit
+ * three steps of HYP2, whose factor is -7/3. Projection in space alone bears less. */
+static struct overshoot harmless_overshoot(const struct nesting *nesting) {
+    if (nesting->blend == BLEND_EXPONENTIAL)
+        return (struct overshoot){.factor = 3, .growth = 5.5};
+    return nesting->directions == ALL_LINKS ? (struct overshoot){.factor = 7. / 3, .growth = 5.5}
+                                            : (struct overshoot){.factor = 2, .growth = 2.5};
+}
+
+static void declare_stability(struct stage *stage, const struct nesting *nesting) {
+    bool spatial = nesting->directions == SPATIAL_LINKS;
+    double inner = nesting->alpha[1], middle = nesting->alpha[2], outer = nesting->alpha[spatial ? 2 : 3];
+    /* The inner levels strengthen the outermost one by this factor, for long waves. */
+    double gain = spatial ? 1 + inner : 1 + middle * (1 + inner);
+    double weight_per_alpha = gain / (spatial ? 4 : 6);
+    struct form_factor form = {.links = nesting->directions,
+                               .planes = nesting->directions,
+                               .weight = outer * weight_per_alpha,
+                               .across = -(spatial ? inner / 2 : middle * (1 + 2 * inner) / 4) / gain,
+                               .across_both = spatial ? 0 : middle * inner / 4 / gain,
+                               .harmless = harmless_overshoot(nesting)};
+    double largest = largest_stable_weight(&form) / weight_per_alpha;
+    if (largest > 0)
+        snprintf(form.limit, sizeof form.limit, "from 0 to %s %.4g at %s, and a few steps somewhat beyond",
+                 spatial ? "alpha2" : "alpha1", largest, spatial ? "this alpha3" : "these alpha2 and alpha3");
+    else
+        snprintf(form.limit, sizeof form.limit,
+                 "only with inner weights nearer to alpha2 0.6 and alpha3 0.3");
+    form_factor_declare(stage, &form);
+}
 
 static bool read_nesting(struct stage *stage, enum blend blend, struct failure *failure) {
     struct nesting *nesting = stage->parameters;
@@ -33,6 +66,7 @@ static bool read_nesting(struct stage *stage, enum blend blend, struct failure *
     /* Two levels are held at a time: of 6 and 3 fields in space, of 12 and 12 in all directions. */
     if (stage->changes)
         stage->spare_fields = spatial ? 6 + 3 : 12 + 12;
+    declare_stability(stage, nesting);
     return true;
 }
 

@@ -23,6 +23,7 @@ sources += files(
 sources += files(
   'element.c',
   'flow_scale.c',
+  'form_factor.c',
   'history.c',
   'numbers.c',
   'observables.c',

@@ -3,8 +3,6 @@
 #include "base/json_real.h"
 #include "stage/placeholders.h"
 
-#include <math.h>
-
 bool parameter_optional_real(struct stage *stage, const char *name, double *value, struct failure *failure) {
     if (!element_real(stage->element, name, value, failure))
         return false;
@@ -113,17 +111,7 @@ void note_equivalent(struct stage *stage, const char *name, double value) {
     json_object_set_new(json_object_get(stage->resolved, "equivalent"), name, json_real_or_null(value));
 }
 
-bool check_stability(const struct stage *stage, double value, double limit, const char *limit_text,
-                     struct failure *failure) {
-    /* The limit itself is stable, in whatever convention it was rounded. */
-    const double rounding = 1e-12;
+bool parameter_allows_unstable(const struct stage *stage) {
     static const char *const choices[] = {"refuse", "allow", NULL};
-    bool repeats = stage->steps > 1 || (stage->steps == 1 && stage->repeated);
-    if (!repeats || (value >= 0 && value <= limit * (1 + rounding)) ||
-        element_keyword(stage->element, "unstable", choices, 0))
-        return true;
-    return element_fail(stage->element, failure,
-                        "is unstable: repeated steps amplify short modes outside the range from 0 to %s. "
-                        "Stay within that limit, or add unstable=\"allow\"",
-                        limit_text);
+    return element_keyword(stage->element, "unstable", choices, 0);
 }

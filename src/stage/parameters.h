@@ -46,7 +46,5 @@ bool parameter_refuse(const struct stage *stage, const char *name, const char *r
 /* Notes what a parameter is in another code's convention: null if it has no finite value there. */
 void note_equivalent(struct stage *stage, const char *name, double value);
 
-/* Refuses repeated steps with `value` outside 0..limit, unless the stage has unstable="allow".
- * `limit_text` gives the limit in the user's terms. */
-bool check_stability(const struct stage *stage, double value, double limit, const char *limit_text,
-                     struct failure *failure);
+/* Whether the stage has unstable="allow". That decides no result, so it is not in `resolved`. */
+bool parameter_allows_unstable(const struct stage *stage);

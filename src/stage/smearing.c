@@ -19,10 +19,13 @@ struct smear_pass stout_weights(double rho, double epsilon) {
                                .rectangle_weight = rho * ((epsilon - 1) / 12)};
 }
 
-double stout_stiffness(unsigned planes, double epsilon) {
-    /* With s = 4 sin^2(k / 2) along each axis it is d s (1 + (1 - epsilon) s / 6), for s up to 4. */
-    double s = epsilon > 1.75 ? 3 / (epsilon - 1) : 4;
-    return direction_count(planes) * s * (1 + (1 - epsilon) * s / 6);
+struct form_factor stout_form_factor(unsigned links, double rho, double epsilon) {
+    /* On thermalised links the exponent is well below its free value, so one step may overshoot far. */
+    return (struct form_factor){.links = links,
+                                .planes = links,
+                                .weight = rho,
+                                .within = (1 - epsilon) / 12,
+                                .harmless = {.factor = 3, .growth = 1}};
 }
 
 enum blend parameter_projection(struct stage *stage) {

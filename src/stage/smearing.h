@@ -2,6 +2,7 @@
  * slices that later actions use, and after the halos that they read have been exchanged. */
 #pragma once
 
+#include "stage/form_factor.h"
 #include "stage/slab.h"
 #include "stage/stage.h"
 
@@ -23,9 +24,8 @@ struct smear_pass smearing_weights(enum blend blend, double alpha, int plane_cou
 /* The weights of exp(rho TA(S U^+)) U, where `epsilon` mixes in rectangles: 1 is none, 0 is Symanzik's. */
 struct smear_pass stout_weights(double rho, double epsilon);
 
-/* The largest eigenvalue of the free staple operator of stout_weights at rho = 1, over the `planes`.
- * A step multiplies the shortest mode by 1 - rho times this. */
-double stout_stiffness(unsigned planes, double epsilon);
+/* That of the same step, without its `limit`. */
+struct form_factor stout_form_factor(unsigned links, double rho, double epsilon);
 
 enum blend parameter_projection(struct stage *stage);
 

@@ -12,6 +12,7 @@
 
 #include <jansson.h>
 
+struct form_factor;
 struct history;
 struct slab;
 struct recorder;
@@ -22,7 +23,6 @@ struct stage {
     const struct element *element;
     const struct stage *source; /* the <source> around it, or NULL */
     enum precision precision;   /* the job's */
-    bool repeated;              /* a <repeat> applies it to its own result */
     void *parameters;           /* `parameter_bytes` of zeros */
     json_t *resolved;           /* an object, for every attribute that decides results */
 
@@ -39,6 +39,8 @@ struct stage {
     size_t sum_count;      /* totals over the lattice that it keeps */
     const char *input, *output; /* path patterns, or NULL */
     unsigned placeholders;      /* those that the patterns use */
+
+    struct form_factor *form_factor; /* of one step, if it smears */
 
     size_t child_count;
     struct stage *children;

@@ -4,6 +4,17 @@
 
 #include <stdio.h>
 
+static void declare_stability(struct stage *stage, unsigned links, double rho, double epsilon) {
+    struct form_factor form = stout_form_factor(links, rho, epsilon);
+    double largest = largest_stable_weight(&form);
+    if (largest > 0)
+        snprintf(form.limit, sizeof form.limit, "from 0 to rho 1/%.4g = %.4g for %s links%s", 1 / largest,
+                 largest, links == ALL_LINKS ? "all" : "spatial", epsilon != 1 ? " at this epsilon" : "");
+    else
+        snprintf(form.limit, sizeof form.limit, "only up to epsilon 2.5");
+    form_factor_declare(stage, &form);
+}
+
 static bool read_stout(struct stage *stage, struct failure *failure) {
     struct link_step *step = stage->parameters;
     double rho = 0;
@@ -14,12 +25,8 @@ static bool read_stout(struct stage *stage, struct failure *failure) {
     step->links = step->planes = parameter_directions(stage, "links", SPATIAL_LINKS);
     step->weights = stout_weights(rho, epsilon);
     smearing_declare(stage, step->links, step->planes, epsilon != 1);
-
-    double stiffness = stout_stiffness(step->planes, epsilon);
-    char limit[96];
-    snprintf(limit, sizeof limit, "rho 1/%.4g = %.4g for %s links%s", stiffness / 2, 2 / stiffness,
-             step->links == ALL_LINKS ? "all" : "spatial", epsilon != 1 ? " at this epsilon" : "");
-    return check_stability(stage, rho, 2 / stiffness, limit, failure);
+    declare_stability(stage, step->links, rho, epsilon);
+    return true;
 }
 
 static bool run_stout(struct action *action, struct slab *slab) {

@@ -1,11 +1,13 @@
 /* <wuppertal>: psi <- a psi + b H psi, in the conventions of docs/definitions.md. */
 #include "base/memory.h"
 #include "base/stop.h"
+#include "stage/form_factor.h"
 #include "stage/parameters.h"
 #include "stage/source.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* A signal is heeded between calls. The cut may change the last bits, so it is the same everywhere. */
@@ -21,7 +23,7 @@ static bool read_alpha(struct stage *stage, struct hopping *hopping, struct fail
         return false;
     hopping->a = 1 / (1 + 6 * alpha);
     hopping->b = alpha / (1 + 6 * alpha);
-    return check_stability(stage, alpha, INFINITY, "infinity in alpha", failure);
+    return true;
 }
 
 static bool read_width(struct stage *stage, struct hopping *hopping, struct failure *failure) {
@@ -33,11 +35,7 @@ static bool read_width(struct stage *stage, struct hopping *hopping, struct fail
     double steps = (double)stage->steps;
     hopping->b = stage->steps ? width * width / (4 * steps) : 0;
     hopping->a = 1 - 6 * hopping->b;
-    char limit[160];
-    snprintf(limit, sizeof limit,
-             "width^2 = steps / 1.5, which is width %.4g for %ld steps, or %.0f steps for width %g",
-             sqrt(steps / 1.5), stage->steps, ceil(1.5 * width * width), width);
-    return check_stability(stage, hopping->b, 1. / 6, limit, failure);
+    return true;
 }
 
 static bool read_weights(struct stage *stage, struct hopping *hopping, struct failure *failure) {
@@ -70,6 +68,23 @@ static void note_conventions(struct stage *stage, const struct hopping *hopping)
     }
 }
 
+/* Modes grow or shrink against the constant one, whose own factor is a + 6 b. */
+static void declare_stability(struct stage *stage, const struct hopping *hopping) {
+    struct form_factor form = {.links = SPATIAL_LINKS,
+                               .planes = SPATIAL_LINKS,
+                               .weight = hopping->b != 0 ? 1 / (hopping->a / hopping->b + 6) : 0};
+    memcpy(form.momentum, hopping->momentum, sizeof form.momentum);
+    double width = json_real_value(json_object_get(stage->resolved, "width"));
+    if (width > 0)
+        snprintf(
+            form.limit, sizeof form.limit,
+            "up to width^2 = steps / 1.5, which is width %.4g for steps=\"%ld\", or %.0f steps for width %g",
+            sqrt((double)stage->steps / 1.5), stage->steps, ceil(1.5 * width * width), width);
+    else
+        snprintf(form.limit, sizeof form.limit, "if alpha, which is b / a, is not negative");
+    form_factor_declare(stage, &form);
+}
+
 static bool read_wuppertal(struct stage *stage, struct failure *failure) {
     struct hopping *hopping = stage->parameters;
     const double *k = hopping->momentum;
@@ -78,6 +93,7 @@ static bool read_wuppertal(struct stage *stage, struct failure *failure) {
         return false;
     json_object_set_new(stage->resolved, "momentum", json_pack("[fff]", k[0], k[1], k[2]));
     note_conventions(stage, hopping);
+    declare_stability(stage, hopping);
     return true;
 }
 
