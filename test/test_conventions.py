@@ -87,6 +87,11 @@ LIMITS = [
     ('<repeat times="2"><ape alpha="{}" {}/></repeat>', 0.66, 0.67, "0.66"),
     ('<stout rho="{}" steps="2" {}/>', 1 / 6, 0.17, "0.16"),
     ('<stout rho="{}" steps="2" links="all" {}/>', 0.125, 0.13, "0.125"),
+    ('<stout rho="{}" epsilon="2" steps="2" links="all" {}/>', 0.25, 0.26, "0.25"),
+    ('<stout rho="0.1" epsilon="{}" {}/>', 2.5, 2.6, "2.5"),
+    ('<hyp alpha2="{}" alpha3="0.6" links="spatial" steps="100" {}/>', 0.625, 0.64, "0.625"),
+    ('<hex alpha1="{}" alpha2="1" alpha3="0.5" steps="100" {}/>', 0.6, 0.61, "0.6"),
+    ('<flow time="0.9" action="symanzik" step="{}" {}/>', 0.09, 0.1, "0.0942"),
     ('<flow time="2.4" step="{}" {}/>', 0.15, 0.16, "0.157"),
     ('<source type="wall" t="0"><wuppertal width="{}" steps="6" {}/><norm/></source>', 2, 2.01, "2"),
 ]
@@ -103,7 +108,7 @@ def test_unstable_steps_are_refused_with_their_limit(smearctl, configuration, st
     assert allowed.event("done")["status"] == "ok"
 
 
-def test_one_step_and_explicit_weights_have_no_limit(smearctl):
+def test_one_step_may_overshoot_and_explicit_weights_need_no_normalisation(smearctl):
     stages = branches('<ape alpha="1"/>', '<stout rho="0.3"/>')
     stages += '<source type="wall" t="0"><wuppertal a="1" b="0.5" steps="3"/><norm/></source>'
     Case(stages, {"conf": fields.thermal_links((3, 4, 2, 3))}).verify(smearctl)

@@ -104,7 +104,8 @@ def exponentials():
                 g = fields.gauge_transformation(dims, links.shape[-1])
                 configurations[f"{name}_{size}_rotated"] = fields.transform_links(links, g)
     configurations |= {f"su{colors}_random": fields.random_links(dims, colors) for colors in (2, 3)}
-    return Case(branches(*(f'<stout rho="{rho}" links="all"/>' for rho in (0, 0.1, 1, 4))), configurations)
+    stages = (f'<stout rho="{rho}" links="all" unstable="allow"/>' for rho in (0, 0.1, 1, 4))
+    return Case(branches(*stages), configurations)
 
 
 def test_exponential_at_zero_degenerate_and_large_arguments(on_back_end, precision, exponentials):
@@ -113,7 +114,7 @@ def test_exponential_at_zero_degenerate_and_large_arguments(on_back_end, precisi
 
 def test_exponential_of_a_huge_argument_stays_in_the_group_or_fails(on_device, precision, configuration):
     outcome = on_device.run(
-        branches('<stout rho="1e30"/>'), configuration, "--precision", precision, status=None
+        branches('<stout rho="1e30" unstable="allow"/>'), configuration, "--precision", precision, status=None
     )
     output = on_device.folder / "out/conf.1.0"
     if outcome.status == 0:

@@ -10,7 +10,7 @@ from support.model import Case
 SMEARINGS = (
     '<wuppertal alpha="0.25"/>',
     '<wuppertal alpha="4" steps="2" momentum="1 -0.5 2.25"/>',
-    '<wuppertal a="0.3" b="-0.11" steps="7"/>',
+    '<wuppertal a="0.3" b="-0.11" steps="7" unstable="allow"/>',
     '<wuppertal width="2" steps="12" momentum="0 0 0.6"/>',
 )
 RESULTS = '<norm/><overlap/><write-source file="out/{name}.{source}.{source_step}"/>'
