@@ -113,3 +113,58 @@ def test_the_fingerprint_follows_what_decides_results(smearctl):
     ]
     (smearctl.folder / "points").write_text("0 0 0 1")
     assert len({first, *others, fingerprint(job)}) == 5
+
+
+@pytest.mark.parametrize(
+    ("job", "fingerprint"),
+    [
+        ('<ape alpha="0.9" steps="2" unstable="allow"/><stout rho="0.1"/>', "8b72290e3e5667a1"),
+        (
+            '<hyp alpha2="0.6" alpha3="0.3" links="spatial"/>'
+            '<hex alpha1="0.95" alpha2="0.76" alpha3="0.38"/>',
+            "35fcdd07ee3a1d3e",
+        ),
+        (
+            '<flow time="0.4" step="0.2" unstable="allow"/><wilson-loops max-r="2" max-t="3"/>',
+            "6e07d7956ef3c1ad",
+        ),
+        (
+            '<source at="0 0 0 0"><wuppertal width="3" steps="2" unstable="allow"/></source>',
+            "63751c7e4c42c052",
+        ),
+    ],
+)
+def test_fingerprints_are_those_of_the_first_release_with_or_without_permission(smearctl, job, fingerprint):
+    for variant in job, re.sub("<(hyp|hex|stout) ", r'<\1 unstable="allow" ', job):
+        assert f"fingerprint {fingerprint}" in smearctl.check(variant).stdout
+
+
+@pytest.mark.parametrize(
+    ("times", "stage", "limit"),
+    [
+        (1000, '<flow time="1000" step="0.001"/>', "2000000 log records"),
+        (1000, '<flow time="1000" step="0.001" every="1000000"/>', "50000000 sums"),
+        (1000000, '<wilson-loops max-r="3" max-t="6"/>', "2000000 log records"),
+        (100000, f'<plaquette label="{"x" * 100000}"/>', "shorter label"),
+    ],
+    ids=["flow", "unlogged-flow", "loops", "label"],
+)
+def test_a_job_whose_results_outgrow_memory_is_refused(smearctl, configuration, times, stage, limit):
+    job = f'<repeat times="{times}">{stage}</repeat>'
+    assert limit in smearctl.check(job, status=2).stderr
+    assert limit in smearctl.run(job, configuration, status=2).stderr
+
+
+def test_results_are_counted_for_every_source_and_on_the_lattice(smearctl):
+    lime.write_gauge(smearctl.folder / "long", fields.unit_links((200, 2, 2, 2)))
+    job = POINTS.format('<repeat times="3000"><radius profile="true"/></repeat>')
+    for command in smearctl.check, smearctl.run:
+        outcome = command(job, "long", status=None)
+        assert outcome.status in (1, 2)
+        assert "beyond the limit" in outcome.stderr
+
+
+def test_the_largest_single_stages_are_within_the_limits(smearctl):
+    smearctl.check('<flow time="1000" step="0.001"/>')
+    smearctl.check('<wilson-loops max-r="1024" max-t="1024"/>')
+    smearctl.check('<repeat times="20"><flow time="1000" step="0.001" every="1000"/></repeat>')

@@ -1,6 +1,8 @@
 sources += files(
   'agenda.c',
   'document.c',
+  'flow_chain.c',
+  'log_size.c',
   'needs.c',
   'plan.c',
   'schema.c',

@@ -1,6 +1,8 @@
 #include "job/needs.h"
 
 #include "base/memory.h"
+#include "job/flow_chain.h"
+#include "job/log_size.h"
 #include "stage/observables.h"
 #include "stage/smearing.h"
 #include "stage/source.h"
@@ -110,9 +112,15 @@ bool agenda_prepare(struct agenda *agenda, const struct setting *setting, struct
     *needs = (struct needs){.halo_ahead = input->plaquette.present ? PLAQUETTE_REACH : 0,
                             .holds_source = allocate((size_t)input->lattice.extent[TIME], sizeof(bool)),
                             .sum_count = INPUT_SUMS};
+    struct log_size size = {0};
+    if (!flow_connect(agenda->actions, agenda->count, input, failure))
+        return false;
     for (struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++) {
         const struct stage_type *type = action->stage->type;
-        if (type->prepare && !type->prepare(action, setting, failure))
+        action->record_count = action->stage->record_count;
+        if ((type->prepare && !type->prepare(action, setting, failure)) ||
+            !log_size_add(&size, action->stage, (struct log_size){action->sum_count, action->record_count},
+                          failure))
             return false;
         add_needs(needs, action);
     }

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "job/agenda.h"
+#include "job/log_size.h"
 #include "job/stability.h"
 #include "job/unroll.h"
 #include "stage/placeholders.h"
@@ -26,6 +27,7 @@ static bool read_stage(struct stage *stage, const struct stage *parent, struct f
     stage->type = stage_type_named(stage->element->name);
     stage->source = around == ROLE_SOURCE ? parent : parent->source;
     stage->precision = parent->precision;
+    stage->record_count = stage->type->log != NULL;
     stage->parameters = allocate(1, MAX(stage->type->parameter_bytes, 1));
     stage->resolved = json_pack("{ss}", "stage", stage->type->name);
     if (stage->type->read && !stage->type->read(stage, failure))
@@ -91,6 +93,17 @@ static bool read_job(struct plan *plan, enum precision precision, struct failure
     return read_children(&plan->root, plan->resolved, failure);
 }
 
+/* What depends on the sources and the lattice is counted again for each configuration. */
+static bool check_log_size(const struct plan *plan, struct failure *failure) {
+    struct log_size size = {0};
+    for (size_t i = 0; i < plan->step_count; i++) {
+        const struct stage *stage = plan->steps[i].stage;
+        if (!log_size_add(&size, stage, (struct log_size){stage->sum_count, stage->record_count}, failure))
+            return false;
+    }
+    return true;
+}
+
 static uint64_t hash_stages(uint64_t hash, const struct stage *parent) {
     hash = hash_number(hash, parent->child_count);
     for (size_t i = 0; i < parent->child_count; i++) {
@@ -130,7 +143,7 @@ struct plan *plan_create(const struct job_text *text, enum precision precision, 
     struct plan *plan = allocate(1, sizeof *plan);
     plan->document = document_read(text, failure);
     if (plan->document && read_job(plan, precision, failure) && plan_unroll(plan, failure) &&
-        plan_check_stability(plan, failure)) {
+        plan_check_stability(plan, failure) && check_log_size(plan, failure)) {
         summarize(plan);
         if (agenda_rehearse(plan, failure))
             return plan;

@@ -22,6 +22,7 @@ sources += files(
 # What they share.
 sources += files(
   'element.c',
+  'flow_clock.c',
   'flow_scale.c',
   'form_factor.c',
   'history.c',

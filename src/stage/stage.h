@@ -9,6 +9,7 @@
 
 #include "io/field_file.h"
 #include "stage/element.h"
+#include "stage/flow.h"
 
 #include <jansson.h>
 
@@ -37,6 +38,7 @@ struct stage {
     int reach_behind;      /* only if it mixes slices */
     int spare_fields;      /* link fields that it needs besides the current links */
     size_t sum_count;      /* totals over the lattice that it keeps */
+    size_t record_count;   /* that it logs, at most; starts as 1 if it logs */
     const char *input, *output; /* path patterns, or NULL */
     unsigned placeholders;      /* those that the patterns use */
 
@@ -69,12 +71,13 @@ struct action {
     int field; /* the one field of the source that its output takes, if the path has {field} */
     /* These start as the stage's, or as 0; `prepare` may raise them. */
     int reach_ahead, spare_fields;
-    size_t sum_count;
+    size_t sum_count, record_count;
     size_t staged_site_bytes; /* of the largest encoding that it puts into the outbox, other than to write */
     bool reads_raw;           /* the slab's `raw` */
     size_t first_sum;         /* its place among the totals */
     struct demand demand;
     double seconds, measuring_seconds; /* the second, of a stage that measures between its steps */
+    struct flow_state flow;            /* of a <flow> */
 };
 
 /* What actions are prepared for. */

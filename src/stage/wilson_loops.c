@@ -22,7 +22,7 @@ static bool read_loops(struct stage *stage, struct failure *failure) {
     stage->uses_time_links = true;
     stage->reach_ahead = (int)max_t;
     stage->spare_fields = DIRECTIONS;
-    stage->sum_count = (size_t)(max_r * max_t);
+    stage->sum_count = stage->record_count = (size_t)(max_r * max_t);
     return true;
 }
 

@@ -63,14 +63,31 @@ class Source:
     step: int = 0
 
 
+@dataclass(frozen=True)
+class FlowCurve:
+    """t^2 E by flow time, as long as the links are smeared by nothing but flows of one action."""
+
+    action: str | None = None
+    times: tuple[float, ...] = (0.0,)
+    t2e: tuple[float, ...] = (0.0,)
+    flowed_before: bool = False
+
+    def interrupted(self) -> "FlowCurve":
+        return FlowCurve(flowed_before=self.flowed_before or self.action is not None)
+
+    def extended(self, action: str, time: float, t2e: float) -> "FlowCurve":
+        return FlowCurve(action, (*self.times, time), (*self.t2e, t2e), self.flowed_before)
+
+
 @dataclass
 class Model:
-    """A job on one configuration. It knows neither noise nor `positions` files."""
+    """A job on one unflowed configuration. It knows neither noise, `positions` files nor a flow's `start`."""
 
     name: str
     links: Field
     stored_sources: Mapping[str, Field]
     step: int = 0
+    curve: FlowCurve = field(default_factory=FlowCurve)
     source: Source | None = None
     source_count: int = 0
     records: list[Record] = field(default_factory=list)
@@ -82,6 +99,7 @@ class Model:
             if stage.tag in ("ape", "stout", "hyp", "hex"):
                 for _ in range(int(stage.get("steps", 1))):
                     self.links, self.step = smear_links(self.links, stage), self.step + 1
+                    self.curve = self.curve.interrupted()
             else:
                 getattr(self, "do_" + stage.tag.replace("-", "_"))(stage)
         return self
@@ -103,9 +121,9 @@ class Model:
             self.run(stage)
 
     def do_branch(self, stage: ET.Element) -> None:
-        before = self.links, self.step
+        before = self.links, self.step, self.curve
         self.run(stage)
-        self.links, self.step = before
+        self.links, self.step, self.curve = before
 
     def do_plaquette(self, stage: ET.Element) -> None:
         self.log(stage, **reference.plaquette(self.links))
@@ -124,17 +142,23 @@ class Model:
                 self.log(stage, "wilson-loop", r=r, t=t, value=reference.wilson_loop(self.links, r, t))
 
     def do_flow(self, stage: ET.Element) -> None:
-        step, curve = float(stage.get("step")), []
+        step, action = float(stage.get("step")), stage.get("action", "wilson")
         count = round(float(stage.get("time")) / step)
+        curve = self.curve if self.curve.action == action else self.curve.interrupted()
+        start = curve.times[-1]
         for n in range(count + 1):
             if n > 0:
-                self.links = reference.flow(self.links, step, stage.get("action", "wilson"))
+                self.links = reference.flow(self.links, step, action)
                 self.step += 1
             clover, plaquette = reference.topology(self.links), reference.plaquette(self.links)["total"]
-            curve.append((n * step) ** 2 * clover["energy"])
+            time = start + n * step
+            t2e = time**2 * clover["energy"]
+            if n > 0:
+                self.curve = curve = curve.extended(action, time, t2e)
             if n % int(stage.get("every", 1)) == 0 or n == count:
-                self.log(stage, time=n * step, plaquette=plaquette, t2e=curve[-1], **clover)
-        t0, w0 = reference.scales(step, curve, float(stage.get("reference", 0.3)))
+                self.log(stage, time=time, plaquette=plaquette, t2e=t2e, **clover)
+        level = float(stage.get("reference", 0.3))
+        t0, w0 = (None, None) if curve.flowed_before else reference.scales(curve.times, curve.t2e, level)
         self.log(stage, "scale", t0=t0, w0=w0)
 
     def do_write_gauge(self, stage: ET.Element) -> None:

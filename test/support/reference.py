@@ -178,17 +178,18 @@ def flow(links: Field, step: float, action: str = "wilson") -> Field:
     return links
 
 
-def scales(step: float, t2e: Sequence[float], level: float) -> tuple[float | None, float | None]:
-    """t0 and w0, from t^2 E at the times 0, step, 2 step and so on."""
+def scales(times: Sequence[float], t2e: Sequence[float], level: float) -> tuple[float | None, float | None]:
+    """t0 and w0, from t^2 E at ascending times from 0."""
 
     def crossing(times: Field, curve: Field) -> float | None:
         above = np.flatnonzero(curve >= level)
         pair = slice(above[0] - 1, above[0] + 1) if above.size else None
         return pair and float(np.interp(level, curve[pair], times[pair]))
 
-    times = step * np.arange(len(t2e))
-    between = times[1:] - step / 2
-    w0_squared = crossing(between, between * np.diff(t2e) / step)
+    times = np.array(times)
+    between = (times[1:] + times[:-1]) / 2
+    slope = between * np.diff(t2e) / np.diff(times)
+    w0_squared = crossing(np.append(0, between), np.append(0, slope))
     return crossing(times, np.array(t2e)), w0_squared and w0_squared**0.5
 
 

@@ -1,0 +1,18 @@
+/* What <flow> needs of the actions before it: the flow time of its links, and the curve that led there. */
+#pragma once
+
+#include "stage/flow_clock.h"
+#include "stage/flow_scale.h"
+
+struct action;
+struct stage;
+
+/* Of one flow on one configuration. */
+struct flow_state {
+    struct flow_clock clock;    /* at its start */
+    struct action *earlier;     /* the flow whose curve it continues, or NULL */
+    struct scale_search search; /* up to its end, once a later flow has needed that; else zeros */
+};
+
+/* NULL unless the stage is a <flow>. */
+const struct flow_steps *flow_steps_of(const struct stage *stage);
