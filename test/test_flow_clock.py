@@ -152,14 +152,23 @@ def test_a_history_that_is_not_understood_gives_no_scales(smearctl, field, old, 
 
 
 def test_no_number_of_generations_gives_a_wrong_time(smearctl, field):
-    name = field
+    name, restated = field, 0
     for generation in range(35):
-        outcome = smearctl.run(flow(0.02) + write(f"g{generation}"), name, status=None)
-        if outcome.status != 0:
-            assert re.search("lose the flow time.*start", outcome.stderr)
-            outcome = smearctl.run(flow(0.02, start=0.02 * generation) + write(f"g{generation}"), name)
+        outcome = smearctl.run(flow(0.02) + write(f"g{generation}"), name)
+        if "reason" in outcome.event("scale"):
+            stages = flow(0.02, start=0.02 * generation) + write(f"g{generation}")
+            outcome, restated = smearctl.run(stages, name, "--overwrite"), restated + 1
         assert start_of(outcome) == pytest.approx(0.02 * generation)
         name = f"g{generation}"
+    assert restated == 1
+
+
+@pytest.mark.parametrize(("format_", "count"), [("milc", 1), ("nersc", 200), ("ildg", 900)])
+def test_unflowed_links_stay_so_however_short_their_history(smearctl, field, format_, count):
+    smearctl.run('<stout rho="1e-9"/>' * count + write("a", format_), field)
+    smearctl("convert", "a", "b")
+    whole = pytest.approx(scales_of(smearctl.run(flow(0.4), field)), rel=1e-4)
+    assert [scales_of(smearctl.run(flow(0.4), name)) for name in "ab"] == [whole] * 2
 
 
 def test_a_start_sets_the_clock(smearctl, field):

@@ -143,10 +143,13 @@ def test_outputs_are_made_again_without_a_second_measurement(smearctl, resume, p
 
 def test_the_output_of_another_input_is_not_taken_for_ours(resume, paths, tmp_path):
     resume(SMEAR, *paths)
-    before = contents(tmp_path / "out")
+    ours = contents(tmp_path / "out")
     shutil.copy(tmp_path / "out/conf.2.ape", tmp_path / "out/conf.1.ape")
-    assert resume(SMEAR, *paths) == ["ok", "skipped"]
-    assert contents(tmp_path / "out") == before
+    theirs = contents(tmp_path / "out")
+    assert resume(SMEAR, *paths, status=1) == ["failed", "skipped"]
+    assert contents(tmp_path / "out") == theirs
+    assert resume(SMEAR, *paths, "--overwrite") == ["ok", "skipped"]
+    assert contents(tmp_path / "out") == ours
 
 
 def test_other_files_are_not_replaced(resume, paths, tmp_path):

@@ -182,9 +182,10 @@ def test_stored_fields_on_different_slices_keep_their_places(smearctl, configura
     first, second = (lime.unpack(smearctl.folder / f"box{i}") for i in range(2))
     data = [record for record in first + second if record.type.startswith("scidac-")]
     lime.write(smearctl.folder / "both", [*data[:6], *data[8:]])
-    smearctl.run(
-        f'<source type="file" file="both">{smearing}<write-source file="out"/></source>', configuration
-    )
+    writing = '<write-source file="out" extent="full"/><write-source file="boxes"/>'
+    smearctl.run(f'<source type="file" file="both">{smearing}{writing}</source>', configuration)
+    smearctl("diff", "out", "boxes", "--tolerance", 0)
+    assert lime.read_fermions(smearctl.folder / "boxes").shape[:2] == (2, 1)
     expected = np.concatenate([lime.read_fermions(smearctl.folder / f"full{i}") for i in range(2)])
     assert_close(lime.read_fermions(smearctl.folder / "out"), expected, 1e-14)
 

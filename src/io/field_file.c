@@ -161,6 +161,8 @@ struct field_file *field_file_open(const char *path, enum field_kind kind, const
         return NULL;
     }
     file->is_pipe = reader->source.is_pipe;
+    file->modified =
+        (int64_t)reader->source.opened.st_mtim.tv_sec * 1000000000 + reader->source.opened.st_mtim.tv_nsec;
     file->in_order = file->in_order || file->is_pipe;
     return file;
 }
@@ -225,6 +227,9 @@ bool field_file_verify(struct field_file *file, int field, struct checksum compu
         return fail_in_file(file, failure);
     const struct stored_field *stored = &file->fields[field];
     const struct placement *placement = &reader->placements[field];
+    if (!source_is_unchanged(&reader->source, stored->has_checksum && !reader->options.ignore_checksum,
+                             failure))
+        return fail_in_file(file, failure);
     *verdict = VERDICT_ABSENT;
     if (!stored->has_checksum && !placement->checksum_unreadable)
         return true;

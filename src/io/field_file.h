@@ -61,10 +61,12 @@ struct field_file {
     const char *format; /* as the log names it */
     enum field_kind kind;
     struct lattice lattice;
-    uint64_t bytes;  /* of the file; of a pipe, known once it is verified */
-    bool is_pipe;    /* payload bytes are read once each, in ascending order */
-    bool in_order;   /* reads come from one thread at a time; true for a pipe */
-    int field_count; /* 1 for FIELD_GAUGE */
+    uint64_t bytes;     /* of the file; of a pipe, known once it is verified */
+    int64_t modified;   /* when a plain file was last written, in nanoseconds */
+    bool is_pipe;       /* payload bytes are read once each, in ascending order */
+    bool in_order;      /* reads come from one thread at a time; true for a pipe */
+    int field_count;    /* 1 for FIELD_GAUGE */
+    int left_out_count; /* the sources that `solutions_only` puts after those: verified, but never read */
     struct stored_field *fields;
     struct stated_value plaquette;  /* mean Re Tr / Nc over all 6 V plaquettes, missing ones as 0 */
     struct stated_value link_trace; /* mean Re Tr / Nc of the links as stored */
@@ -95,7 +97,8 @@ struct field_file *field_file_open(const char *path, enum field_kind kind, const
 bool field_file_read(struct field_file *file, int field, uint64_t offset, size_t bytes, void *to,
                      struct failure *failure);
 
-/* After the field's whole payload: compares the stored checksum with the one computed on the bytes read. */
+/* After the field's whole payload: compares the stored checksum with the one computed on the bytes read.
+ * Fails also if the file has changed since it was opened. */
 bool field_file_verify(struct field_file *file, int field, struct checksum computed,
                        enum checksum_verdict *verdict, struct failure *failure);
 

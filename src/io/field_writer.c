@@ -8,11 +8,11 @@
 #include "io/sink.h"
 #include "io/stream.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { BLOCK_BYTES = 4096, HELD_BYTES = 8, OPENING_BYTES = 1 << 16, COPIED_BYTES = 1 << 21 };
@@ -39,6 +39,7 @@ struct writer {
     /* A file. */
     char *temporary;
     bool owns_temporary;
+    struct stat published;
     pthread_mutex_t lock; /* of the descriptor */
     int descriptor;
 
@@ -119,6 +120,7 @@ void print_copy(struct printer *printer, struct source *source, uint64_t offset,
         pass_on(metadata, piece, count);
     }
     free(piece);
+    source_is_unchanged(source, true, printer->failure);
 }
 
 /* Prints what comes before the payload of `field`, and returns the offset at which that ends. */
@@ -263,9 +265,9 @@ void field_writer_join(struct field_writer *writer, const char *temporary) {
 static bool put_in_file(struct writer *writer, uint64_t offset, const void *from, size_t bytes,
                         struct failure *failure) {
     pthread_mutex_lock(&writer->lock);
-    /* Never O_CREAT: if the temporary was removed, a new one would lack the earlier pieces. */
+    /* Never created again: if the temporary was removed, a new one would lack the earlier pieces. */
     if (writer->descriptor < 0)
-        writer->descriptor = open(writer->temporary, O_RDWR | O_CLOEXEC);
+        writer->descriptor = sink_open(writer->temporary);
     int descriptor = writer->descriptor;
     pthread_mutex_unlock(&writer->lock);
     return (descriptor >= 0 && write_at(descriptor, offset, from, bytes)) ||
@@ -359,11 +361,21 @@ bool field_writer_seal(struct field_writer *public, const struct file_closing *c
 
 bool field_writer_publish(struct field_writer *public, bool replace, struct failure *failure) {
     struct writer *writer = writer_of(public);
+    if (!public->in_order)
+        lstat(writer->temporary, &writer->published);
     if (public->in_order ? !stream_up_to(writer, public->bytes, failure)
                          : !temporary_publish(writer->temporary, public->path, replace, failure))
         return fail_in_output(public, failure);
     writer->owns_temporary = false;
     return true;
+}
+
+void field_writer_withdraw(const struct field_writer *public) {
+    const struct stat *published = &((const struct writer *)public)->published;
+    struct stat now;
+    if (!public->in_order && lstat(public->path, &now) == 0 && now.st_ino == published->st_ino &&
+        now.st_dev == published->st_dev)
+        unlink(public->path);
 }
 
 void field_writer_destroy(struct field_writer *public) {

@@ -37,6 +37,7 @@ struct file_description {
     struct source_origin origin;
     const char *fingerprint;         /* of the job */
     const char *stages;              /* the resolved stages that made the field: well-formed XML elements */
+    bool is_unflowed;                /* the links have had no gradient flow, here or in any file before */
     const struct field_file *input;  /* the gauge file that was read, or NULL */
     const struct field_file *stored; /* the fermion file that was read, or NULL */
 };
@@ -78,6 +79,9 @@ bool field_writer_rest(struct field_writer *writer, struct failure *failure);
 bool field_writer_seal(struct field_writer *writer, const struct file_closing *closing,
                        struct failure *failure);
 bool field_writer_publish(struct field_writer *writer, bool replace, struct failure *failure);
+
+/* Removes a published file, unless another has taken its name since. */
+void field_writer_withdraw(const struct field_writer *writer);
 
 /* In the creator, removes an unpublished temporary. */
 void field_writer_destroy(struct field_writer *writer);

@@ -12,6 +12,11 @@
 /* Older generations are dropped beyond these, before a history outgrows what parsers accept. */
 enum { MAX_PREVIOUS_BYTES = 1 << 15, MAX_GENERATIONS = 32 };
 
+/* A NERSC header has room for this much. */
+enum { NEVER_CUT_BYTES = 4096 };
+
+#define UNFLOWED "<unflowed/>"
+
 static bool has_room_for(const char *previous) {
     int generations = 0;
     for (const char *at = previous; (at = strstr(at, "<smearctl>")); at++)
@@ -20,22 +25,29 @@ static bool has_room_for(const char *previous) {
 }
 
 static char *nested(const char *tag, const char *history) {
-    return history && has_room_for(history) ? text_format("<%s>%s</%s>", tag, history, tag) : text_copy("");
+    if (!history)
+        return text_copy("");
+    return has_room_for(history) ? text_format("<%s>%s</%s>", tag, history, tag) : text_format("<%s/>", tag);
 }
 
 char *history_compose(const struct file_description *description) {
     const struct field_file *input = description->input, *stored = description->stored;
-    char *of_links = nested("previous", input ? input->history : NULL);
+    const char *previous = input ? input->history : NULL;
+    char *of_links = nested("previous", previous);
     char *of_source = nested("previous-source", stored ? stored->history : NULL);
-    char *history = text_format(HISTORY_START "%s</fingerprint><stages>%s</stages>%s%s</smearctl>",
-                                description->fingerprint, description->stages, of_links, of_source);
+    bool may_be_cut = (previous && !has_room_for(previous)) ||
+                      strlen(description->stages) + strlen(of_links) > NEVER_CUT_BYTES;
+    char *history = text_format(
+        HISTORY_START "%s</fingerprint>%s<stages>%s</stages>%s%s</smearctl>", description->fingerprint,
+        may_be_cut && description->is_unflowed ? UNFLOWED : "", description->stages, of_links, of_source);
     free(of_links);
     free(of_source);
     return history;
 }
 
-char *history_of_fingerprint(const char *fingerprint) {
-    return text_format(HISTORY_START "%s</fingerprint></smearctl>", fingerprint);
+char *history_of_fingerprint(const char *fingerprint, bool is_unflowed) {
+    return text_format(HISTORY_START "%s</fingerprint>%s</smearctl>", fingerprint,
+                       is_unflowed ? UNFLOWED : "");
 }
 
 char *history_extract(const char *text) {
@@ -55,7 +67,8 @@ char *history_extract(const char *text) {
     char fingerprint[VALUE_BYTES];
     if (!tag_text(start, "fingerprint", fingerprint) || fingerprint[strspn(fingerprint, "0123456789abcdef")])
         return NULL;
-    return history_of_fingerprint(fingerprint);
+    const char *after = start + strlen(HISTORY_START) + strlen(fingerprint);
+    return history_of_fingerprint(fingerprint, strstr(after, "</fingerprint>" UNFLOWED) == after);
 }
 
 /* Looks at the bytes only, so that a file of ours is known even when it is truncated. A solver's records may

@@ -1,7 +1,8 @@
 /* How a file was made, as one XML element:
  *     <smearctl><fingerprint>F</fingerprint><stages>...</stages><previous>...</previous></smearctl>
  * <previous> holds the history of the gauge input, if that had one. After it, <previous-source> may hold
- * that of a stored source. For src/io only. */
+ * that of a stored source. Either is empty once it has grown too long. A history of links that may be cut
+ * short has <unflowed/> after the fingerprint, if that is so. For src/io only. */
 #pragma once
 
 #include "io/field_writer.h"
@@ -13,7 +14,7 @@
 
 /* The caller frees each history. */
 char *history_compose(const struct file_description *description);
-char *history_of_fingerprint(const char *fingerprint);
+char *history_of_fingerprint(const char *fingerprint, bool is_unflowed);
 
 /* A copy of the history within `text`, which may be NULL; only its fingerprint if it is cut or damaged; NULL
  * if there is none. */

@@ -1,6 +1,8 @@
 /* What solvers say of the fermions in their files. */
 #include "io/lime_records.h"
 
+#include "base/memory.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,6 +72,25 @@ void lime_read_solver_labels(struct field_file *file, const struct binary_record
     field->is_source = names_pairs(labels) ? index % 2 == 0 : record->has_source_format;
 }
 
+static void put_sources_last(struct reader *reader, int solutions) {
+    struct field_file *file = &reader->file;
+    struct stored_field *fields = allocate((size_t)file->field_count, sizeof *fields);
+    struct placement *placements = allocate((size_t)file->field_count, sizeof *placements);
+    for (int i = 0, next_solution = 0, next_source = solutions; i < file->field_count; i++) {
+        int place = file->fields[i].is_source ? next_source++ : next_solution++;
+        fields[place] = file->fields[i];
+        placements[place] = reader->placements[i];
+        if (file->fields[i].is_source)
+            placements[place].checksum = subset_checksum;
+    }
+    free(file->fields);
+    free(reader->placements);
+    file->fields = fields;
+    reader->placements = placements;
+    file->left_out_count = file->field_count - solutions;
+    file->field_count = solutions;
+}
+
 bool lime_settle_pairs(struct reader *reader, char *const *labels, struct failure *failure) {
     struct field_file *file = &reader->file;
     if (names_pairs(labels) && file->field_count % 2 != 0)
@@ -80,14 +101,9 @@ bool lime_settle_pairs(struct reader *reader, char *const *labels, struct failur
     int solutions = 0;
     for (int i = 0; i < file->field_count; i++)
         solutions += !file->fields[i].is_source;
-    int kept = 0;
-    for (int i = 0; i < file->field_count; i++) {
-        file->fields[i].is_source &= solutions > 0;
-        if (file->fields[i].is_source && reader->options.solutions_only)
-            continue;
-        file->fields[kept] = file->fields[i];
-        reader->placements[kept++] = reader->placements[i];
-    }
-    file->field_count = kept;
+    for (int i = 0; solutions == 0 && i < file->field_count; i++)
+        file->fields[i].is_source = false;
+    if (reader->options.solutions_only && solutions > 0)
+        put_sources_last(reader, solutions);
     return true;
 }

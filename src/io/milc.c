@@ -10,6 +10,8 @@ enum { MAGIC = 20103 };
 enum { EXTENTS_OFFSET = 4, DATE_OFFSET = 20, DATE_BYTES = 64, ORDER_OFFSET = 84, SUMS_OFFSET = 88 };
 enum { HEADER_BYTES = 96 };
 
+#define UNFLOWED_MARK " unflowed"
+
 static bool recognises(const unsigned char *head, size_t bytes) {
     return bytes >= 4 && (load_word(head, true) == MAGIC || load_word(head, false) == MAGIC);
 }
@@ -20,7 +22,7 @@ static void read_history(struct field_file *file, const unsigned char *header) {
     memcpy(date, header + DATE_OFFSET, DATE_BYTES);
     if (sscanf(date, SHORT_HISTORY_START "%64[0-9a-f] %64[0-9a-z ]", fingerprint, note) != 2)
         return;
-    file->history = history_of_fingerprint(fingerprint);
+    file->history = history_of_fingerprint(fingerprint, strstr(note, UNFLOWED_MARK));
     ancestry_parse(&file->ancestry, 0, note);
 }
 
@@ -69,8 +71,9 @@ static void print_metadata(const struct file_contents *contents, int field, stru
     for (int mu = 0; mu < DIRECTIONS; mu++)
         store_unsigned(header + EXTENTS_OFFSET + 4 * mu, 4, false,
                        (uint64_t)contents->description.lattice.extent[mu]);
-    snprintf((char *)header + DATE_OFFSET, DATE_BYTES, SHORT_HISTORY_START "%.16s %s",
-             contents->description.fingerprint, ancestry_text(&contents->closing.ancestry).input);
+    snprintf((char *)header + DATE_OFFSET, DATE_BYTES, SHORT_HISTORY_START "%.16s %s%s",
+             contents->description.fingerprint, ancestry_text(&contents->closing.ancestry).input,
+             contents->description.is_unflowed ? UNFLOWED_MARK : "");
     store_unsigned(header + SUMS_OFFSET, 4, false, contents->checksums->a);
     store_unsigned(header + SUMS_OFFSET + 4, 4, false, contents->checksums->b);
     fwrite(header, sizeof header, 1, printer->out);

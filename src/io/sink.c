@@ -10,6 +10,15 @@
 
 enum { LARGE_PIECE_BYTES = 1 << 18 };
 
+/* Through a descriptor that can also read, an NFS client fetches each page that it writes a part of, and
+ * later writes all of it back, over what another host has put there meanwhile. Only a mapping needs to read.
+ */
+int sink_open(const char *path) {
+    struct statfs system;
+    bool is_mapped = statfs(path, &system) == 0 && system.f_type == TMPFS_MAGIC;
+    return open(path, (is_mapped ? O_RDWR : O_WRONLY) | O_CLOEXEC);
+}
+
 static bool write_plainly(int descriptor, uint64_t offset, const void *from, size_t bytes) {
     for (size_t done = 0; done < bytes;) {
         ssize_t count = pwrite(descriptor, (const char *)from + done, bytes - done, (off_t)(offset + done));

@@ -5,5 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* All of the bytes, or false with errno. The descriptor is open for reading too. */
+/* Opens an existing file for write_at; -1 with errno. Several processes, on any hosts, may write parts of it.
+ */
+int sink_open(const char *path);
+
+/* All of the bytes, or false with errno. In a file system in memory, the descriptor is open for reading too.
+ */
 bool write_at(int descriptor, uint64_t offset, const void *from, size_t bytes);

@@ -29,11 +29,30 @@ bool source_open(struct source *source, const char *path, struct failure *failur
     if (isatty(source->descriptor))
         return fail(failure, FAILURE_DATA, "is a terminal; pipe a file in, or name one");
     source->is_pipe = !S_ISREG(status.st_mode) || lseek(source->descriptor, 0, SEEK_CUR) != 0;
-    if (source->is_pipe)
+    if (source->is_pipe) {
         stream_widen(source->descriptor);
-    else
+    } else {
         source->bytes = (uint64_t)status.st_size;
+        source->opened = status;
+    }
     return true;
+}
+
+static bool same_time(struct timespec a, struct timespec b) {
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+bool source_is_unchanged(const struct source *source, bool vouches, struct failure *failure) {
+    const struct stat *then = &source->opened;
+    struct stat now;
+    if (!S_ISREG(then->st_mode))
+        return true;
+    if (fstat(source->descriptor, &now) != 0)
+        return fail_errno(failure, "cannot tell whether it changed while it was being read");
+    bool is_explained = vouches || now.st_nlink != then->st_nlink || now.st_mode != then->st_mode;
+    return (now.st_size == then->st_size && same_time(now.st_mtim, then->st_mtim) &&
+            (is_explained || same_time(now.st_ctim, then->st_ctim))) ||
+           fail(failure, FAILURE_DATA, "changed while it was being read; try again when it is whole");
 }
 
 void source_close(struct source *source) {

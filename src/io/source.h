@@ -6,11 +6,13 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 struct source {
     int descriptor;
     bool is_pipe;
-    uint64_t bytes; /* a file's size; what has been taken from a pipe */
+    uint64_t bytes;     /* a file's size; what has been taken from a pipe */
+    struct stat opened; /* a plain file as it was then; else zeros */
     unsigned char *head;
     size_t head_bytes;
 };
@@ -32,6 +34,10 @@ bool source_read(struct source *source, uint64_t offset, size_t bytes, void *to,
 bool source_advance(struct source *source, uint64_t offset, struct failure *failure);
 /* The same, but an input that does not get there is truncated. */
 bool source_require(struct source *source, uint64_t offset, struct failure *failure);
+
+/* Fails if a plain file has been written since it was opened. A writer can set the time of writing back, so
+ * unless a checksum `vouches` for the data, any change that its links or mode do not explain counts too. */
+bool source_is_unchanged(const struct source *source, bool vouches, struct failure *failure);
 
 /* Turns a pipe into a nameless file in TMPDIR, holding its head and what is left of its first `limit`
  * bytes. Does nothing to a file. */

@@ -113,8 +113,7 @@ bool agenda_prepare(struct agenda *agenda, const struct setting *setting, struct
                             .holds_source = allocate((size_t)input->lattice.extent[TIME], sizeof(bool)),
                             .sum_count = INPUT_SUMS};
     struct log_size size = {0};
-    if (!flow_connect(agenda->actions, agenda->count, input, failure))
-        return false;
+    flow_connect(agenda->actions, agenda->count, input);
     for (struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++) {
         const struct stage_type *type = action->stage->type;
         action->record_count = action->stage->record_count;

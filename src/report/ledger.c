@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "run/json_text.h"
 #include "run/log_reader.h"
-#include "stage/placeholders.h"
+#include "stage/name_number.h"
 
 #include <stdlib.h>
 #include <string.h>

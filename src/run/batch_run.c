@@ -71,6 +71,8 @@ static void record_skip(struct run *run, const struct item *item) {
 /* So that a resumed run logs nothing twice. */
 static json_t *block_of_news(struct run *run, const struct item *item, const struct outcome *outcome) {
     json_t *block = outcome_block(run->batch->plan, &item->turn, outcome);
+    if (run->batch->request->log_format == LOG_JSONL)
+        note_output_times(block);
     enum news news = run->resume ? resume_news(run->resume, &item->turn, item->wanting, block) : NEWS_ALL;
     if (news == NEWS_ALL)
         return block;
@@ -123,13 +125,22 @@ static void on_progress(void *context, double fraction) {
     leave_callback(item->run);
 }
 
+static bool may_replace(void *context, const char *output, struct checksum input) {
+    const struct item *item = context;
+    pthread_mutex_lock(&item->run->mutex);
+    bool may = resume_may_replace(item->run->resume, &item->turn, output, &input);
+    pthread_mutex_unlock(&item->run->mutex);
+    return may;
+}
+
 static bool outputs_have_room(struct run *run, const struct item *item, const struct plan_files *files,
                               struct failure *failure) {
     for (size_t i = 0; i < files->output_count && !failure->kind; i++) {
         const char *path = files->outputs[i];
         /* Whose a file is can be asked only once it is there: a dying predecessor may bring it any moment. */
         if (!output_has_room(path, run->batch->request->overwrite, &(struct failure){0}))
-            output_has_room(path, run->resume && resume_may_replace(run->resume, &item->turn, path), failure);
+            output_has_room(path, run->resume && resume_may_replace(run->resume, &item->turn, path, NULL),
+                            failure);
     }
     return !failure->kind;
 }
@@ -177,7 +188,7 @@ static bool take_turn(struct run *run, struct item *item, size_t position) {
         engine_run(batch->engine, &(struct task){.path = item->turn.path,
                                                  .name = item->turn.name,
                                                  .replace = batch->request->overwrite,
-                                                 .replace_own = batch->request->resume,
+                                                 .may_replace = batch->request->resume ? may_replace : NULL,
                                                  .context = item,
                                                  .progress = on_progress,
                                                  .done = on_done});

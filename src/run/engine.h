@@ -33,8 +33,9 @@ struct task {
     const char *name;
     struct field_file *file; /* NULL, or `path` already open; the caller closes it after `done` */
     bool replace;            /* existing outputs may be replaced */
-    bool replace_own;        /* those that this job wrote may be */
     void *context;
+    /* NULL, or whether this one may be, for an input whose data have this checksum. Any thread may ask. */
+    bool (*may_replace)(void *context, const char *output, struct checksum input);
     void (*progress)(void *context, double fraction); /* or NULL */
     /* Called once, in the order of the tasks, with the outputs in place; perhaps on another thread,
      * and after engine_run has returned. The outcome lasts for the call. */

@@ -12,13 +12,21 @@ json_int_t file_change_time(const char *path);
 /* A new value, from a block's `input` and `done`; equal values stand for one input. */
 json_t *input_identity(const json_t *input, const json_t *done);
 
+bool identity_has_checksum(const json_t *identity, struct checksum checksum);
+
 /* The checksum that the file states is believed only if the file is untouched since `logged_change_time`.
  * Otherwise, and where it states none, its whole payload is read. */
 bool input_is_unchanged(const char *path, const json_t *identity, json_int_t logged_change_time,
                         const struct read_options *options, const struct device *cpu);
 
-/* `checksum` is the first of its `output` record. Reads only metadata, as does the next. */
-bool output_is_unchanged(const char *path, json_int_t bytes, const char *checksum);
+/* Adds to a block's `done` the change time of each of its outputs. */
+void note_output_times(json_t *block);
 
-/* True if the output's history names a checksum, and `input` states another. */
-bool output_is_of_other_input(const char *output, const char *input, const struct read_options *options);
+/* `logged` has the output's `bytes` and `checksums`. As for an input, its data are read unless it is
+ * untouched. */
+bool output_is_unchanged(const char *path, const json_t *logged, json_int_t logged_change_time,
+                         const struct device *cpu);
+
+/* These read only metadata, and are false if the file does not say. */
+bool stated_checksum(const char *input, const struct read_options *options, struct checksum *checksum);
+bool checksum_of_its_input(const char *output, struct checksum *checksum);

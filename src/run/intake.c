@@ -5,13 +5,6 @@
 
 #include <sys/param.h>
 
-struct encoding identifying_encoding(const struct field_file *file) {
-    struct encoding encoding = file->fields->encoding;
-    if (encoding.checksum == CHECKSUM_NONE)
-        encoding.checksum = CHECKSUM_SCIDAC;
-    return encoding;
-}
-
 static int time_extent(const struct intake *intake) {
     return intake->file->lattice.extent[TIME];
 }
@@ -103,7 +96,7 @@ bool intake_advance(struct intake *intake, struct failure *failure) {
     intake_start(intake);
 
     const struct piece *piece = &intake->current;
-    struct encoding encoding = identifying_encoding(intake->file);
+    struct encoding encoding = intake->file->fields->encoding;
     uint64_t sites = slice_sites(&intake->file->lattice);
     struct checksum part =
         intake->device->checksum(piece->raw, encoding, intake->file->lattice.colors,

@@ -25,9 +25,6 @@ struct intake {
     struct checksum checksum;    /* of this rank's own slices so far */
 };
 
-/* The encoding by which a configuration is known: it has a checksum even if its format has none. */
-struct encoding identifying_encoding(const struct field_file *file);
-
 /* Starts reading, once the first six members are set. */
 void intake_start(struct intake *intake);
 

@@ -116,19 +116,40 @@ static bool make_records(struct visit *visit, json_t *records) {
     return !visit->failure.kind;
 }
 
-/* Tries first and looks afterwards, since another task of this job may publish the same file any moment. */
-static bool publish(struct visit *visit, const struct output *output) {
+static bool may_replace(const struct visit *visit, const struct output *output) {
     const struct task *task = &visit->task;
-    struct failure refusal = {0};
-    if (field_writer_publish(output->writer, task->replace, &refusal))
-        return true;
-    if (refusal.kind == FAILURE_DATA && task->replace_own &&
-        file_written_by(output->path, visit->agenda.fingerprint))
-        return field_writer_publish(output->writer, true, &visit->failure);
-    return fail(&visit->failure, refusal.kind, "%s", refusal.message);
+    return task->may_replace && task->may_replace(task->context, output->path, visit->input_checksum);
 }
 
-/* Standard output comes last, since only a file can be taken back. */
+/* Only now is the input's checksum known for certain. A signal ends the reading of a file, which says nothing
+ * about it. */
+static bool outputs_have_room(struct visit *visit) {
+    for (size_t i = 0; visit->task.may_replace && !visit->task.replace && i < visit->agenda.output_count;
+         i++) {
+        const struct output *output = output_number(visit, i);
+        if (access(output->path, F_OK) == 0 && !may_replace(visit, output))
+            return keep_going(&visit->failure) &&
+                   fail(&visit->failure, FAILURE_DATA,
+                        "%s: the output exists, and this job did not make it from this configuration; give "
+                        "--overwrite to replace it",
+                        output->path);
+    }
+    return true;
+}
+
+/* Tries first and looks afterwards, since another task of this job may publish the same file any moment. */
+static bool publish(struct visit *visit, const struct output *output) {
+    struct failure refusal = {0};
+    if (field_writer_publish(output->writer, visit->task.replace, &refusal))
+        return true;
+    if (refusal.kind == FAILURE_DATA && may_replace(visit, output))
+        return field_writer_publish(output->writer, true, &visit->failure);
+    return keep_going(&visit->failure) && fail(&visit->failure, refusal.kind, "%s", refusal.message);
+}
+
+/* Standard output comes last, since only a file can be taken back. That is done so that the same command can
+ * be given again, and so only where it would not replace them: a file that has taken another's place is all
+ * that is left of both, and another task may have logged it. */
 static void publish_outputs(struct visit *visit) {
     const struct output *stream = NULL;
     size_t done = 0;
@@ -141,9 +162,9 @@ static void publish_outputs(struct visit *visit) {
     }
     if (stream && !visit->failure.kind)
         field_writer_publish(stream->writer, false, &visit->failure);
-    for (size_t i = 0; i < done && visit->failure.kind; i++)
-        if (output_number(visit, i) != stream)
-            unlink(output_number(visit, i)->path);
+    bool takes_back = visit->failure.kind && !visit->task.replace && !visit->task.may_replace;
+    for (size_t i = 0; i < done && takes_back; i++)
+        field_writer_withdraw(output_number(visit, i)->writer);
 }
 
 static void add_seconds(json_t *by_stage, const char *name, double seconds) {
@@ -166,7 +187,7 @@ static json_t *stage_seconds(const struct visit *visit) {
 void results_conclude(struct visit *visit) {
     struct outcome outcome = {.records = json_array()};
     if (collect_outputs(visit) && ranks_index() == 0 && seal_outputs(visit) &&
-        make_records(visit, outcome.records))
+        make_records(visit, outcome.records) && outputs_have_room(visit))
         publish_outputs(visit);
     if (!visit_agree(visit))
         json_array_clear(outcome.records);

@@ -7,7 +7,8 @@
 /* Collective. Creates the temporary files. */
 bool results_begin(struct visit *visit);
 
-/* Waits for the outbox. If nothing has failed, publishes every output; otherwise none is left. Then gives
- * the task its outcome, and destroys the visit. Collective under --split; otherwise any thread may call it.
+/* Waits for the outbox. If nothing has failed, publishes every output; otherwise no new one is left. Then
+ * gives the task its outcome, and destroys the visit. Collective under --split; otherwise any thread may call
+ * it.
  */
 void results_conclude(struct visit *visit);

@@ -18,9 +18,10 @@ struct resume {
     json_t *folders;
     json_t
         *inputs[READING_COUNT]; /* input_key -> the latest block: {serial, identity, changed, fingerprint} */
-    json_t *outputs[READING_COUNT]; /* path_key -> {input: its input_key, identity, bytes, checksum} */
-    json_int_t serial;              /* of the last block taken in */
-    off_t offset;                   /* up to which the log is read */
+    json_t
+        *outputs[READING_COUNT]; /* path_key -> {input: its input_key, identity, bytes, checksums, changed} */
+    json_int_t serial;           /* of the last block taken in */
+    off_t offset;                /* up to which the log is read */
 };
 
 static char *path_key(struct resume *resume, const char *directory, const char *path) {
@@ -59,15 +60,16 @@ static void take_block(struct resume *resume, const struct log_block *block, enu
                             json_pack("{sI sO sO? ss}", "serial", resume->serial, "identity", identity,
                                       "changed", json_object_get(done, "input_changed"), "fingerprint",
                                       record_text(done, "config_fingerprint")));
-    size_t index;
+    size_t index, output_count = 0;
     json_array_foreach(block->records, index, record) {
         if (!record_is(record, "output"))
             continue;
         char *output = path_key(resume, directory, record_text(record, "path"));
-        json_object_set_new(resume->outputs[reading], output,
-                            json_pack("{ss sO sO? sO?}", "input", key, "identity", identity, "bytes",
-                                      json_object_get(record, "bytes"), "checksum",
-                                      json_array_get(json_object_get(record, "checksums"), 0)));
+        json_object_set_new(
+            resume->outputs[reading], output,
+            json_pack("{ss sO sO? sO? sO?}", "input", key, "identity", identity, "bytes",
+                      json_object_get(record, "bytes"), "checksums", json_object_get(record, "checksums"),
+                      "changed", json_array_get(json_object_get(done, "outputs_changed"), output_count++)));
         free(output);
     }
     json_decref(identity);
@@ -147,38 +149,48 @@ static bool is_made_from(struct resume *resume, const json_t *output, const stru
 }
 
 static bool output_in_place(struct resume *resume, const struct turn *turn, const json_t *identity,
-                            const char *path) {
+                            const char *path, const struct device *cpu) {
     const json_t *logged = look_up(resume->outputs, path_key(resume, "", path));
     return json_equal(json_object_get(logged, "identity"), identity) &&
-           output_is_unchanged(path, integer_of(logged, "bytes"), record_text(logged, "checksum")) &&
-           file_written_by(path, turn->fingerprint);
+           file_written_by(path, turn->fingerprint) &&
+           output_is_unchanged(path, logged, integer_of(logged, "changed"), cpu);
 }
 
 bool resume_is_finished(struct resume *resume, const struct turn *turn, const struct plan_files *files,
                         json_int_t *wanting) {
     const json_t *block = latest_block(resume, turn), *identity = json_object_get(block, "identity");
+    const struct engine_settings *settings = &resume->batch->request->engine;
     *wanting = integer_of(block, "serial");
-    if (!block)
+    const struct device *device = block ? engine_device(resume->batch->engine, &(struct failure){0}) : NULL;
+    if (!device)
         return false;
+    const struct device *cpu = device->is_gpu ? cpu_open(settings->threads) : device;
     for (size_t i = 0; i < files->output_count; i++)
-        if (!output_in_place(resume, turn, identity, files->outputs[i]))
+        if (!output_in_place(resume, turn, identity, files->outputs[i], cpu))
             return false;
     if (turn->changed == 0) { /* not a file: whether it is the same is known when it has been read */
         *wanting = 0;
         return false;
     }
-    const struct engine_settings *settings = &resume->batch->request->engine;
-    const struct device *device = engine_device(resume->batch->engine, &(struct failure){0});
-    return device && input_is_unchanged(turn->path, identity, integer_of(block, "changed"), &settings->read,
-                                        device->is_gpu ? cpu_open(settings->threads) : device);
+    return input_is_unchanged(turn->path, identity, integer_of(block, "changed"), &settings->read, cpu);
 }
 
-bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output) {
+bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output,
+                        const struct checksum *input) {
     if (file_change_time(output) == 0 || !file_written_by(output, turn->fingerprint))
         return false;
     const json_t *logged = look_up(resume->outputs, path_key(resume, "", output));
-    return logged ? is_made_from(resume, logged, turn)
-                  : !output_is_of_other_input(output, turn->path, &resume->batch->request->engine.read);
+    if (logged && !is_made_from(resume, logged, turn))
+        return false;
+    struct checksum origin, stated;
+    if (!checksum_of_its_input(output, &origin)) /* it is damaged */
+        return logged != NULL;
+    /* The log has it from an earlier file of this name. */
+    if (logged && identity_has_checksum(json_object_get(logged, "identity"), origin))
+        return true;
+    if (!input && stated_checksum(turn->path, &resume->batch->request->engine.read, &stated))
+        input = &stated;
+    return !input || checksums_equal(origin, *input);
 }
 
 enum news resume_news(struct resume *resume, const struct turn *turn, json_int_t wanting,

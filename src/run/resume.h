@@ -17,8 +17,10 @@ bool resume_catch_up(struct resume *resume, struct failure *failure);
 bool resume_is_finished(struct resume *resume, const struct turn *turn, const struct plan_files *files,
                         json_int_t *wanting);
 
-/* Whether this job wrote the existing `output`, and not, as far as it or the log tells, for another input. */
-bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output);
+/* Whether this job made the existing `output` from this configuration, whose data have the checksum `input`.
+ * Before they are read that is NULL, and the answer is yes wherever the files cannot tell yet. */
+bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output,
+                        const struct checksum *input);
 
 enum news {
     NEWS_ALL,

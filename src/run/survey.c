@@ -109,21 +109,40 @@ bool survey_load(struct visit *visit, struct slab *slab, const struct piece *pie
     return slab->boundary != BOUNDARY_OPEN || refuse_open_boundary(visit);
 }
 
+/* Collective. Each rank opens the file itself, and another may take its name in between. Where the file has a
+ * checksum, that shows it, and the ranks may as well read copies on their own nodes. */
+static bool verify_one_version(const struct field_file *file, struct failure *failure) {
+    int64_t first = file->modified;
+    ranks_broadcast(&first, sizeof first);
+    return first == file->modified || file->fields->has_checksum ||
+           fail(
+               failure, FAILURE_DATA,
+               "%s: the ranks opened different files of this name; try again when it no longer changes, on a "
+               "file system that all nodes share",
+               file->path);
+}
+
 static bool verify_input(struct visit *visit, const struct intake *intake, struct failure *failure) {
     visit->input_checksum = intake->checksum;
-    join_checksum_over_ranks(identifying_encoding(visit->input).checksum, &visit->input_checksum);
-    return ranks_index() != 0 ||
-           field_file_verify(visit->input, 0, visit->input_checksum, &visit->verdict, failure);
+    join_checksum_over_ranks(visit->input->fields->encoding.checksum, &visit->input_checksum);
+    return verify_one_version(visit->input, failure) &&
+           (ranks_index() != 0 ||
+            field_file_verify(visit->input, 0, visit->input_checksum, &visit->verdict, failure));
 }
 
 static void verify_source(struct source *source, struct failure *failure) {
-    for (int i = 0; i < source->record_count; i++) {
-        join_checksum_over_ranks(source->file->fields[i].encoding.checksum, &source->checksums[i]);
+    for (int i = 0; i < source->record_count + source->file->left_out_count; i++) {
+        struct checksum computed = {0};
+        if (i < source->record_count) {
+            computed = source->checksums[i];
+            join_checksum_over_ranks(source->file->fields[i].encoding.checksum, &computed);
+        }
         enum checksum_verdict verdict = VERDICT_OK;
         if (ranks_index() == 0)
-            field_file_verify(source->file, i, source->checksums[i], &verdict, failure);
+            field_file_verify(source->file, i, computed, &verdict, failure);
         source->verdict = MAX(source->verdict, verdict);
     }
+    verify_one_version(source->file, failure);
 }
 
 static bool verify_stated(struct visit *visit, const char *name, struct stated_value stated, double measured,

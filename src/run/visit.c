@@ -1,6 +1,5 @@
 #include "run/visit.h"
 
-#include "run/intake.h"
 #include "run/ranks.h"
 #include "stage/transfers.h"
 
@@ -50,7 +49,7 @@ void visit_destroy(struct visit *visit) {
 }
 
 struct ancestry visit_ancestry(const struct visit *visit) {
-    struct file_checksum input = {identifying_encoding(visit->input).checksum, visit->input_checksum};
+    struct file_checksum input = {visit->input->fields->encoding.checksum, visit->input_checksum};
     return ancestry_through(input, &visit->input->ancestry);
 }
 

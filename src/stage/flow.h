@@ -7,7 +7,7 @@
 struct action;
 struct stage;
 
-/* Of one flow on one configuration. */
+/* Of one flow on one configuration. An output of links has only the clock. */
 struct flow_state {
     struct flow_clock clock;    /* at its start */
     struct action *earlier;     /* the flow whose curve it continues, or NULL */

@@ -118,6 +118,10 @@ static void replay_stages(struct replay *replay, const xmlNode *parent) {
 static void replay_generation(struct replay *replay, const xmlNode *generation) {
     const xmlNode *previous = child_named(generation, "previous");
     const xmlNode *stages = child_named(generation, "stages");
+    if (child_named(generation, "unflowed")) {
+        replay->clock = (struct flow_clock){0};
+        return;
+    }
     if (previous)
         replay_generation(replay, child_named(previous, "smearctl"));
     if (stages)

@@ -34,6 +34,10 @@ struct flow_clock {
 /* The clock of a file's links, from its history (io/history.h) or NULL. */
 struct flow_clock flow_clock_of_history(const char *history);
 
+static inline bool flow_clock_is_unflowed(struct flow_clock clock) {
+    return !clock.running && clock.origin == ORIGIN_UNFLOWED;
+}
+
 struct flow_clock flow_clock_after_smearing(struct flow_clock clock);
 struct flow_clock flow_clock_at_start(struct flow_clock clock, const struct flow_steps *flow);
 struct flow_clock flow_clock_at_end(struct flow_clock clock, const struct flow_steps *flow);

@@ -26,6 +26,7 @@ sources += files(
   'flow_scale.c',
   'form_factor.c',
   'history.c',
+  'name_number.c',
   'numbers.c',
   'observables.c',
   'outbox.c',

@@ -1,6 +1,7 @@
 #include "stage/placeholders.h"
 
 #include "base/memory.h"
+#include "stage/name_number.h"
 #include "stage/spelling.h"
 
 #include <ctype.h>
@@ -133,17 +134,6 @@ bool placeholders_check(const char *pattern, unsigned allowed, unsigned *used, s
     return valid;
 }
 
-const char *name_number(const char *name, size_t *length) {
-    const char *end = name + strlen(name);
-    while (end > name && !isdigit((unsigned char)end[-1]))
-        end--;
-    const char *start = end;
-    while (start > name && isdigit((unsigned char)start[-1]))
-        start--;
-    *length = (size_t)(end - start);
-    return start;
-}
-
 /* With a width, that alone decides the leading zeros. */
 static void put_digits(const struct expansion *expansion, const char *digits, size_t length) {
     for (; expansion->width && length > 1 && *digits == '0'; length--)
@@ -156,6 +146,11 @@ static void put_digits(const struct expansion *expansion, const char *digits, si
 static bool put_number(const struct expansion *expansion, const char *name) {
     size_t length;
     const char *digits = name_number(name, &length);
+    if (name_number_is_ambiguous(name))
+        return fail(expansion->failure, FAILURE_USAGE,
+                    "{number} is ambiguous in the name \"%s\": it could be %.*s, or digits before those; use "
+                    "{name}, or give --name or the file a name that ends in the number",
+                    name, (int)length, digits);
     put_digits(expansion, digits, length);
     return length > 0 || fail(expansion->failure, FAILURE_USAGE,
                               "{number} has no value, as the name \"%s\" holds no digits; use {name}", name);

@@ -31,12 +31,9 @@ struct placeholder_values {
 /* Finds the set that `pattern` uses (bit p for placeholder p). One outside `allowed` is FAILURE_USAGE. */
 bool placeholders_check(const char *pattern, unsigned allowed, unsigned *used, struct failure *failure);
 
-/* A new string. Fails if {name} or {number} has no value. */
+/* A new string. Fails if {name} or {number} has no value, or {number} is ambiguous (name_number.h). */
 char *placeholders_fill(const char *pattern, const struct placeholder_values *values,
                         struct failure *failure);
-
-/* Where {number}, the last run of digits, stands in `name`. Without digits, `length` is 0. */
-const char *name_number(const char *name, size_t *length);
 
 struct definitions {
     size_t count;

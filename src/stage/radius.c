@@ -56,6 +56,7 @@ static bool prepare_radius(struct action *action, const struct setting *setting,
     if (has_profile(action)) {
         struct encoding encoding = profile_encoding(lattice->colors);
         action->sum_count += shell_count(lattice);
+        action->record_count += shell_count(lattice);
         action->staged_site_bytes = site_bytes(&encoding, lattice->colors);
     }
     return true;

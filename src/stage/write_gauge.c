@@ -53,6 +53,7 @@ static bool prepare_write_gauge(struct action *action, const struct setting *set
                                            .fields = &links,
                                            .fingerprint = setting->fingerprint,
                                            .stages = history,
+                                           .is_unflowed = flow_clock_is_unflowed(action->flow.clock),
                                            .input = input};
     bool planned = output_plan(action->output, &description, failure);
     free(history);
