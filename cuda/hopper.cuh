@@ -15,6 +15,22 @@
 #pragma nv_diag_suppress declared_but_not_referenced
 #endif
 
+/* CUDA 12.8 added two things. One is copies that name the block's own shared memory: compute capability 12.0
+ * makes a system call of the others. The other is fences for shared memory alone, by which barriers can have
+ * the cluster's scope and not wait for global memory. Older toolkits get the block's scope, which is enough
+ * on 9.0, where shared memory has no cache. */
+#if CUDART_VERSION >= 12080
+#define OWN_SHARED ".shared::cta"
+#define CLUSTER_SCOPE ".relaxed.cluster"
+#define RELEASE_SHARED ""
+#define ACQUIRE_SHARED "fence.acquire.sync_restrict::shared::cluster.cluster;"
+#else
+#define OWN_SHARED ".shared::cluster"
+#define CLUSTER_SCOPE ""
+#define RELEASE_SHARED ""
+#define ACQUIRE_SHARED ""
+#endif
+
 enum { HOPPER_CODE = 90, LARGEST_CLUSTER = 8 };
 
 /* Addresses in shared memory have 32 bits. */
@@ -49,24 +65,26 @@ struct counting_barrier {
     }
 
     __device__ void arrive_in_block(int rank) {
-        HOPPER("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(address_in_block(this, rank)) : "memory");
+        HOPPER(RELEASE_SHARED "mbarrier.arrive" CLUSTER_SCOPE
+                              ".shared::cluster.b64 _, [%0];" ::"r"(address_in_block(this, rank))
+               : "memory");
     }
 
     __device__ void wait(int phase) {
         for (uint32_t ended = 0; !ended;)
-            HOPPER("{ .reg .pred ended; mbarrier.try_wait.parity.shared::cta.b64 ended, [%1], %2; selp.u32 "
-                   "%0, 1, 0, ended; }"
+            HOPPER("{ .reg .pred ended; mbarrier.try_wait.parity" CLUSTER_SCOPE
+                   ".shared::cta.b64 ended, [%1], %2; selp.u32 %0, 1, 0, ended; }"
                    : "=r"(ended)
                    : "r"(shared_address(this)), "r"(phase & 1)
                    : "memory");
+        HOPPER(ACQUIRE_SHARED ::: "memory");
     }
 
     __device__ void copy(void *to, const void *from, uint32_t bytes) {
-        HOPPER(
-            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
-                shared_address(to)),
-            "l"(from), "r"(bytes), "r"(shared_address(this))
-            : "memory");
+        HOPPER("cp.async.bulk" OWN_SHARED
+               ".global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(shared_address(to)),
+               "l"(from), "r"(bytes), "r"(shared_address(this))
+               : "memory");
     }
 
     /* Stores at `to` in another block, and counts the bytes on that block's barrier. */
