@@ -94,6 +94,7 @@ struct march {
             once[v] = vector_add_scaled(vector_scaled(a, window.planes[slot][v].get(own)), b,
                                         vector_plus(once[v], along_z));
         }
+        fence_before_copies(); /* before the stores, for which it would wait */
         if (side != 0) {
             window.room_in_neighbours.wait(phase);
             EACH(v, VECTORS)
@@ -137,6 +138,7 @@ struct march {
             vector once[VECTORS];
             window.links_in.wait(phase);
             load_links_and_hop(once, slot);
+            fence_before_copies();
             __syncthreads();
             if (turn < last_turn)
                 copy_links(turn + 1);

@@ -22,7 +22,7 @@
 #if CUDART_VERSION >= 12080
 #define OWN_SHARED ".shared::cta"
 #define CLUSTER_SCOPE ".relaxed.cluster"
-#define RELEASE_SHARED ""
+#define RELEASE_SHARED "fence.release.sync_restrict::shared::cta.cluster;"
 #define ACQUIRE_SHARED "fence.acquire.sync_restrict::shared::cluster.cluster;"
 #else
 #define OWN_SHARED ".shared::cluster"
@@ -47,6 +47,12 @@ SITE_FN uint32_t address_in_block(const void *pointer, int rank) {
 
 SITE_FN void sync_cluster(void) {
     HOPPER("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;" ::: "memory");
+}
+
+/* Bulk copies reach shared memory by a path of their own, which __syncthreads() does not order. A thread
+ * calls this between its use of a place and the synchronisation after which a copy may overwrite it. */
+SITE_FN void fence_before_copies(void) {
+    HOPPER("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
 /* Lives in shared memory. A phase ends when all arrivals, and all the bytes that they announced, are in. */

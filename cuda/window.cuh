@@ -81,6 +81,7 @@ struct plane_window {
         ROLLED
         for (int warp = 0; warp < 2 * tiling.margin; warp++)
             room_in_neighbours.arrive_expecting(0);
+        fence_before_copies();
     }
 };
 
