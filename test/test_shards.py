@@ -45,12 +45,18 @@ def test_a_wrong_shard_is_refused(smearctl, text):
         (array(2, 0, 3, 4), 2, 4),
         (array(1, 1, 3, 3), 0, 3),
         (array(30, 10, 50, 3, step=20), 1, 3),
+        (array(4, 0, 4, 3), 2, 3),
+        (array(7, 7, 7, 1), 0, 1),
         (step(1, 2), 1, 2),
         (array(2, 1, 3, 3) | step(1, 2), 3, 6),
         # A batch script and an interactive shell are alone, whatever the allocation.
         ({"SLURM_PROCID": "0", "SLURM_NTASKS": "4"}, 0, 1),
         (array(1, 0, 1, 2) | {"SLURM_PROCID": "0", "SLURM_NTASKS": "4"}, 1, 2),
         (step(0, 4) | {"SLURM_PTY_PORT": "1"}, 0, 1),
+        (step(2, 4) | {"SLURM_PTY_PORT": "1"}, 2, 4),
+        # A batch script that has inherited a step, where scontrol cannot tell.
+        (step(0, 4) | {"SLURM_GTIDS": "0", "SLURM_STEP_TASKS_PER_NODE": "2(x2)"}, 0, 1),
+        (step(0, 4) | {"SLURM_GTIDS": "0", "SLURM_STEP_TASKS_PER_NODE": "1(x4)"}, 0, 4),
     ],
 )
 def test_shards_from_slurm(smearctl, paths, environment, index, count):
@@ -64,7 +70,8 @@ def test_shards_from_slurm(smearctl, paths, environment, index, count):
     [
         array(6, 0, 32, 19),
         array(3, 0, 4, 3, step=2),
-        array(0, 0, 0, 1, step=0),
+        array(1, 0, 4, 3),
+        array(0, 0, 0, 0),
         {"SLURM_ARRAY_TASK_ID": "1"},
         step(2, 2),
     ],
@@ -74,6 +81,13 @@ def test_tasks_that_would_leave_work_undone_are_refused(smearctl, environment):
         "give --shard"
         in smearctl.with_env(**environment).run(MEASURE, "c", "--shard", "slurm", status=2).stderr
     )
+
+
+def test_the_variables_are_believed_without_scontrol(smearctl, tmp_path, paths):
+    ids = {"SLURM_ARRAY_JOB_ID": "1", "SLURM_JOB_ID": "2", "SLURM_STEP_ID": "0", "SLURM_TASK_PID": "1"}
+    program = smearctl.with_env(PATH=str(tmp_path), **ids, **array(1, 0, 1, 2), **step(0, 2))
+    out = program.run(MEASURE, *paths, "--shard", "slurm", "--quiet")
+    assert (configurations(out.log), out.stderr) == (paths[2::4], "")
 
 
 def test_resuming_with_other_shards_or_another_list_doubles_nothing(smearctl, tmp_path, paths):

@@ -2,6 +2,7 @@
 
 #include "build_features.h"
 #include "run/ranks.h"
+#include "run/slurm.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -41,11 +42,12 @@ static int slurm_tasks_on_node(const char *list) {
     }
 }
 
-/* A batch script has SLURM's task variables too, but is one task: only a step has the list. */
 static struct seat seat_by_environment(void) {
     if (getenv("OMPI_COMM_WORLD_LOCAL_SIZE"))
         return (struct seat){environment_count("OMPI_COMM_WORLD_LOCAL_RANK", 0),
                              environment_count("OMPI_COMM_WORLD_LOCAL_SIZE", 1)};
+    if (!slurm_among_tasks())
+        return (struct seat){environment_count("SLURM_LOCALID", 0), 1};
     const char *list = getenv("SLURM_STEP_TASKS_PER_NODE");
     return (struct seat){environment_count("SLURM_LOCALID", 0),
                          list ? slurm_tasks_on_node(list) : environment_count("SLURM_STEP_NUM_TASKS", 1)};

@@ -1,5 +1,7 @@
 #include "run/shard.h"
 
+#include "run/slurm.h"
+
 #include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -19,17 +21,19 @@ static bool slurm_number(const char *name, long *value, struct failure *failure)
            fail(failure, FAILURE_USAGE, "--shard slurm: %s is not set to a number; give --shard I/N", name);
 }
 
-/* SLURM tells a task only the range of its array. Its place follows if the indices fill that range evenly. */
+/* SLURM tells a task only the range and the size of its array; SLURM_ARRAY_TASK_STEP is 1 for a list such as
+ * 0,2,4. A task's place follows if the indices fill the range evenly. If they do not, at least one lies
+ * between the even places, and that task fails. */
 static bool array_shard(struct shard *shard, struct failure *failure) {
-    long id = 0, least = 0, most = 0, step = 1;
+    long id = 0, least = 0, most = 0;
     if (!slurm_number("SLURM_ARRAY_TASK_ID", &id, failure) ||
         !slurm_number("SLURM_ARRAY_TASK_MIN", &least, failure) ||
         !slurm_number("SLURM_ARRAY_TASK_MAX", &most, failure) ||
-        !slurm_number("SLURM_ARRAY_TASK_COUNT", &shard->count, failure) ||
-        (getenv("SLURM_ARRAY_TASK_STEP") && !slurm_number("SLURM_ARRAY_TASK_STEP", &step, failure)))
+        !slurm_number("SLURM_ARRAY_TASK_COUNT", &shard->count, failure))
         return false;
+    long step = shard->count > 1 ? (most - least) / (shard->count - 1) : 1;
     if (step < 1 || id < least || id > most || (id - least) % step != 0 ||
-        (most - least) / step + 1 != shard->count)
+        least + step * (shard->count - 1) != most)
         return fail(failure, FAILURE_USAGE,
                     "--shard slurm: the array's %ld indices from %ld to %ld are not evenly spaced, so some "
                     "configurations would have no task; submit a range such as --array=0-%ld, or give "
@@ -39,10 +43,7 @@ static bool array_shard(struct shard *shard, struct failure *failure) {
     return true;
 }
 
-/* SLURM_NTASKS will not do: the batch script has it too, and is alone. So is the shell of `srun --pty`. */
 static bool step_shard(struct shard *shard, struct failure *failure) {
-    if (!getenv("SLURM_STEP_NUM_TASKS") || getenv("SLURM_PTY_PORT"))
-        return true;
     return slurm_number("SLURM_STEP_NUM_TASKS", &shard->count, failure) &&
            slurm_number("SLURM_PROCID", &shard->index, failure) &&
            (shard->index < shard->count ||
@@ -52,13 +53,14 @@ static bool step_shard(struct shard *shard, struct failure *failure) {
 }
 
 static bool slurm_shard(bool split, struct shard *shard, struct failure *failure) {
-    bool in_array = getenv("SLURM_ARRAY_TASK_ID") != NULL;
+    bool in_array = slurm_in_array();
     if (!in_array && !getenv("SLURM_JOB_ID") && !getenv("SLURM_PROCID"))
         return fail(
             failure, FAILURE_USAGE,
             "--shard slurm: this is not a SLURM job; start it with sbatch or srun, or give --shard I/N");
     struct shard array = {0, 1}, step = {0, 1};
-    if ((in_array && !array_shard(&array, failure)) || (!split && !step_shard(&step, failure)))
+    if ((in_array && !array_shard(&array, failure)) ||
+        (!split && slurm_among_tasks() && !step_shard(&step, failure)))
         return false;
     *shard = (struct shard){array.index * step.count + step.index, array.count * step.count};
     return true;
