@@ -1,6 +1,7 @@
 """--split, on this machine alone: ranks change no bit, and fail together."""
 
 import os
+import re
 import shutil
 import signal
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 from support import fields, lime
-from support.program import environment
+from support.program import ROOT, environment
 from support.slabs import DIMS, JOBS, leftovers, planned, results, write_inputs
 
 # Shared memory and the loopback only.
@@ -149,3 +150,23 @@ def test_a_signal_to_one_rank_stops_all(with_mpi, configuration, tmp_path):
         process.communicate(timeout=120)
     assert process.returncode == 75
     assert not list(tmp_path.glob("out/*"))
+
+
+@pytest.mark.parametrize("variable", ["PMI_SIZE", "OMPI_COMM_WORLD_SIZE"])
+def test_the_launcher_of_another_mpi_is_refused(with_mpi, configuration, variable):
+    out = with_mpi.with_env(**{variable: "4"}).run("<plaquette/>", configuration, "--split", status=2)
+    assert "4 processes" in out.stderr and out.stdout == ""
+
+
+def test_the_daemons_of_mpirun_are_not_counted_as_ranks(with_mpi, configuration):
+    in_step = ["env", "SLURM_STEP_NUM_TASKS=3", "SLURM_PROCID=1"]
+    out = with_mpi.run("<plaquette/>", configuration, "--split", launcher=mpirun(1) + in_step)
+    assert out.event("start")["ranks"] == 1
+
+
+def test_the_mpirun_line_of_the_manual_leaves_a_rank_all_cores(with_mpi):
+    """Open MPI binds up to two ranks to one core each, unless it is told otherwise."""
+    options = re.search(r"mpirun (.*?)-n \d+ smearctl", (ROOT / "docs/clusters.md").read_text())[1].split()
+    count_cores = ["sh", "-c", "unset OMP_NUM_THREADS; nproc"]
+    out = with_mpi(launcher=["mpirun", *options, "-n", "1", *count_cores])
+    assert int(out.stdout) == len(os.sched_getaffinity(0))

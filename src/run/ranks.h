@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 
+/* FAILURE_USAGE also if a launcher has started several processes, and MPI has not connected them. */
 bool ranks_start(struct failure *failure);
 void ranks_stop(void);
 

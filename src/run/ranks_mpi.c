@@ -1,8 +1,10 @@
 #include "run/ranks.h"
 
 #include "base/memory.h"
+#include "run/slurm.h"
 
 #include <mpi.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -13,14 +15,35 @@ static bool started;
 static int own_index;
 static int count = 1;
 
+/* The variable that holds the number of processes started with this one, or NULL. mpirun comes first, for
+ * inside a job it starts its own daemons as a SLURM step. */
+static const char *launcher_variable(void) {
+    if (getenv("OMPI_COMM_WORLD_SIZE"))
+        return "OMPI_COMM_WORLD_SIZE";
+    if (getenv("PMI_SIZE"))
+        return "PMI_SIZE";
+    return slurm_among_tasks() ? "SLURM_STEP_NUM_TASKS" : NULL;
+}
+
 bool ranks_start(struct failure *failure) {
+    const char *variable = launcher_variable(), *text = variable ? getenv(variable) : NULL;
+    long launched = text ? strtol(text, NULL, 10) : 1;
     int provided = 0;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS)
         return fail(failure, FAILURE_USAGE, "--split: MPI did not start; run under mpirun or srun");
     MPI_Comm_rank(MPI_COMM_WORLD, &own_index);
     MPI_Comm_size(MPI_COMM_WORLD, &count);
     started = true;
-    return true;
+    /* Under a launcher that it does not know, MPI makes each process a world of its own. */
+    if (count > 1 || launched <= 1)
+        return true;
+    ranks_stop();
+    return fail(
+        failure, FAILURE_USAGE,
+        "--split: %ld processes were started (%s), but MPI did not connect them, so each would do all "
+        "the work; use the mpirun of the MPI that smearctl was built with, or give srun that MPI's "
+        "plug-in, such as --mpi=pmi2 for MPICH or --mpi=pmix for Open MPI",
+        launched, variable);
 }
 
 void ranks_stop(void) {
