@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import subprocess
+from xml.sax.saxutils import quoteattr
 
 import pytest
 
@@ -138,6 +139,36 @@ def test_a_torn_tsv_log_loses_only_its_unfinished_block(smearctl, tmp_path):
         "config",
         *paths[::2],
     ]
+
+
+LABEL_CELLS = {
+    **{label: "'" + label for label in ["=1+1", "+x", "-x", "-1+2", "@SUM(1)", "'a", '="a"']},
+    **{label: "'" + label for label in ["NA", "N/A", "#N/A", "nan", "NaN", "null", "None", "<NA>"]},
+    **{label: label for label in ["-0.5", "+1e3", "-", "a=b", "na", "NAME", "#1", '"a"']},
+}
+
+
+def test_no_text_of_a_tsv_log_is_a_formula_or_missing(smearctl, tmp_path):
+    write_configuration(tmp_path / "=2+2", 1)
+    stages = "".join(f"<plaquette label={quoteattr(label)}/>" for label in LABEL_CELLS)
+    out = smearctl.run(stages + '<write-gauge file="NA"/>', "=2+2", "--log-format", "tsv")
+    rows = list(csv.DictReader(out.stdout.splitlines(), delimiter="\t"))
+    assert [row["label"] for row in select(rows, "plaquette", key="total")] == list(LABEL_CELLS.values())
+    assert {row["config"] for row in rows} == {"'=2+2"}
+    assert [(row["label"], row["text"]) for row in rows if row["key"] == "path"] == [
+        ("NA", "'=2+2"),
+        ("NA", "'NA"),
+    ]
+
+
+@pytest.mark.parametrize("length", [1, 20])
+def test_a_torn_tsv_header_is_completed(smearctl, configuration, tmp_path, length):
+    header = smearctl.run(MEASURE, configuration, "--log-format", "tsv").stdout.splitlines()[0]
+    (tmp_path / "table").write_text(header[:length])
+    smearctl.run(MEASURE, configuration, "--log", "table", "--log-format", "tsv")
+    first, *rows = (tmp_path / "table").read_text().splitlines()
+    assert first == header
+    assert {row.split("\t")[0] for row in rows} == {str(configuration)}
 
 
 def test_progress_is_a_line_per_configuration(smearctl, tmp_path):

@@ -4,6 +4,7 @@
 #include "base/stop.h"
 #include "io/temporary.h"
 #include "run/log_format.h"
+#include "run/log_repair.h"
 #include "run/paths.h"
 
 #include <errno.h>
@@ -12,7 +13,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -24,6 +24,8 @@ struct writer {
     struct log public;
     const struct log_syntax *syntax;
     int descriptor; /* -1 while there is no file */
+    off_t end;      /* of the file, when it was last inspected or written */
+    bool is_ragged; /* it did not end in a whole line and block then */
 };
 
 /* A log that cannot be had is a mistake of the command line; one that fails later stops the run. */
@@ -47,24 +49,15 @@ struct log *log_on_stream(int descriptor, enum log_format format) {
     return &writer_create(name, format, descriptor)->public;
 }
 
-/* The length of `text` up to the end of its last whole block, or of what others wrote after that. */
-static size_t finished_length(const struct log_syntax *syntax, const char *text, size_t length) {
-    while (length > 0) {
-        const char *newline = memrchr(text, '\n', length - 1), *line = newline ? newline + 1 : text;
-        if (syntax->classify(line, length - (size_t)(line - text)) != LINE_WITHIN_BLOCK)
-            break;
-        length = (size_t)(line - text);
-    }
-    return length;
-}
-
-/* Under the lock: makes sure that the file is a log and, with `repair`, that it ends in a whole line
- * and block. */
-static bool inspect(struct writer *writer, bool repair, struct failure *failure) {
+/* Under the lock: makes sure that the file is a log, and finds where its whole blocks end. */
+static bool inspect(struct writer *writer, struct failure *failure) {
     struct log *log = &writer->public;
     off_t size = lseek(writer->descriptor, 0, SEEK_END);
-    if (size == log->size || size == 0) {
-        log->size = size;
+    if (size == writer->end)
+        return true;
+    if (size == 0) {
+        log->size = writer->end = 0;
+        writer->is_ragged = false;
         return true;
     }
     char *text = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, writer->descriptor, 0);
@@ -73,25 +66,25 @@ static bool inspect(struct writer *writer, bool repair, struct failure *failure)
     size_t searched = MIN((size_t)size, MOST_LINE_BYTES);
     const char *newline = memchr(text, '\n', searched);
     bool is_log = writer->syntax->begins_log(text, newline ? (size_t)(newline + 1 - text) : searched);
-    size_t kept = is_log && repair ? finished_length(writer->syntax, text, (size_t)size) : 0;
-    bool lacks_newline = kept > 0 && text[kept - 1] != '\n';
+    if (is_log) {
+        log->size = (off_t)log_finished_length(writer->syntax, text, (size_t)size);
+        writer->end = size;
+        writer->is_ragged = log->size < size || text[size - 1] != '\n';
+    }
     munmap(text, (size_t)size);
-    if (!is_log)
-        return fail(failure, FAILURE_USAGE,
-                    "%s: the file exists and is not a %s log of smearctl; give --log another name", log->path,
-                    writer->syntax->name);
-    if (!repair)
-        return true;
-    if (((off_t)kept < size && ftruncate(writer->descriptor, (off_t)kept) != 0) ||
-        (lacks_newline && write(writer->descriptor, "\n", 1) != 1))
-        return fail_as(FAILURE_STOPPED, log, "repair", failure);
-    log->size = (off_t)kept + lacks_newline;
-    return true;
+    return is_log || fail(failure, FAILURE_USAGE,
+                          "%s: the file exists and is not a %s log of smearctl; give --log another name",
+                          log->path, writer->syntax->name);
+}
+
+/* Not flock, which GPFS keeps to one node; nor F_SETLK, which is lost when --resume closes the file. */
+static bool set_lock(const struct writer *writer, short type) {
+    return fcntl(writer->descriptor, F_OFD_SETLK, &(struct flock){.l_type = type, .l_whence = SEEK_SET}) == 0;
 }
 
 /* Some cluster file systems have no locks; appending is then all that keeps writers apart. */
 static bool take_lock(const struct writer *writer, struct failure *failure) {
-    while (flock(writer->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    while (!set_lock(writer, F_WRLCK) && (errno == EAGAIN || errno == EACCES)) {
         if (!keep_going(failure))
             return false;
         poll(NULL, 0, LOCK_RETRY_MS);
@@ -121,7 +114,7 @@ static bool open_existing(struct writer *writer, struct failure *failure) {
     writer->descriptor = open(log->path, (log->is_file ? O_RDWR : O_WRONLY) | O_APPEND | O_CLOEXEC);
     if (writer->descriptor < 0)
         return fail_as(FAILURE_USAGE, log, "open", failure);
-    bool usable = !log->is_file || (take_lock(writer, failure) && inspect(writer, false, failure));
+    bool usable = !log->is_file || (take_lock(writer, failure) && inspect(writer, failure));
     log_unlock(log);
     return usable;
 }
@@ -153,7 +146,7 @@ bool log_lock(struct log *log, struct failure *failure) {
     struct writer *writer = (struct writer *)log;
     if (writer->descriptor < 0 && !open_new(writer, failure))
         return false;
-    if (!log->is_file || (take_lock(writer, failure) && inspect(writer, true, failure)))
+    if (!log->is_file || (take_lock(writer, failure) && inspect(writer, failure)))
         return true;
     log_unlock(log);
     return false;
@@ -161,7 +154,7 @@ bool log_lock(struct log *log, struct failure *failure) {
 
 void log_unlock(struct log *log) {
     if (log->is_file)
-        flock(((struct writer *)log)->descriptor, LOCK_UN);
+        set_lock((struct writer *)log, F_UNLCK);
 }
 
 /* Whole lines, and no more than a pipe that has room takes at once: a reader that stalls then cannot keep
@@ -171,43 +164,65 @@ static size_t stream_portion(const char *text, size_t length) {
     return newline ? (size_t)(newline + 1 - text) : MIN(length, PIPE_BUF);
 }
 
-static bool write_all(const struct writer *writer, const char *text, size_t length, struct failure *failure) {
+/* Returns how much was written, which is less than `length` after a failure. */
+static size_t write_all(const struct writer *writer, const char *text, size_t length,
+                        struct failure *failure) {
     struct stat status;
     bool is_plain = fstat(writer->descriptor, &status) == 0 && S_ISREG(status.st_mode);
     struct pollfd room = {.fd = writer->descriptor, .events = POLLOUT};
-    while (length > 0) {
+    size_t done = 0;
+    while (done < length) {
         ssize_t written = 0;
         if (poll(&room, 1, STREAM_RETRY_MS) > 0)
-            written = write(writer->descriptor, text, is_plain ? length : stream_portion(text, length));
-        if (written < 0 && errno != EINTR && errno != EAGAIN)
-            return fail_as(FAILURE_STOPPED, &writer->public, "write", failure);
+            written = write(writer->descriptor, text + done,
+                            is_plain ? length - done : stream_portion(text + done, length - done));
+        if (written < 0 && errno != EINTR && errno != EAGAIN) {
+            fail_as(FAILURE_STOPPED, &writer->public, "write", failure);
+            break;
+        }
         if (written <= 0 && !keep_going(failure))
-            return false;
-        text += MAX(written, 0);
-        length -= (size_t)MAX(written, 0);
+            break;
+        done += (size_t)MAX(written, 0);
     }
-    return true;
+    return done;
+}
+
+/* After `written` bytes went to the end of a file. They begin with a newline if `closes_line`. */
+static void tidy_file(struct writer *writer, size_t written, bool closes_line, bool is_whole) {
+    off_t end = lseek(writer->descriptor, 0, SEEK_CUR), start = end - (off_t)written;
+    if (closes_line)
+        log_blank_unfinished(writer->descriptor, writer->syntax, start, start + 1);
+    if (!is_whole)
+        log_withdraw(writer->descriptor, writer->syntax, start, end);
+    writer->is_ragged = !is_whole;
+    writer->end = is_whole ? end : -1;
+    if (is_whole)
+        writer->public.size = end;
 }
 
 bool log_append(struct log *log, json_t *records, struct failure *failure) {
-    const struct writer *writer = (struct writer *)log;
+    struct writer *writer = (struct writer *)log;
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
     if (!stream)
         return fail_as(FAILURE_STOPPED, log, "write", failure);
-    if (log->size == 0)
-        fputs(writer->syntax->header, stream);
+    bool lacks_header = (size_t)writer->end < strlen(writer->syntax->header);
+    bool closes_line = writer->is_ragged && !lacks_header;
+    fputs(lacks_header ? writer->syntax->header + writer->end : closes_line ? "\n" : "", stream);
     for (size_t i = 0; i < json_array_size(records); i++)
         writer->syntax->print(stream, json_array_get(records, i));
-    bool written = fclose(stream) == 0 ? write_all(writer, text, length, failure)
-                                       : fail_as(FAILURE_STOPPED, log, "write", failure);
+    if (fclose(stream) != 0) {
+        free(text);
+        return fail_as(FAILURE_STOPPED, log, "write", failure);
+    }
+    size_t written = write_all(writer, text, length, failure);
     free(text);
-    if (written)
-        log->size += (off_t)length;
-    else if (log->is_file)
-        inspect((struct writer *)log, true, failure);
-    return written;
+    if (!log->is_file)
+        writer->end += (off_t)written;
+    else if (written > 0)
+        tidy_file(writer, written, closes_line, written == length);
+    return written == length;
 }
 
 bool log_finish(struct log *log, struct failure *failure) {

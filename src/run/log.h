@@ -1,7 +1,8 @@
 /* Writing the log, a block of records at a time.
  *
- * A file is only ever appended to, under a lock, so that processes can share it. Whoever takes the lock
- * first removes the unfinished block that a killed writer may have left at the end. */
+ * A file gets each block in one write at its end, under a lock, so that processes can share it. The
+ * unfinished block that a killed writer may have left is blanked out once the next is behind it
+ * (log_repair.h). */
 #pragma once
 
 #include "base/failure.h"
@@ -15,7 +16,7 @@ struct log {
     char *path;   /* or the name of a standard stream */
     bool is_file; /* a plain file, which can be read back */
     bool is_stderr;
-    off_t size; /* of a file, while it is locked */
+    off_t size; /* of a file's whole blocks, while it is locked */
 };
 
 /* Changes nothing on disk. A file that is not a log of this format is FAILURE_USAGE. */

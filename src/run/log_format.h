@@ -1,4 +1,4 @@
-/* The two forms of a log, as log.c needs to know them. */
+/* The two forms of a log, as writing and repairing need to know them. */
 #pragma once
 
 #include <jansson.h>
@@ -11,6 +11,7 @@ enum log_line { LINE_FOREIGN, LINE_WITHIN_BLOCK, LINE_ENDS_BLOCK };
 struct log_syntax {
     const char *name;
     const char *header; /* before the first record */
+    char blank;         /* a run of these means nothing to any reader */
     void (*print)(FILE *stream, json_t *record);
     bool (*begins_log)(const char *line, size_t length);
     enum log_line (*classify)(const char *line, size_t length);

@@ -22,10 +22,30 @@ static bool is_among(const char *key, const char *const *keys) {
     return *keys != NULL;
 }
 
+static bool is_decimal(const char *text) {
+    char *end;
+    strtod(text, &end);
+    return *end == '\0' && text[strspn(text, "+-.0123456789eE")] == '\0';
+}
+
+/* Whether a spreadsheet would evaluate the text, or pandas or R would read it as missing. Quotes prevent
+ * neither, and an apostrophe before it does; so one that is there already needs another. */
+static bool needs_apostrophe(const char *text) {
+    static const char *const missing[] = {"NA",  "N/A",  "n/a",  "<NA>", "#N/A",   "#N/A N/A", "#NA", "NaN",
+                                          "nan", "NULL", "null", "None", "1.#IND", "1.#QNAN",  NULL};
+    const char *start = text + strspn(text, " ");
+    bool is_formula = *start && strchr("=+-@", *start) && start[1] && !is_decimal(start);
+    return is_formula || is_among(start, missing) || *text == '\'';
+}
+
 static void print_text(FILE *stream, const char *bytes) {
     static const char separators[] = "\t\n\r";
     char *text = text_as_utf8(bytes);
-    const char *quote = *text == '\0' || *text == '"' || *text == '#' ? "\"" : "";
+    const char *quote = "";
+    if (needs_apostrophe(text))
+        fputc('\'', stream);
+    else if (*text == '\0' || *text == '"' || *text == '#')
+        quote = "\"";
     fputs(quote, stream);
     for (const char *next = text; *next; next++) {
         const char *separator = strchr(separators, *next);
@@ -41,8 +61,10 @@ static void print_text(FILE *stream, const char *bytes) {
 static void print_cell(FILE *stream, json_t *value, char end) {
     if (json_is_number(value) || json_is_boolean(value))
         json_print(stream, value);
+    else if (json_is_string(value))
+        print_text(stream, json_string_value(value));
     else
-        print_text(stream, json_is_string(value) ? json_string_value(value) : "NA");
+        fputs("NA", stream);
     fputc(end, stream);
 }
 
@@ -100,4 +122,4 @@ static enum log_line classify(const char *line, size_t length) {
     return memchr(line, '\t', length) ? LINE_WITHIN_BLOCK : LINE_FOREIGN;
 }
 
-const struct log_syntax tsv_syntax = {"TSV", header, print, begins_log, classify};
+const struct log_syntax tsv_syntax = {"TSV", header, '\n', print, begins_log, classify};
