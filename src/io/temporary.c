@@ -1,6 +1,7 @@
 #include "io/temporary.h"
 
 #include "base/memory.h"
+#include "base/stop.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -8,6 +9,7 @@
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
@@ -180,14 +182,44 @@ char *temporary_create(const char *path, uint64_t bytes, struct failure *failure
     return NULL;
 }
 
-/* Lustre and NFS lack RENAME_NOREPLACE, and some other file systems lack links. */
-static bool rename_unless_taken(const char *from, const char *to) {
+/* Looks for `to` and renames, while a lock file keeps other runs from doing the same. The lock is named like
+ * a temporary of another host, so one that a killed run left is removed as those are. */
+static bool rename_under_lock(const char *from, const char *to, struct failure *failure) {
+    enum { RETRY_MS = 10 };
+    char *folder = folder_of(to);
+    char *lock = text_format("%s" PREFIX "%08" PRIx32 "-lock.tmp", folder, output_hash(to));
+    int descriptor;
+    while ((descriptor = open(lock, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0 && errno == EEXIST &&
+           keep_going(failure)) {
+        remove_if_stale(folder, basename(lock), true);
+        poll(NULL, 0, RETRY_MS);
+    }
+    bool renamed = false;
+    if (descriptor >= 0) {
+        close(descriptor);
+        if (lstat(to, &(struct stat){0}) == 0)
+            errno = EEXIST;
+        else
+            renamed = errno == ENOENT && rename(from, to) == 0;
+        int cause = errno;
+        unlink(lock);
+        errno = cause;
+    }
+    free(lock);
+    free(folder);
+    return renamed;
+}
+
+/* Lustre and NFS lack RENAME_NOREPLACE, and many file systems in user space also lack links. If this returns
+ * false, errno has the cause, unless a signal has left it in `failure`. */
+static bool rename_unless_taken(const char *from, const char *to, struct failure *failure) {
     if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
         return true;
-    if (errno == EEXIST || link(from, to) != 0)
-        return false;
-    unlink(from);
-    return true;
+    if (errno != EEXIST && link(from, to) == 0) {
+        unlink(from);
+        return true;
+    }
+    return errno != EEXIST && rename_under_lock(from, to, failure);
 }
 
 /* A folder that we may write but not read cannot be synced, nor can one on some file systems. */
@@ -203,7 +235,7 @@ static bool sync_folder(const char *path, struct failure *failure) {
 }
 
 bool temporary_publish(const char *temporary, const char *path, bool replace, struct failure *failure) {
-    if (replace ? rename(temporary, path) != 0 : !rename_unless_taken(temporary, path))
+    if (replace ? rename(temporary, path) != 0 : !rename_unless_taken(temporary, path, failure))
         return errno == EEXIST ? fail(failure, FAILURE_DATA, "already exists; give --overwrite to replace it")
                                : fail_errno(failure, "cannot give the finished file its name");
     /* A predecessor that still lived when we began may have died since. */
