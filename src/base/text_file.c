@@ -59,40 +59,63 @@ static void decode_utf16(char **bytes, size_t *size) {
     iconv_close(converter);
 }
 
-/* A cell whose formula failed is saved as #REF! or the like. Its row must not pass for a comment. */
-static bool check_comment(const char *line, struct failure *failure) {
+const char *spreadsheet_error_at(const char *text) {
     static const char *const errors[] = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"};
-    for (size_t i = 0; i < COUNT_OF(errors); i++)
-        if (strncmp(line, errors[i], strlen(errors[i])) == 0)
-            return fail(failure, FAILURE_DATA, "%s is a spreadsheet's error; mend the cell", errors[i]);
-    return true;
+    for (size_t i = 0; *text == '#' && i < COUNT_OF(errors); i++)
+        if (strncmp(text, errors[i], strlen(errors[i])) == 0)
+            return errors[i];
+    return NULL;
 }
 
-static bool read_lines(const char *path, char *text, line_reader *read, void *context,
+static bool read_lines(char *text, numbered_line_reader *read, void *context, const char *path,
                        struct failure *failure) {
     for (long number = 1; *text; number++) {
         char *line = text, *end = line + strcspn(line, "\r\n");
         text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
         *end = '\0';
         /* On any line, since files get joined. */
-        line = text_trim(strncmp(line, "\xef\xbb\xbf", 3) == 0 ? line + 3 : line);
-        if (*line && !(*line == '#' ? check_comment(line, failure) : read(context, line, failure)))
-            return fail_within(failure, "%s:%ld", path, number);
+        if (strncmp(line, "\xef\xbb\xbf", 3) == 0)
+            line += 3;
+        const char *error = spreadsheet_error_at(line + strspn(line, BLANKS));
+        if (error) /* its row must not pass for a comment */
+            return fail(failure, FAILURE_DATA, "%s:%ld: %s is a spreadsheet's error; mend the cell", path,
+                        number, error);
+        if (!read(context, line, number, failure))
+            return false;
     }
     return true;
 }
 
-bool text_file_lines(const char *path, size_t most_mib, line_reader *read, void *context,
-                     struct failure *failure) {
+bool text_file_all_lines(const char *path, size_t most_mib, numbered_line_reader *read, void *context,
+                         struct failure *failure) {
     size_t size;
     char *text = text_file_bytes(path, most_mib, &size, failure);
     if (!text)
         return false;
     decode_utf16(&text, &size);
     bool valid = strlen(text) == size
-                     ? read_lines(path, text, read, context, failure)
+                     ? read_lines(text, read, context, path, failure)
                      : fail(failure, FAILURE_DATA,
                             "%s is not a text file; if it is the right one, save it as UTF-8", path);
     free(text);
     return valid;
+}
+
+struct line_filter {
+    const char *path;
+    line_reader *read;
+    void *context;
+};
+
+static bool read_unless_comment(void *context, char *line, long number, struct failure *failure) {
+    const struct line_filter *filter = context;
+    line = text_trim(line);
+    return !*line || *line == '#' || filter->read(filter->context, line, failure) ||
+           fail_within(failure, "%s:%ld", filter->path, number);
+}
+
+bool text_file_lines(const char *path, size_t most_mib, line_reader *read, void *context,
+                     struct failure *failure) {
+    return text_file_all_lines(path, most_mib, read_unless_comment,
+                               &(struct line_filter){path, read, context}, failure);
 }

@@ -20,5 +20,14 @@ typedef bool line_reader(void *context, char *line, struct failure *failure);
 bool text_file_lines(const char *path, size_t most_mib, line_reader *read, void *context,
                      struct failure *failure);
 
+typedef bool numbered_line_reader(void *context, char *line, long number, struct failure *failure);
+
+/* The same for every line, untrimmed, with its number from 1. A failure of `read` is left as it is. */
+bool text_file_all_lines(const char *path, size_t most_mib, numbered_line_reader *read, void *context,
+                         struct failure *failure);
+
+/* A cell whose formula failed is saved as #REF! or the like. The one with which `text` begins, or NULL. */
+const char *spreadsheet_error_at(const char *text);
+
 /* Cuts off the blanks at the end, and returns where those at the start end. */
 char *text_trim(char *text);

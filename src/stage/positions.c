@@ -3,25 +3,19 @@
 #include "base/memory.h"
 #include "base/text_file.h"
 #include "stage/numbers.h"
-#include "stage/spelling.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_POSITIONS = 1000000, MAX_FILE_MIB = 128 };
+enum { MAX_POSITIONS = 1000000 };
 
 static bool only(const char *text, const char *letters) {
     return text[strspn(text, letters)] == '\0';
 }
 
-/* Coordinates are read as reals because numpy.savetxt writes 8 as 8.000000000000000000e+00. */
-static bool append(struct positions *positions, const char *text, int coordinates, struct failure *failure) {
-    double values[DIRECTIONS] = {0};
-    if (!numbers_parse(text, coordinates, values + DIRECTIONS - coordinates, failure))
-        return false;
+bool positions_add(struct positions *positions, const double *values, struct failure *failure) {
     if (positions->count == MAX_POSITIONS)
         return fail(failure, FAILURE_USAGE, "over the limit of %d positions; split the list", MAX_POSITIONS);
     if ((positions->count & (positions->count + 1)) == 0)
@@ -35,6 +29,12 @@ static bool append(struct positions *positions, const char *text, int coordinate
     }
     positions->count++;
     return true;
+}
+
+static bool append(struct positions *positions, const char *text, int coordinates, struct failure *failure) {
+    double values[DIRECTIONS] = {0};
+    return numbers_parse(text, coordinates, values + DIRECTIONS - coordinates, failure) &&
+           positions_add(positions, values, failure);
 }
 
 static bool discard(struct positions *positions) {
@@ -60,44 +60,4 @@ bool positions_parse(const char *text, int coordinates, struct positions *positi
     return (valid &&
             (positions->count || fail(failure, FAILURE_USAGE, "the list is empty; give %s", form))) ||
            discard(positions);
-}
-
-/* A spreadsheet's heading. One with another order of columns is no heading to us, and is refused. */
-static bool is_heading(const char *line) {
-    const char *expected = "xyzt";
-    for (; *line; line++)
-        if (!strchr(BLANKS ",\"", *line) && (!*expected || tolower((unsigned char)*line) != *expected++))
-            return false;
-    return !*expected;
-}
-
-/* Drops the comment, and blanks out what else may stand between coordinates: a spreadsheet's ';', its quotes
- * unless they hold a comma, and a no-break space. */
-static void clean_line(char *line) {
-    line[strcspn(line, "#")] = '\0';
-    blank_no_break_spaces(line);
-    for (; *line; line++) {
-        char *closing = *line == '"' ? strpbrk(line + 1, "\",") : NULL;
-        if (closing && *closing == '"')
-            *line = *closing = ' ';
-        else if (*line == ';')
-            *line = ' ';
-    }
-}
-
-static bool read_line(void *positions, char *line, struct failure *failure) {
-    struct failure cause = {0};
-    clean_line(line);
-    return only(line, BLANKS ",") || is_heading(line) || append(positions, line, DIRECTIONS, &cause) ||
-           fail(failure, FAILURE_DATA,
-                "\"%.100s\": %s (each line holds one position \"x y z t\"; '#' starts a comment)", line,
-                cause.message);
-}
-
-bool positions_read(const char *path, struct positions *positions, struct failure *failure) {
-    *positions = (struct positions){0};
-    bool valid = text_file_lines(path, MAX_FILE_MIB, read_line, positions, failure) &&
-                 (positions->count ||
-                  fail(failure, FAILURE_DATA, "%s holds no positions; write \"x y z t\" on each line", path));
-    return valid || discard(positions);
 }
