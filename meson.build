@@ -10,7 +10,7 @@ includes = include_directories('src')
 openmp = dependency('openmp')
 libraries = [
   dependency('libxml-2.0', include_type: 'system'),
-  dependency('jansson'),
+  dependency('jansson', version: '>=2.13'),
   dependency('libdeflate'),
   openmp,
   dependency('threads'),
@@ -40,7 +40,8 @@ subdir('src/stage')
 subdir('configs')
 subdir('src/job')
 subdir('src/run')
-sources += files('src/run/log_repair.c', 'src/run/slurm.c', 'src/stage/columns.c', 'src/stage/position_file.c')
+sources += files('src/run/log_repair.c', 'src/run/slurm.c', 'src/stage/columns.c',
+                 'src/stage/position_file.c')
 subdir('src/report')
 subdir('src/bench')
 subdir('src/cli')

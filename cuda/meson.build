@@ -1,8 +1,27 @@
 # nvcc runs as a custom command: Meson's own CUDA support misses header changes and links the runtime dynamically.
 nvcc = find_program('nvcc', required: get_option('cuda'))
-release = nvcc.found() ? run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0] : '0'
-with_cuda = get_option('cuda').require(release.version_compare('>=12.0'), error_message: 'CUDA 12 is needed').allowed()
-summary('GPU back end', with_cuda ? 'CUDA ' + release : 'none; it needs the nvcc of CUDA 12 or later on the path')
+release = '0'
+library_folders = []
+if nvcc.found()
+  # nvcc may be a wrapper far from its toolkit, so it is asked: a dry run prints its settings.
+  version = run_command(nvcc, '--version', check: false).stdout().split(', release ')
+  release = version.get(1, '0').split(',')[0]
+  foreach line : run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: false).stderr().split('\n')
+    if line.startswith('#$ LIBRARIES=')
+      foreach option : line.replace('"', ' ').split(' -L')
+        library_folders += option.startswith('/') ? option.strip() : []
+      endforeach
+    elif line.startswith('#$ TOP=/')
+      library_folders += line.split('#$ TOP=')[1].strip() / 'lib' # of a toolkit from pip or conda
+    endif
+  endforeach
+endif
+cuda = get_option('cuda').require(release.version_compare('>=12.0'), error_message: 'CUDA 12 is needed')
+# Linked statically, so that the executable also starts where CUDA is not installed.
+cudart = cc.find_library('cudart_static', dirs: library_folders, static: true, required: cuda)
+with_cuda = cudart.found()
+summary('GPU back end',
+        with_cuda ? 'CUDA ' + release : 'none; it needs CUDA 12 or later, with nvcc on the path')
 features.set10('SMEARCTL_CUDA', with_cuda)
 if not with_cuda
   sources += files('absent.c')
@@ -30,11 +49,4 @@ foreach name, recipe : objects
               '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
 
-# Linked statically, so that the executable also starts where CUDA is not installed.
-toolkit = import('fs').parent(import('fs').parent(run_command('realpath', nvcc, check: true).stdout().strip()))
-libraries += [
-  cc.find_library('cudart_static', dirs: [toolkit / 'lib64', toolkit / 'lib'], static: true),
-  cc.find_library('stdc++'),
-  cc.find_library('dl'),
-  cc.find_library('rt'),
-]
+libraries += [cudart, cc.find_library('stdc++'), cc.find_library('dl'), cc.find_library('rt')]

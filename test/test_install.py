@@ -68,6 +68,43 @@ def test_completion(prefix, words, expected):
     assert call("bash", "-c", script, completion, prefix / "bin/smearctl", *words).split() == expected
 
 
+def set_up(folder, *options, **variables):
+    """Configures these sources, with the programs in `folder` first on the path."""
+    if not shutil.which("meson"):
+        pytest.skip("no meson")
+    command = ["meson", "setup", folder / "build", ROOT, "-Dtests=disabled", "-Dmpi=disabled", *options]
+    env = environment({"PATH": f"{folder}:{os.environ['PATH']}", **variables})
+    return subprocess.run(command, env=env, capture_output=True, text=True)
+
+
+def write_nvcc(folder, script):
+    (folder / "nvcc").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "nvcc").chmod(0o755)
+
+
+def test_nvcc_may_be_a_wrapper_outside_the_toolkit(tmp_path):
+    if not shutil.which("nvcc"):
+        pytest.skip("no nvcc")
+    write_nvcc(tmp_path, f'echo "a banner"; exec {shutil.which("nvcc")} "$@"')
+    done = set_up(tmp_path, "-Dcuda=enabled")
+    assert done.returncode == 0, done.stdout
+    assert "libcudart_static.a" in (tmp_path / "build/build.ninja").read_text()
+
+
+@pytest.mark.parametrize("script", ["exit 1", "echo load the module first"])
+def test_an_nvcc_that_does_not_work_counts_as_none(tmp_path, script):
+    write_nvcc(tmp_path, script)
+    assert "CUDA 12 is needed" in set_up(tmp_path, "-Dcuda=enabled").stdout
+    done = set_up(tmp_path)
+    assert done.returncode == 0 and "GPU back end: none" in done.stdout
+
+
+def test_an_old_jansson_is_refused_at_once(tmp_path):
+    (tmp_path / "jansson.pc").write_text("Name: Jansson\nDescription: old\nVersion: 2.12\n")
+    done = set_up(tmp_path, "-Dcuda=disabled", PKG_CONFIG_PATH=str(tmp_path))
+    assert done.returncode != 0 and ">=2.13" in done.stdout
+
+
 @pytest.mark.skipif(
     not os.environ.get("SMEARCTL_TEST_RELEASE"), reason="builds twice; set SMEARCTL_TEST_RELEASE"
 )
