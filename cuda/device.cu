@@ -82,14 +82,45 @@ int gpu_count(struct failure *failure) {
 /* Its attributes can be read only if this build has code for the card. */
 __global__ static void probe(void) {}
 
+/* False, with FAILURE_USAGE, if the card can never run this build. Other errors may pass, and are noted. */
+static bool has_code_for(const cudaDeviceProp &card, int index, struct failure *failure) {
+    cudaFuncAttributes attributes;
+    cudaError_t status = cudaFuncGetAttributes(&attributes, probe);
+    switch (status) {
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+    case cudaErrorInvalidKernelImage:
+    case cudaErrorInvalidPtx:
+    case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorJitCompilerNotFound:
+    case cudaErrorJitCompilationDisabled:
+        break;
+    default:
+        note(status);
+        return true;
+    }
+    const int LEAST_CAPABILITY = 80;
+    int capability = 10 * card.major + card.minor;
+    char remedy[80];
+    if (capability < LEAST_CAPABILITY)
+        snprintf(remedy, sizeof remedy, "use a GPU of %d.%d or later", LEAST_CAPABILITY / 10,
+                 LEAST_CAPABILITY % 10);
+    else
+        snprintf(remedy, sizeof remedy, "build with -Dcuda-architectures=%d", capability);
+    return fail(
+        failure, FAILURE_USAGE,
+        "GPU %d (%s) has compute capability %d.%d, and this smearctl has no code that runs on it: %s; "
+        "%s, or give --device cpu",
+        index, card.name, card.major, card.minor, cudaGetErrorString(status), remedy);
+}
+
 const struct device *gpu_open(int index, int threads, struct failure *failure) {
     static struct device device;
     cudaDeviceProp card;
-    cudaFuncAttributes attributes;
     runtime.index = index;
     gpu();
-    note(cudaGetDeviceProperties(&card, index));
-    note(cudaFuncGetAttributes(&attributes, probe));
+    if (note(cudaGetDeviceProperties(&card, index)) && !has_code_for(card, index, failure))
+        return NULL;
     if (!runtime.stream)
         note(cudaStreamCreateWithFlags(&runtime.stream, cudaStreamNonBlocking));
     if (!gpu_healthy(failure))

@@ -14,6 +14,16 @@ foreach name : unit_tests
        suite: 'unit', timeout: 300)
 endforeach
 
+# smearctl, with the answers of a GPU that is not there.
+if with_cuda
+  stand_in = custom_target(
+    'stand_in_gpu', input: 'stand_ins/gpu.cu', output: 'stand_in_gpu.o',
+    command: [nvcc, nvcc_arguments, '-c', '@INPUT@', '-o', '@OUTPUT@'])
+  wrapped = ['GetDeviceCount', 'SetDevice', 'GetDeviceProperties', 'GetDeviceProperties_v2', 'FuncGetAttributes']
+  executable('smearctl-stand-in-gpu', stand_in, objects: smearctl.extract_all_objects(recursive: false),
+             dependencies: core, link_language: 'c', link_args: '-Wl,--wrap=cuda' + ',--wrap=cuda'.join(wrapped))
+endif
+
 subdir('fuzz')
 
 # The system's Python comes first, because that is the one for which distributions package numpy.
