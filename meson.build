@@ -40,8 +40,6 @@ subdir('src/stage')
 subdir('configs')
 subdir('src/job')
 subdir('src/run')
-sources += files('src/run/log_repair.c', 'src/run/slurm.c', 'src/stage/columns.c',
-                 'src/stage/position_file.c')
 subdir('src/report')
 subdir('src/bench')
 subdir('src/cli')

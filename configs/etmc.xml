@@ -1,4 +1,5 @@
-<!-- ETMC style: APE-smeared links and Wuppertal-smeared point sources, in ETMC's source format.
+<!-- ETMC style: APE-smeared links and Wuppertal-smeared point sources, twelve fields to a file.
+     tmlqcd.xml writes the files that tmLQCD's solver reads.
      PLEGMA's alpha-APE is staple-weight here, and its alpha-gauss is alpha. -->
 <job>
   <plaquette/>

@@ -243,5 +243,6 @@ const struct device *cpu_open(int threads);
 /* The number of visible GPUs: 0 without a driver, or in a build without CUDA; -1, with the failure,
  * if there is a driver that does not work. */
 int gpu_count(struct failure *failure);
-/* From any thread; a process keeps to one GPU. `threads` bounds those of transfers. */
+/* From any thread; a process keeps to one GPU. `threads` bounds those of transfers. A card that can never
+ * run this build is FAILURE_USAGE. */
 const struct device *gpu_open(int index, int threads, struct failure *failure);

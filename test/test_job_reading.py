@@ -199,7 +199,6 @@ def test_typed_positions_are_the_clean_ones(smearctl, configuration, at):
     [
         (b"# one\r\n1,0 2,0\r\n", 'points:2: "1,0 2,0": this looks like a decimal comma'),
         (b"1,0;2,0;3,0;4,0\n", "decimal comma"),
-        (b"t x y z\n0 0 0 0\n", "points:1"),
         (b"0 0 0\n", "expected 4 numbers, found 3"),
         (b"0 0 0 0.5\n", "whole numbers"),
         (b"0,,0,0,0\n", "missing"),

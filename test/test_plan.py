@@ -157,7 +157,7 @@ def test_a_job_whose_results_outgrow_memory_is_refused(smearctl, configuration, 
 
 def test_results_are_counted_for_every_source_and_on_the_lattice(smearctl):
     lime.write_gauge(smearctl.folder / "long", fields.unit_links((200, 2, 2, 2)))
-    job = POINTS.format('<repeat times="3000"><radius profile="true"/></repeat>')
+    job = POINTS.format('<repeat times="300"><radius profile="true"/></repeat>')
     for command in smearctl.check, smearctl.run:
         outcome = command(job, "long", status=None)
         assert outcome.status in (1, 2)

@@ -10,8 +10,11 @@ from support.program import ROOT, SHIPPED_CONFIGURATION
 
 @pytest.fixture
 def run(smearctl, tmp_path):
-    (tmp_path / "conf").symlink_to(SHIPPED_CONFIGURATION)
-    return lambda job, conf="conf": smearctl("run", "--device", "cpu", ROOT / f"configs/{job}.xml", conf)
+    for name in ("conf", "conf.70"):
+        (tmp_path / name).symlink_to(SHIPPED_CONFIGURATION)
+    return lambda job, conf="conf", *options: smearctl(
+        "run", "--device", "cpu", ROOT / f"configs/{job}.xml", conf, *options
+    )
 
 
 def written(tmp_path):
@@ -34,8 +37,38 @@ def test_etmc(run, tmp_path):
 
 
 def test_chroma(run, tmp_path):
-    assert run("chroma").event("start")["job"][0]["projection"] == "max-trace"
+    log = run("chroma")
+    assert log.event("start")["job"][0]["projection"] == "max-trace"
+    assert [output["format"] for output in log.events("output")] == ["chroma"] * 2
     assert written(tmp_path) == ["conf.chroma.point", "conf.chroma.wall"]
+
+
+def test_tmlqcd(run, tmp_path):
+    run("tmlqcd", "conf.70")
+    assert written(tmp_path) == [f"source.0070.00.{index:02}" for index in range(12)]
+
+
+def test_milc(run):
+    assert [(r["format"], len(r["checksums"])) for r in run("milc").events("output")] == [
+        ("milc", 12),
+        ("milc", 3),
+    ]
+
+
+def test_grid(run, tmp_path):
+    assert run("grid", "conf.70").event("output")["format"] == "grid"
+    assert written(tmp_path) == ["source.70.bin"]
+
+
+def test_quda(run):
+    assert run("quda").event("output")["format"] == "quda"
+
+
+def test_sink(run):
+    run("chroma")
+    assert (
+        run("sink", "conf", "-D", "PROPAGATOR=out/{name}.chroma.point").event("output")["format"] == "chroma"
+    )
 
 
 def test_tune_radius(run):

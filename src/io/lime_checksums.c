@@ -23,12 +23,6 @@ static void give_to_latest_binary(struct checksum_walk *walk, struct reader *rea
     }
 }
 
-static bool repeats_latest(const struct checksum_walk *walk, const struct field_file *file,
-                           struct checksum sum) {
-    return walk->is_field && file->fields[file->field_count - 1].has_checksum &&
-           checksums_equal(file->fields[file->field_count - 1].checksum, sum);
-}
-
 bool checksums_take(struct checksum_walk *walk, struct reader *reader, struct failure *failure) {
     struct stated_checksum stated = {.is_present = true, .record = reader->file.record_count - 1};
     const struct lime_record *record = &reader->file.records[stated.record];
@@ -44,7 +38,7 @@ bool checksums_take(struct checksum_walk *walk, struct reader *reader, struct fa
         return true;
     }
     walk->come_first |= walk->binary == 0;
-    if (!walk->come_first || repeats_latest(walk, &reader->file, stated.sum)) {
+    if (!walk->come_first) {
         give_to_latest_binary(walk, reader, stated);
         return true;
     }

@@ -26,9 +26,11 @@ sources += files(
   'log_jsonl.c',
   'log_reader.c',
   'log_records.c',
+  'log_repair.c',
   'log_tsv.c',
   'paths.c',
   'progress.c',
   'resume.c',
   'shard.c',
+  'slurm.c',
 )

@@ -21,6 +21,7 @@ sources += files(
 
 # What they share.
 sources += files(
+  'columns.c',
   'element.c',
   'flow_clock.c',
   'flow_scale.c',
@@ -32,6 +33,7 @@ sources += files(
   'outbox.c',
   'parameters.c',
   'placeholders.c',
+  'position_file.c',
   'positions.c',
   'recorder.c',
   'slab.c',
@@ -43,4 +45,5 @@ sources += files(
   'stage.c',
   'tally.c',
   'transfers.c',
+  'underflow.c',
 )

@@ -1,6 +1,7 @@
 #include "stage/source_batch.h"
 
 #include "stage/source_file.h"
+#include "stage/underflow.h"
 
 #include <sys/param.h>
 
@@ -28,7 +29,9 @@ static bool fill_batch(const struct action *action, struct slab *slab) {
             return false;
         first += count;
     }
-    return true;
+    return !source->file || !set->is_squared || action->stage->precision == PRECISION_SINGLE ||
+           check_underflow(action, slab, find_occupied_slices(action, slab), least_to_square(),
+                           "their squares cannot be summed, so scale it up or leave out the measurements");
 }
 
 static bool run_batch(struct action *action, struct slab *slab) {

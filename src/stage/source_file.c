@@ -93,8 +93,13 @@ bool source_file_suits_links(const struct action *action, const struct field_fil
     bool suits = named.files->kind == CHECKSUM_NONE || action->source->set->allows_other_links ||
                  ancestry_includes(&named, computed) ||
                  (links->fields->has_checksum && ancestry_includes(&named, stated));
-    for (int i = 0; i < MAX_ANCESTORS; i++)
+    bool was_nersc = kind == CHECKSUM_NERSC;
+    for (int i = 0; i < MAX_ANCESTORS; i++) {
         suits = suits || ancestry_includes(&named, links->ancestry.files[i]);
+        was_nersc = was_nersc || links->ancestry.files[i].kind == CHECKSUM_NERSC;
+    }
+    /* For a NERSC file, MILC names the sums of the links as it rebuilt them, which no file states. */
+    suits = suits || (was_nersc && file->gauge_checksum.kind == CHECKSUM_MILC);
     return suits ||
            action_fail(
                action, failure,

@@ -47,8 +47,11 @@ static const char *objection(const struct source_output *output, const struct so
                "format=\"scidac\"";
     if (format == MILC && colors == 2)
         return "holds SU(3) only; use format=\"scidac\"";
-    if (format == MILC && fields > 1 && fields != spins * colors)
-        return "holds one field, or one for each spin and colour; use format=\"scidac\" or \"quda\"";
+    if (format == MILC && spins == 4 && (source_is_noise(set) || (fields > 0 && fields != spins * colors)))
+        return "holds a Dirac field for each spin and colour; use format=\"scidac\", or noise with "
+               "spins=\"1\"";
+    if (format == MILC && spins == 1 && fields > colors)
+        return "holds at most a colour vector for each colour; use format=\"scidac\" or \"quda\"";
     return NULL;
 }
 

@@ -3,9 +3,8 @@
 #include "base/stop.h"
 #include "stage/form_factor.h"
 #include "stage/parameters.h"
-#include "stage/source_batch.h"
+#include "stage/underflow.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -119,49 +118,19 @@ static bool smear_batch(const struct action *action, struct slab *slab) {
     return true;
 }
 
-/* Steps round what falls below the least normal number to zero. That is lost in their other rounding only
- * while the largest number is a whole mantissa above it. Squares are summed in double precision. */
-static double least_safe_size(const struct action *action) {
-    if (action->stage->precision == PRECISION_SINGLE)
-        return (double)(FLT_MIN / FLT_EPSILON);
-    return (action->source->set->is_squared ? sqrt(DBL_MIN) : DBL_MIN) / DBL_EPSILON;
-}
-
-/* Sets for each record of the batch, and within it for each slice, whether it has sites of this kind. */
-static void find_sites(const struct action *action, struct slab *slab, int kind, bool *found) {
-    const struct vector_batch *batch = &slab->batch;
-    for (int i = 0, first = 0; i < batch->record_count; i++) {
-        int count = source_record_vectors(action->source, batch->first_record + i);
-        slab->kernels->count_sites(slab->grid, vectors_part(slab, batch->vectors, first, count),
-                                   least_safe_size(action), slab->sums);
-        for (int k = 0; k < batch->vectors.slices; k++)
-            *found++ = sum_value(slab->sums[k * SITE_COUNTS + kind]) > 0;
-        first += count;
-    }
-}
+#define SLOWER_FALL "smeared links, on which it falls more slowly, or a and b, both scaled up"
 
 static bool run_wuppertal(struct action *action, struct slab *slab) {
-    const struct vector_batch *batch = &slab->batch;
-    size_t count = (size_t)batch->record_count * (size_t)batch->vectors.slices;
-    bool *had_numbers = allocate(2 * count, sizeof(bool)), *is_safe = had_numbers + count;
-    if (action->source->file)
-        find_sites(action, slab, SITES_NOT_ZERO, had_numbers);
-    bool ok = smear_batch(action, slab);
-    if (ok)
-        find_sites(action, slab, SITES_NOT_FAINT, is_safe);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = is_safe[i] || (action->source->file && !had_numbers[i]) ||
-             (slab->device->wait(slab->failure) &&
-              action_fail(
-                  action, slab->failure,
-                  "finds that source %ld underflows: at t = %d, all its numbers have fallen below %.0e. "
-                  "Use %ssmeared links, on which it falls more slowly, or a and b in place of alpha or "
-                  "width, both scaled up",
-                  action->source->index, batch->first_time + (int)i % batch->vectors.slices,
-                  least_safe_size(action),
-                  action->stage->precision == PRECISION_SINGLE ? "precision=\"double\", " : ""));
-    free(had_numbers);
-    return ok;
+    enum precision precision = action->stage->precision;
+    double least = fmax(least_to_smear(precision), action->source->set->is_squared ? least_to_square() : 0);
+    bool *occupied = find_occupied_slices(action, slab);
+    if (!smear_batch(action, slab)) {
+        free(occupied);
+        return false;
+    }
+    return check_underflow(action, slab, occupied, least,
+                           precision == PRECISION_SINGLE ? "use precision=\"double\", " SLOWER_FALL
+                                                         : "use " SLOWER_FALL);
 }
 
 const struct stage_type wuppertal_type = {

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from support import fields, lime
+from support import fields, lime, solvers
 from support.program import Outcome, Program, Record
 
 # Eleven slices divide evenly among no number of ranks, and odd extents leave no slice aligned.
@@ -13,6 +13,7 @@ SOURCES = """
 <source type="point" at="0 1 2 0; 2 0 4 10">
   <wuppertal alpha="0.3" steps="3" momentum="0.5 0 1"/><radius profile="true"/><overlap/>
   <write-source file="out/{name}.{source}"/>
+  <write-source file="out/{name}.{source}.chroma" format="chroma"/>
 </source>
 <source type="wall" t="5" spins="1"><wuppertal width="1" steps="2"/><norm/></source>
 <source type="z4" seed="3" count="1">
@@ -20,6 +21,10 @@ SOURCES = """
 </source>
 <source type="file" file="stored">
   <wuppertal alpha="0.2" steps="2"/><norm/><overlap/><write-source file="out/{name}.{source}"/>
+</source>
+<source type="file" file="pairs">
+  <wuppertal alpha="0.2" steps="2"/><norm/><write-source file="out/{name}.{source}"/>
+  <write-source file="out/{name}.{source}.{field}"/><write-source file="out/{name}.set" format="quda"/>
 </source>
 """
 MEASUREMENTS = """
@@ -32,6 +37,7 @@ JOBS = {
         <write-gauge file="out/{{name}}.ildg"/><write-gauge file="out/{{name}}.nersc" format="nersc"/>
         <stout rho="0.08" epsilon="0.5" steps="2"/>{SOURCES}""",
     "4d": f"""
+        <write-gauge file="out/{{name}}.thin" format="nersc" precision="single"/>
         <ape alpha="0.5" steps="2" staples="all"/><write-gauge file="out/{{name}}.ildg"/>
         <branch><hyp alpha1="0.75" alpha2="0.6" alpha3="0.3"/><polyakov/></branch>
         <hex alpha1="0.9" alpha2="0.7" alpha3="0.3"/><stout links="all" rho="0.05" epsilon="0"/>
@@ -43,7 +49,8 @@ JOBS = {
 
 
 def write_inputs(folder: Path) -> Path:
-    """The file `stored`, and a configuration with antiperiodic time links."""
+    """The files `stored` and `pairs`, and a configuration with antiperiodic time links."""
+    lime.write(folder / "pairs", solvers.milc(*fields.gaussian((2, 3, *DIMS[::-1], 1, 3), 4)))
     lime.write_fermions(folder / "stored", [fields.random_fermion(DIMS, seed=seed) for seed in range(3)])
     links = fields.thermal_links(DIMS)
     links[-1, ..., 3, :, :] *= -1
