@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "io/checksum.h"
+#include "io/unread.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,10 +14,9 @@ static const struct named_format {
     const struct input_format *format;
     bool has_magic;
 } formats[] = {
-    {"ildg", &lime_input, true},        {"scidac", &lime_input, true},
-    {"etmc", &lime_input, true},        {"lime", &lime_input, true},
-    {"nersc", &nersc_input, true},      {"milc", &milc_input, true},
-    {"openqcd", &openqcd_input, false}, {"ddalphaamg", &openqcd_input, false},
+    {"ildg", &lime_input, true},        {"scidac", &lime_input, true},         {"etmc", &lime_input, true},
+    {"lime", &lime_input, true},        {"nersc", &nersc_input, true},         {"milc", &milc_input, true},
+    {"openqcd", &openqcd_input, false}, {"ddalphaamg", &openqcd_input, false}, {"hirep", &hirep_input, false},
     {"su2hmc", &su2hmc_input, false},
 };
 
@@ -96,20 +96,6 @@ bool reader_given_extents(const struct reader *reader, struct lattice *lattice, 
 }
 
 static bool fail_unrecognised(const struct source *source, struct failure *failure) {
-    static const struct {
-        const char *start, *advice;
-    } wrappers[] = {
-        {"\x1f\x8b", "is compressed; pipe it in through zcat"},
-        {"\x28\xb5\x2f\xfd", "is compressed; pipe it in through zstdcat"},
-        {"\xfd\x37zXZ", "is compressed; pipe it in through xzcat"},
-        {"BZh", "is compressed; pipe it in through bzcat"},
-        {"version https://git-lfs", "is a Git LFS pointer; fetch the file with git lfs pull"},
-    };
-    for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
-        size_t length = strlen(wrappers[i].start);
-        if (source->head_bytes >= length && memcmp(source->head, wrappers[i].start, length) == 0)
-            return fail(failure, FAILURE_DATA, "%s", wrappers[i].advice);
-    }
     if (source->head_bytes == 0)
         return fail(failure, FAILURE_DATA, "is empty; copy or write it again");
     return fail(failure, FAILURE_DATA, "is %s, or not in a known format (%s)",
@@ -125,15 +111,29 @@ static bool admits(const struct named_format *asked, const struct named_format *
 static bool choose_format(struct reader *reader, struct failure *failure) {
     const struct source *source = &reader->source;
     const struct named_format *asked = reader->options.format ? format_named(reader->options.format) : NULL;
+    const char *unread = unread_format(source->head, source->head_bytes);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         reader->format = formats[i].format;
-        if (admits(asked, &formats[i]) && reader->format->recognises(source->head, source->head_bytes))
+        /* A format without a magic number can seem to fit a file that is known to be something else. */
+        if (admits(asked, &formats[i]) && (formats[i].has_magic || !unread) &&
+            reader->format->recognises(source->head, source->head_bytes))
             return true;
     }
+    if (unread)
+        return fail(failure, FAILURE_DATA, "%s", unread);
     if (asked && source->head_bytes > 0)
         return fail(failure, FAILURE_DATA, "does not begin as a %s file does; try without --input-format",
                     asked->name);
     return fail_unrecognised(source, failure);
+}
+
+/* Some writers leave the checksum of their links at 0. Ours is computed, and can be 0 on a regular field. */
+static void drop_placeholder_checksum(struct reader *reader) {
+    struct field_file *file = &reader->file;
+    bool is_ours = file->history || file->ancestry.files->kind != CHECKSUM_NONE;
+    if (file->kind == FIELD_GAUGE && !is_ours && !reader->placements->has_other_checksum &&
+        checksums_equal(file->fields->checksum, (struct checksum){0}))
+        file->fields->has_checksum = false;
 }
 
 static bool finish(struct reader *reader, struct failure *failure) {
@@ -141,6 +141,8 @@ static bool finish(struct reader *reader, struct failure *failure) {
         return true;
     reader->finished = !reader->format->finish || reader->format->finish(reader, failure);
     reader->file.bytes = reader->source.bytes;
+    if (reader->finished)
+        drop_placeholder_checksum(reader);
     return reader->finished;
 }
 
@@ -194,30 +196,58 @@ static bool gather(struct field_file *file, int field, uint64_t offset, size_t b
     return ok;
 }
 
-bool field_file_read(struct field_file *file, int field, uint64_t offset, size_t bytes, void *to,
+bool field_file_peek(struct field_file *file, int field, uint64_t offset, size_t bytes, void *to,
                      struct failure *failure) {
     struct reader *reader = reader_of(file);
     const struct placement *placement = &reader->placements[field];
-    if (placement->gather ? !gather(file, field, offset, bytes, to, failure)
-                          : !source_read(&reader->source, placement->offset + offset, bytes, to, failure))
-        return fail_in_file(file, failure);
+    return (placement->gather
+                ? gather(file, field, offset, bytes, to, failure)
+                : source_read(&reader->source, placement->offset + offset, bytes, to, failure)) ||
+           fail_in_file(file, failure);
+}
+
+bool field_file_read(struct field_file *file, int field, uint64_t offset, size_t bytes, void *to,
+                     struct failure *failure) {
+    if (!field_file_peek(file, field, offset, bytes, to, failure))
+        return false;
     if (file->observe)
         file->observe(file->observer_context, offset, bytes, to);
     return true;
 }
 
-static bool fail_checksum(const struct field_file *file, int field, const struct checksum *stated,
-                          struct checksum computed, struct failure *failure) {
-    static const char remedy[] = "copy it again or, if you trust the data, give --ignore-checksum";
-    enum checksum_kind kind = file->fields[field].encoding.checksum;
-    if (!stated)
-        fail(failure, FAILURE_DATA, "its checksum is unreadable: the file is damaged; %s", remedy);
-    else
-        fail(failure, FAILURE_DATA, "checksum mismatch (stored %s, computed %s): the file is damaged; %s",
-             checksum_text(kind, *stated).text, checksum_text(kind, computed).text, remedy);
+static bool fail_checksum(const struct field_file *file, int field, struct failure *failure,
+                          const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+static bool fail_checksum(const struct field_file *file, int field, struct failure *failure,
+                          const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *cause = text_vformat(format, arguments);
+    va_end(arguments);
+    fail(failure, FAILURE_DATA,
+         "%s: the file is damaged; copy it again or, if you trust the data, give --ignore-checksum", cause);
+    free(cause);
     if (file->field_count > 1)
         fail_within(failure, "field %d", field);
     return fail_in_file(file, failure);
+}
+
+static bool states_one_checksum(const struct field_file *file, int field, struct failure *failure) {
+    const struct placement *placement = &reader_of(file)->placements[field];
+    const struct stored_field *stored = &file->fields[field];
+    if (placement->checksum_unreadable)
+        return fail_checksum(file, field, failure, "its checksum is unreadable");
+    return !placement->has_other_checksum ||
+           fail_checksum(file, field, failure, "checksum mismatch (stored both %s and %s)",
+                         checksum_text(stored->encoding.checksum, stored->checksum).text,
+                         checksum_text(stored->encoding.checksum, placement->other_checksum).text);
+}
+
+bool field_file_may_verify(const struct field_file *file, struct failure *failure) {
+    for (int field = 0; field < file->field_count + file->left_out_count; field++)
+        if (!reader_of(file)->options.ignore_checksum && !states_one_checksum(file, field, failure))
+            return false;
+    return true;
 }
 
 bool field_file_verify(struct field_file *file, int field, struct checksum computed,
@@ -238,9 +268,12 @@ bool field_file_verify(struct field_file *file, int field, struct checksum compu
     bool equal = checksums_equal(stored->checksum, computed);
     *verdict = equal && !placement->checksum_unreadable && !placement->has_other_checksum ? VERDICT_OK
                                                                                           : VERDICT_IGNORED;
-    const struct checksum *wrong = equal ? &placement->other_checksum : &stored->checksum;
-    return *verdict == VERDICT_OK || reader->options.ignore_checksum ||
-           fail_checksum(file, field, placement->checksum_unreadable ? NULL : wrong, computed, failure);
+    if (*verdict == VERDICT_OK || reader->options.ignore_checksum)
+        return true;
+    enum checksum_kind kind = stored->encoding.checksum;
+    return states_one_checksum(file, field, failure) &&
+           fail_checksum(file, field, failure, "checksum mismatch (stored %s, computed %s)",
+                         checksum_text(kind, stored->checksum).text, checksum_text(kind, computed).text);
 }
 
 void field_file_close(struct field_file *file) {

@@ -39,6 +39,9 @@ struct stated_value {
     double value, tolerance;
 };
 
+/* Which plaquettes a header's mean is over. The programs differ only where time is not periodic. */
+enum plaquette_rule { PLAQUETTE_OF_ALL_SITES, PLAQUETTE_OF_OPENQCD, PLAQUETTE_OF_HIREP };
+
 struct stored_field {
     struct encoding encoding;
     int first_time, time_count; /* the slices that are stored; the others are zero */
@@ -68,7 +71,8 @@ struct field_file {
     int field_count;    /* 1 for FIELD_GAUGE */
     int left_out_count; /* the sources that `solutions_only` puts after those: verified, but never read */
     struct stored_field *fields;
-    struct stated_value plaquette;  /* mean Re Tr / Nc over all 6 V plaquettes, missing ones as 0 */
+    struct stated_value plaquette; /* mean Re Tr / Nc */
+    enum plaquette_rule plaquette_rule;
     struct stated_value link_trace; /* mean Re Tr / Nc of the links as stored */
     const char *plaquette_advice;   /* what else than damage a wrong plaquette can mean, or NULL */
 
@@ -96,6 +100,13 @@ struct field_file *field_file_open(const char *path, enum field_kind kind, const
 /* `offset` counts bytes of the field's payload from its first stored slice. */
 bool field_file_read(struct field_file *file, int field, uint64_t offset, size_t bytes, void *to,
                      struct failure *failure);
+
+/* The same, for a look ahead in a plain file: `observe` is not called. */
+bool field_file_peek(struct field_file *file, int field, uint64_t offset, size_t bytes, void *to,
+                     struct failure *failure);
+
+/* Fails if the metadata read so far show that field_file_verify would, whatever the payload. */
+bool field_file_may_verify(const struct field_file *file, struct failure *failure);
 
 /* After the field's whole payload: compares the stored checksum with the one computed on the bytes read.
  * Fails also if the file has changed since it was opened. */

@@ -57,7 +57,8 @@ struct input_format {
     void (*release)(void *state); /* NULL if it keeps none */
 };
 
-extern const struct input_format lime_input, nersc_input, milc_input, openqcd_input, su2hmc_input;
+extern const struct input_format lime_input, nersc_input, milc_input, openqcd_input, hirep_input,
+    su2hmc_input;
 
 void reader_add_field(struct reader *reader, struct stored_field field, struct placement placement);
 /* Adds the links of `file.lattice`, which must be within the limits, stored without gaps from `offset`. */

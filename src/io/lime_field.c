@@ -49,6 +49,10 @@ static bool read_scidac_item(const char *xml, struct claim *claim, enum field_ki
 
 enum field_kind lime_field_kind(const struct reader *reader, const struct binary_record *record) {
     char *const *labels = record->labels;
+    /* No record of such a file is of use. Taking the first has it refused with that cause. */
+    int dimensions;
+    if (tag_integers(labels[LABEL_FILE], "spacetime", &dimensions, 1) && dimensions != DIRECTIONS)
+        return reader->file.kind == FIELD_FERMION ? FIELD_FERMION : FIELD_GAUGE;
     struct claim claim = {0};
     enum field_kind kind;
     bool is_ildg = record->named_ildg && labels[LABEL_ILDG];

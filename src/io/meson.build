@@ -4,6 +4,7 @@ sources += files(
   'ensemble_labels.c',
   'field_file.c',
   'field_writer.c',
+  'hirep.c',
   'history.c',
   'lime_as_stored.c',
   'lime_checksums.c',
@@ -18,12 +19,14 @@ sources += files(
   'nersc.c',
   'openqcd.c',
   'sink.c',
+  'slice_cache.c',
   'source.c',
   'stream.c',
   'su2hmc.c',
   'tags.c',
   'temporary.c',
   'tiled.c',
+  'unread.c',
 )
 
 # c-lime has no pkg-config file. A CMake installation describes itself; an autotools one does not.

@@ -9,8 +9,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Some writers give five digits, cut and not rounded, from a sum in single precision. */
-#define STATED_TOLERANCE 1.1e-5
+/* Some writers sum in single precision, so even many digits are no better than this. */
+#define LEAST_TOLERANCE 1.1e-5
+/* A bare 1 would otherwise agree with any links. */
+#define MOST_TOLERANCE 0.1
 
 enum {
     DIMENSION_1,
@@ -152,14 +154,27 @@ static bool read_number_format(const struct reader *reader, const struct header 
     return true;
 }
 
+/* One unit of the last digit, since some writers cut and do not round; and a little for their sum. */
+static double tolerance_of(const char *number) {
+    const char *point = strchr(number, '.'), *exponent = strpbrk(number, "eE");
+    double decimals = point ? (double)strspn(point + 1, "0123456789") : 0;
+    double unit = pow(10, (exponent ? strtod(exponent + 1, NULL) : 0) - decimals);
+    return fmin(fmax(unit + 1e-6, LEAST_TOLERANCE), MOST_TOLERANCE);
+}
+
+/* Writers that do not compute a value leave it at 0. */
 static bool read_stated(const struct header *header, int key, struct stated_value *stated,
                         struct failure *failure) {
-    const char *text = header->values[key];
-    char *end;
-    *stated = (struct stated_value){*text != '\0', strtod(text, &end), STATED_TOLERANCE};
-    return (*end == '\0' && isfinite(stated->value)) ||
+    char number[VALUE_BYTES], *end;
+    memcpy(number, header->values[key], sizeof number);
+    char *fortran_exponent = strpbrk(number, "dD");
+    if (fortran_exponent)
+        *fortran_exponent = 'e';
+    double value = strtod(number, &end);
+    *stated = (struct stated_value){value != 0, value, tolerance_of(number)};
+    return (*end == '\0' && isfinite(value)) ||
            fail(failure, FAILURE_DATA, "%s \"%s\" in its header is not a number; mend or remove that line",
-                key_names[key], text);
+                key_names[key], header->values[key]);
 }
 
 static bool open_nersc(struct reader *reader, struct failure *failure) {

@@ -4,21 +4,18 @@
  * openQCD stores the odd sites, z fastest, each with U_mu(n) and U_mu(n - mu) for mu = t, x, y, z.
  * DDalphaAMG stores all sites, x fastest, each with U_mu(n) for mu = t, z, y, x; its header has t, z, y, x.
  */
-#include "base/memory.h"
-#include "base/pieces.h"
 #include "io/bytes.h"
 #include "io/format.h"
 #include "io/position.h"
+#include "io/slice_cache.h"
 
 #include <complex.h>
 #include <math.h>
-#include <omp.h>
-#include <stdlib.h>
-#include <sys/param.h>
 
 enum { PLAQUETTE_OFFSET = 16, HEADER_BYTES = 24, LINK_BYTES = 144, SITE_BYTES = DIRECTIONS * LINK_BYTES };
 
-enum { LEAST_SHARED_SITES = 1024 };
+/* With SF boundaries the header counts one slice more than it divides by, so it can pass 1. */
+#define MAX_STATED_PLAQUETTE 1.251
 
 struct order {
     const char *name, *plaquette_advice;
@@ -48,48 +45,6 @@ static uint64_t ddalphaamg_place(const int *extent, const int *at, int mu) {
 }
 
 /* Slice t draws on the stored slices t and t + 1. The time extent is even, so their parities differ. */
-struct slice_cache {
-    int time[2];
-    unsigned char *links[2];
-};
-
-static void release(void *state) {
-    struct slice_cache *cache = state;
-    free(cache->links[0]);
-    free(cache->links[1]);
-    free(cache);
-}
-
-/* Reads come one at a time, so each shares its work among a few threads. */
-static int reordering_threads(void) {
-    return MIN(omp_get_max_threads(), 4);
-}
-
-struct slice_read {
-    struct source *source;
-    uint64_t start;
-    unsigned char *to;
-};
-
-static bool read_piece(void *context, size_t offset, size_t bytes, struct failure *failure) {
-    const struct slice_read *slice = context;
-    return source_read(slice->source, slice->start + offset, bytes, slice->to + offset, failure);
-}
-
-static bool cache_slice(struct reader *reader, int t, struct failure *failure) {
-    struct slice_cache *cache = reader->state;
-    size_t bytes = slice_sites(&reader->file.lattice) * SITE_BYTES;
-    int slot = t % 2;
-    if (cache->time[slot] == t)
-        return true;
-    if (!cache->links[slot] && !(cache->links[slot] = malloc(bytes)))
-        return fail(failure, FAILURE_DATA, "no memory to reorder a time slice of %zu bytes", bytes);
-    struct slice_read slice = {&reader->source, HEADER_BYTES + (uint64_t)t * bytes, cache->links[slot]};
-    bool ok = for_each_piece(bytes, reordering_threads(), read_piece, &slice, failure);
-    cache->time[slot] = ok ? t : -1;
-    return ok;
-}
-
 static bool gather_openqcd(struct field_file *file, int field, uint64_t site, size_t count, unsigned char *to,
                            struct failure *failure) {
     (void)field;
@@ -98,7 +53,7 @@ static bool gather_openqcd(struct field_file *file, int field, uint64_t site, si
     const int *extent = file->lattice.extent;
     uint64_t slice_links = slice_sites(&file->lattice) * DIRECTIONS;
     int t = (int)(site / slice_sites(&file->lattice));
-    if (!cache_slice(reader, t, failure) || !cache_slice(reader, (t + 1) % extent[TIME], failure))
+    if (!slice_cache_load(reader, t, failure) || !slice_cache_load(reader, (t + 1) % extent[TIME], failure))
         return false;
 #pragma omp parallel for num_threads(reordering_threads()) if (count >= LEAST_SHARED_SITES)
     for (size_t i = 0; i < count; i++) {
@@ -153,7 +108,7 @@ static double stated_plaquette(const unsigned char *head) {
 }
 
 static bool recognises(const unsigned char *head, size_t bytes) {
-    bool plausible = bytes >= HEADER_BYTES && fabs(stated_plaquette(head)) < 1.001;
+    bool plausible = bytes >= HEADER_BYTES && fabs(stated_plaquette(head)) < MAX_STATED_PLAQUETTE;
     for (int i = 0; plausible && i < DIRECTIONS; i++)
         plausible = load_word(head + 4 * i, false) >= 2 && load_word(head + 4 * i, false) <= MAX_EXTENT;
     return plausible;
@@ -232,6 +187,7 @@ static bool open_openqcd(struct reader *reader, struct failure *failure) {
     file->format = order->name;
     file->lattice = lattice_in(source->head, order);
     file->plaquette = (struct stated_value){true, stated_plaquette(source->head), 1e-6};
+    file->plaquette_rule = order == &openqcd ? PLAQUETTE_OF_OPENQCD : PLAQUETTE_OF_ALL_SITES;
     file->plaquette_advice = order->plaquette_advice;
     reader->placements->gather = order->gather;
     if (order == &ddalphaamg)
@@ -239,11 +195,11 @@ static bool open_openqcd(struct reader *reader, struct failure *failure) {
     if (!all_even)
         return fail(failure, FAILURE_DATA, "has an odd extent, which openQCD does not allow; %s",
                     order->plaquette_advice);
-    struct slice_cache *cache = reader->state = allocate(1, sizeof *cache);
-    cache->time[0] = cache->time[1] = -1;
-    file->in_order = true;
+    slice_cache_create(reader);
     return source_spool(source, 2 * reader->placements->bytes, failure);
 }
 
-const struct input_format openqcd_input = {
-    .recognises = recognises, .open = open_openqcd, .finish = reader_expect_end, .release = release};
+const struct input_format openqcd_input = {.recognises = recognises,
+                                           .open = open_openqcd,
+                                           .finish = reader_expect_end,
+                                           .release = slice_cache_release};
