@@ -1,9 +1,10 @@
-"""Links are checked as they load: of those outside the group, only antiperiodic and open boundaries pass."""
+"""Boundaries in time are told from the links, and rule out the stages that would cross them. Of links outside
+the group, only those of antiperiodic and open boundaries pass."""
 
 import numpy as np
 import pytest
 
-from support import fields, lime, reference
+from support import fields, formats, lime, reference
 from support.compare import assert_close
 from support.slabs import leftovers, planned
 
@@ -68,11 +69,154 @@ def test_spatial_stages_work_on_open_boundaries(on_device, colors):
 def test_a_stage_that_would_use_missing_links_is_refused_by_name(smearctl, stage):
     conf = lime.write_gauge(smearctl.folder / "conf", with_last_time_links(0))
     job = f'<write-gauge file="out/links"/><{stage}/><plaquette/>'
-    outcome = smearctl.run(job, conf, "--memory", planned(smearctl, job, conf)["least"], status=1)
-    assert f"<{stage.split()[0]}>" in outcome.stderr
-    assert "open boundaries" in outcome.stderr
-    assert not outcome.events("plaquette")
+    memory = planned(smearctl, job, lime.write_gauge(smearctl.folder / "periodic", with_last_time_links(1)))[
+        "least"
+    ]
+    ran = smearctl.run(job, conf, status=1)
+    assert not (smearctl.folder / "out").exists()
+    piped = smearctl.run(job, "-", "--memory", 2 * memory, stdin=conf.read_bytes(), status=1)
+    for outcome in (smearctl.check(job, conf, status=1), ran, piped):
+        assert f"<{stage.split()[0]}>" in outcome.stderr
+        assert "open boundaries" in outcome.stderr
+    assert not ran.events("plaquette") + piped.events("plaquette")
     assert not leftovers(smearctl.folder)
+
+
+def test_a_last_slice_of_zeros_is_damage_and_no_boundary(smearctl):
+    links = with_last_time_links(1)
+    links[-1] = 0
+    assert (
+        "damaged"
+        in smearctl.run("<polyakov/>", lime.write_gauge(smearctl.folder / "conf", links), status=1).stderr
+    )
+
+
+def sf_links(angles, fixed_start=True, colors=3, dims=(4, 6, 4, 8)):
+    """Slices 0 to T, in a random gauge. The last is fixed, and `angles` scales the background field."""
+    *space, slices = dims
+    links = fields.random_links((*space, slices + 1), colors, bias=5)
+    gauge = fields.gauge_transformation((*space, slices + 1), colors)
+    for fixed in (0, -1) if fixed_start else (-1,):
+        links[fixed, ..., :3, :, :] = gauge[fixed] = np.eye(colors)
+    phases = (
+        angles
+        * np.linspace([-1, 0.3], [-3, 1.2], slices + 1)[:, None, : colors - 1]
+        / np.array(space)[:, None]
+    )
+    links[..., :3, :, :] = (
+        links[..., :3, :, :] @ fields.diagonal(*np.moveaxis(phases, -1, 0))[:, None, None, None]
+    )
+    return fields.transform_links(links, gauge)
+
+
+def assert_plaquette(outcome, spatial, temporal):
+    expected = {
+        "spatial": spatial.mean(),
+        "temporal": temporal.mean(),
+        "total": np.r_[spatial, temporal].mean(),
+    }
+    assert_close([outcome.event("plaquette")[key] for key in expected], list(expected.values()), 1e-13)
+
+
+SF_KINDS = [("sf", 0), ("sf", 1), ("open-sf", 0), ("open-sf", 1)]
+
+
+@pytest.mark.parametrize(("boundary", "angles"), SF_KINDS)
+def test_spatial_stages_work_on_sf_boundaries(on_device, boundary, angles):
+    whole = sf_links(angles, boundary == "sf")
+    (on_device.folder / "conf").write_bytes(formats.openqcd_sf(whole))
+    spatial, temporal = formats.slice_plaquettes(whole)
+    job = f'<plaquette/>{SPATIAL}<write-gauge file="links"/>'
+    for memory in (planned(on_device, job, "conf")["least"], "1G"):
+        outcome = on_device.run(job, "conf", "--memory", memory, "--overwrite")
+        assert outcome.event("input")["boundary"] == boundary
+        assert_plaquette(outcome, spatial[:-1], temporal[:-2])
+    smeared = reference.ape(reference.ape(whole[:-1], 4, 1), 4, 1)
+    assert_close(lime.read_gauge(on_device.folder / "links"), smeared, 1e-12)
+
+
+@pytest.mark.parametrize(("boundary", "angles"), SF_KINDS)
+def test_sf_boundaries_rule_out_stages_also_after_smearing_and_converting(smearctl, boundary, angles):
+    (smearctl.folder / "conf").write_bytes(formats.openqcd_sf(sf_links(angles, boundary == "sf")))
+    smearctl.run(
+        '<write-gauge file="nersc" format="nersc"/><ape alpha="0.5" steps="30"/>'
+        '<write-gauge file="smeared" precision="single"/>',
+        "conf",
+    )
+    for name in ("conf", "nersc", "smeared"):
+        content = (smearctl.folder / name).read_bytes()
+        assert smearctl.run("<plaquette/>", "-", stdin=content).event("input")["boundary"] == boundary
+        job = '<write-gauge file="out/links"/><polyakov/>'
+        for outcome in (
+            smearctl.check(job, name, status=1),
+            smearctl.run(job, name, status=1),
+            smearctl.run(job, "-", stdin=content, status=1),
+        ):
+            assert "<polyakov>" in outcome.stderr
+            assert "Schroedinger-functional" in outcome.stderr
+        assert not leftovers(smearctl.folder)
+
+
+def test_the_header_shows_the_sf_boundary_of_a_unit_field(smearctl):
+    (smearctl.folder / "conf").write_bytes(formats.openqcd_sf(fields.unit_links((4, 4, 4, 5))))
+    outcome = smearctl.run("<plaquette/>", "conf")
+    assert (outcome.event("input")["boundary"], outcome.event("plaquette")["total"]) == ("sf", 1)
+    assert "Schroedinger-functional" in smearctl.run("<topology/>", "conf", status=1).stderr
+
+
+@pytest.mark.parametrize("fixed_start", [True, False])
+def test_an_sf_header_still_shows_damage(smearctl, fixed_start):
+    whole = sf_links(1, fixed_start)
+    header = formats.openqcd_sf(whole)[:24]
+    whole[3, 0, 0] = whole[4, 0, 0]
+    (smearctl.folder / "conf").write_bytes(header + formats.openqcd_sf(whole)[24:])
+    assert "damaged" in smearctl.run("<plaquette/>", "conf", status=1).stderr
+
+
+@pytest.mark.parametrize("colors", [2, 3])
+def test_periodic_fields_are_not_taken_for_sf(smearctl, colors):
+    """From random links to nearly unit ones, as in a fixed gauge."""
+    periodic = [
+        fields.random_links(dims, colors, seed, bias)
+        for dims in ((2, 2, 2, 2), (4, 4, 4, 4), (10, 8, 8, 2))
+        for seed, bias in enumerate((0, 0, 0, 0.5, 1, 1.5, 2, 3, 5, 50))
+    ]
+    periodic += [fields.abelian_links((4, 4, 4, 4), [1] * (colors - 1), {(mu, 3): 4 for mu in range(3)})]
+    paths = [lime.write_gauge(smearctl.folder / str(i), links) for i, links in enumerate(periodic)]
+    assert [record["boundary"] for record in smearctl.run("<polyakov/>", *paths).events("input")] == [
+        "periodic"
+    ] * len(paths)
+
+
+def test_hirep_weights_the_plaquettes_of_open_boundaries(smearctl):
+    links = with_last_time_links(0)
+    spatial, temporal = formats.slice_plaquettes(links)
+    stated = (spatial.sum() - spatial[[0, -1]].mean() + temporal.sum()) / (2 * (len(links) - 1))
+    (smearctl.folder / "conf").write_bytes(formats.hirep(links, stated=stated))
+    outcome = smearctl.run("<plaquette/>", "conf")
+    assert outcome.event("input")["boundary"] == "open"
+    assert_plaquette(outcome, spatial, temporal[:-1])
+    assert (
+        "damaged" in smearctl("info", "-", stdin=formats.hirep(links, stated=stated + 3e-6), status=1).stderr
+    )
+
+
+@pytest.mark.parametrize(("colors", "uncounted_slices"), [(2, 2), (3, 0)], ids=["plain", "chirally rotated"])
+def test_hirep_pads_sf_boundaries(smearctl, colors, uncounted_slices):
+    lattice = sf_links(1, colors=colors)
+    lattice[-1, ..., 3, :, :] = np.eye(colors)
+    links = np.concatenate([fields.unit_links((4, 6, 4, 1), colors), lattice])
+    spatial, temporal = formats.slice_plaquettes(lattice)
+    weighted = spatial[1:-1].sum() + temporal[1:-2].sum() + 0.9 * temporal[[0, -2]].sum()
+    stated = weighted / (2 * (len(links) - uncounted_slices))
+    (smearctl.folder / "conf").write_bytes(formats.hirep(links, stated=stated))
+    outcome = smearctl.run(
+        "<plaquette/>", "conf", "--memory", planned(smearctl, "<plaquette/>", "conf")["least"]
+    )
+    assert outcome.event("input")["boundary"] == "sf"
+    assert_plaquette(outcome, spatial, temporal[:-1])
+    for stage in ("<topology/>", '<polyakov direction="x"/>'):
+        assert "no part of its lattice" in smearctl.check(stage, "conf", status=1).stderr
 
 
 @pytest.mark.parametrize("factor", [-1, 0], ids=["antiperiodic", "open"])

@@ -1,5 +1,6 @@
 """No bad file gets through, and each refusal names its cause."""
 
+import gzip
 import random
 import struct
 
@@ -60,6 +61,20 @@ REFUSED = {
     "NERSC two sizes": (formats.nersc(SU3, DIMENSION_1="2\nDIMENSION_1 = 4"), "both 2 and 4"),
     "NERSC plaquette": (formats.nersc(SU3, PLAQUETTE=formats.plaquette(SU3) + 3e-5), "plaquette"),
     "NERSC link trace": (formats.nersc(SU3, LINK_TRACE=0.9), "link trace"),
+    "NERSC four digits": (formats.nersc(SU3, PLAQUETTE=f"{formats.plaquette(SU3) + 2e-4:.4f}"), "plaquette"),
+    "NERSC D exponent": (
+        formats.nersc(SU3, PLAQUETTE=f"{formats.plaquette(SU3) * 100 + 0.003:.6f}D-2"),
+        "links give",
+    ),
+    "NERSC one digit": (formats.nersc(SU3, PLAQUETTE=1), "links give"),
+    "NERSC plaquette beside placeholders": (
+        formats.nersc(SU3, CHECKSUM=0, LINK_TRACE=0, PLAQUETTE=0.12345),
+        "links give",
+    ),
+    "HiRep plaquette": (formats.hirep(SU3, stated=formats.plaquette(SU3) + 3e-6), "links give"),
+    "HiRep SU(4)": (formats.hirep(fields.unit_links(DIMS, 4)), "HiRep file with 4 colours"),
+    "HiRep SO(3)": (formats.hirep(SU3)[: 28 + SU3.nbytes // 2], "SO(3)"),
+    "HiRep matrices cut in half": (formats.hirep(SU2)[: 28 + SU2.nbytes // 2], "truncated:"),
     "DDalphaAMG as openQCD": (formats.ddalphaamg(fields.random_links(DIMS)), "--input-format ddalphaamg"),
     "another format": (pack(EIGHT), "nersc", "--input-format", "nersc"),
     "NaN": (with_link(np.nan), "z link at (x, y, z, t) = (1, 0, 1, 3)"),
@@ -78,6 +93,42 @@ def test_refusal(smearctl, tmp_path, name):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "job.xml"]
 
 
+FIVE_DIMENSIONS = pack(lime.scidac_fermion_records([PSI])).replace(b"<spacetime>4", b"<spacetime>5")
+
+UNREAD = {
+    "five dimensions": (FIVE_DIMENSIONS, "in 5 dimensions"),
+    "HDF5": (b"\x89HDF\r\n\x1a\n" + bytes(999), "HDF5"),
+    "gzip": (gzip.compress(pack(EIGHT)), "gzip"),
+    "tar": (b"conf".ljust(257, b"\0") + b"ustar" + bytes(999), "tar archive"),
+    "MILC in ASCII": (b'20103\n"a date"\n' + b"1.0\t0.0\n" * 99, "in ASCII"),
+    "MILC Wilson propagator": (struct.pack("<5i", 12781, *DIMS) + bytes(999), "Wilson propagator in MILC's"),
+    "MILC staggered propagator": (struct.pack(">5i", 23209, *DIMS) + bytes(999), "staggered propagator"),
+    "Fermilab propagator": (struct.pack("<9i", 0x71626434, 0, 4, 288, *DIMS, 0) + bytes(999), "Fermilab"),
+    "openQCD block": (struct.pack("<12id", *[8] * 4, *[4] * 4, *[0] * 4, 1.8) + bytes(999), "by blocks"),
+}
+
+
+@pytest.mark.parametrize("name", UNREAD)
+def test_every_command_names_what_is_not_read(smearctl, tmp_path, name):
+    content, cause = UNREAD[name]
+    (tmp_path / "in").write_bytes(content)
+    lime.write(tmp_path / "links", EIGHT)
+    source = '<source type="file" file="in"><norm/></source>'
+    for outcome in (
+        smearctl("info", "in", status=1),
+        smearctl("info", "-", stdin=content, status=1),
+        smearctl("diff", "links", "in", status=2),
+        smearctl("convert", "in", "out", status=1),
+        *(
+            command(*job, status=1)
+            for command in (smearctl.run, smearctl.check)
+            for job in (("<plaquette/>", "in"), (source, "links"))
+        ),
+    ):
+        assert cause in outcome.stderr
+        assert "damaged" not in outcome.stderr
+
+
 CHECKSUMMED = {
     "eight records": pack(EIGHT),
     "three records": pack(PLAIN),
@@ -86,7 +137,13 @@ CHECKSUMMED = {
     "NERSC": formats.nersc(SU3, rows=2),
     "MILC": formats.milc(SU3),
 }
-WHOLE = {**CHECKSUMMED, "openQCD": formats.openqcd(SU3), "su2hmc": formats.su2hmc(SU2)}
+WHOLE = {
+    **CHECKSUMMED,
+    "openQCD": formats.openqcd(SU3),
+    "su2hmc": formats.su2hmc(SU2),
+    "HiRep": formats.hirep(SU2, quaternions=True),
+    "old MILC": formats.old_milc(SU3, "version 4"),
+}
 
 
 def examine(smearctl, contents):

@@ -11,7 +11,7 @@ from support.lime import Record, pack
 
 DIMS = (2, 4, 6, 8)
 SU3, SU2 = fields.thermal_links(DIMS), fields.thermal_links(DIMS, 2)
-HOT = fields.random_links(DIMS)
+HOT, UNIT_SU2 = fields.random_links(DIMS), fields.unit_links(DIMS, 2)
 EIGHT, PLAIN = lime.gauge_records(SU3), formats.plain_ildg(SU3)
 PSI = fields.random_fermion(DIMS)
 SIZED = ("--dims", "2,4,6,8")
@@ -117,6 +117,18 @@ FILES = {
         )
     },
     "NERSC five digits": (formats.nersc(SU3, PLAQUETTE=f"{formats.plaquette(SU3):.9f}"[:7]), SU3, 0, ()),
+    **{
+        f"NERSC plaquette {text}": (formats.nersc(SU3, PLAQUETTE=text), SU3, 0, ())
+        for text in (
+            f"{formats.plaquette(SU3):.9f}"[:6],
+            f"{formats.plaquette(SU3):.3f}",
+            f"{formats.plaquette(SU3):.3e}",
+            f"{formats.plaquette(SU3):.12f}D+00",
+            f"{formats.plaquette(SU3):.3e}".replace("e", "d"),
+            "0",
+        )
+    },
+    "NERSC link trace left at 0": (formats.nersc(SU3, LINK_TRACE="0.0000000000"), SU3, 0, ()),
     "NERSC odd keys": (
         formats.nersc(SU3, A="x = y\nA = z\nfree text", LINK_TRACE="", B="b" * 9000),
         SU3,
@@ -131,6 +143,21 @@ FILES = {
 WITHOUT_CHECKSUM = {
     "ILDG": (pack(PLAIN[:2]), SU3, 0, ()),
     "NERSC": (formats.nersc(SU3, CHECKSUM=None), SU3, 0, ()),
+    "NERSC as cuLGT writes it": (formats.nersc(SU3, ">f4", 2, CHECKSUM=0, LINK_TRACE=0), SU3, 1e-6, ()),
+    "NERSC of placeholders": (formats.nersc(SU3, CHECKSUM=0, LINK_TRACE=0, PLAQUETTE=0), SU3, 0, ()),
+    "MILC sums left at 0": (formats.milc(SU3)[:88] + bytes(8) + formats.milc(SU3)[96:], SU3, 1e-7, ()),
+    "ILDG sums left at 0": (checksum_xml(lambda _: b"<suma>0</suma><sumb>0</sumb>"), SU3, 0, ()),
+    **{
+        f"MILC {header} {order}": (formats.old_milc(SU3, header, order), SU3, 1e-7, ())
+        for header in formats.OLD_MILC_HEADERS
+        for order in "<>"
+    },
+    "HiRep SU(3)": (formats.hirep(SU3), SU3, 0, ()),
+    "HiRep SU(2) matrices": (formats.hirep(SU2), SU2, 0, ("--input-format", "hirep")),
+    "HiRep SU(2) quaternions": (formats.hirep(SU2, quaternions=True), SU2, 1e-14, ()),
+    "HiRep unit quaternions": (formats.hirep(UNIT_SU2, quaternions=True), UNIT_SU2, 0, ()),
+    "HiRep unit matrices": (formats.hirep(UNIT_SU2), UNIT_SU2, 0, ()),
+    "HiRep with four fermions": (formats.hirep(SU2, quaternions=True, auxiliary=True), SU2, 1e-14, ()),
     "openQCD": (formats.openqcd(SU3), SU3, 0, ()),
     "openQCD hot": (formats.openqcd(HOT), HOT, 0, ()),
     "DDalphaAMG": (formats.ddalphaamg(SU3), SU3, 0, ()),
@@ -161,7 +188,14 @@ def test_links_without_a_checksum(smearctl, name):
     check_links(smearctl, WITHOUT_CHECKSUM[name], "absent")
 
 
-@pytest.mark.parametrize("write", [formats.openqcd, formats.ddalphaamg, formats.su2hmc])
+def test_our_own_checksum_of_0_is_no_placeholder(smearctl, tmp_path):
+    smearctl("generate", "unit", 4, 4, 8, 8, "unit")
+    smearctl("convert", "unit", "out", "--format", "nersc")
+    assert b"CHECKSUM = 00000000" in (tmp_path / "out").read_bytes()
+    assert smearctl.run("<plaquette/>", "out").event("input")["checksum"] == "ok"
+
+
+@pytest.mark.parametrize("write", [formats.openqcd, formats.ddalphaamg, formats.hirep, formats.su2hmc])
 def test_reordering_in_pieces_that_split_sites(smearctl, tmp_path, write):
     colors = 2 if write is formats.su2hmc else 3
     links = fields.tile(fields.thermal_links((6, 10, 2, 4), colors), (2, 1, 7 * (5 - colors) // 2, 1))

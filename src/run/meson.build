@@ -5,11 +5,13 @@ sources += files(mpi.found() ? 'ranks_mpi.c' : 'ranks_single.c')
 
 sources += files(
   'allotment.c',
+  'boundary.c',
   'engine.c',
   'exchange.c',
   'intake.c',
   'layout.c',
   'results.c',
+  'stated.c',
   'survey.c',
   'sweep.c',
   'visit.c',

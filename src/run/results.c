@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/stop.h"
 #include "run/ranks.h"
-#include "run/survey.h"
 #include "stage/observables.h"
 #include "stage/recorder.h"
 #include "stage/write_gauge.h"
@@ -75,14 +74,12 @@ static bool seal_outputs(struct visit *visit) {
 }
 
 static json_t *input_record(const struct visit *visit) {
-    static const char *const boundaries[] = {"periodic", "antiperiodic", "open"};
     const struct field_file *input = visit->input;
     const int *extent = input->lattice.extent;
     return json_pack("{ss so ss s[iiii] si ss ss sf}", "event", "input", "path",
                      json_string_nocheck(visit->task.path), "format", input->format, "dims", extent[0],
                      extent[1], extent[2], extent[TIME], "colors", input->lattice.colors, "checksum",
-                     verdict_name(visit->verdict), "boundary", boundaries[survey_boundary(visit)],
-                     "link_trace",
+                     verdict_name(visit->verdict), "boundary", boundary_name(visit->boundary), "link_trace",
                      mean_link_trace(visit->tally.totals[INPUT_SURVEY + SURVEY_TRACE], &input->lattice));
 }
 
@@ -101,7 +98,7 @@ static json_t *output_record(const struct output *output) {
 
 static bool make_records(struct visit *visit, json_t *records) {
     struct recorder recorder = {.lattice = &visit->input->lattice,
-                                .boundary = survey_boundary(visit),
+                                .boundary = visit->boundary,
                                 .totals = visit->tally.totals,
                                 .records = records,
                                 .failure = &visit->failure};

@@ -3,12 +3,11 @@
 #include "base/memory.h"
 #include "io/position.h"
 #include "run/ranks.h"
-#include "stage/observables.h"
+#include "run/stated.h"
 #include "stage/source_file.h"
 #include "stage/transfers.h"
 
 #include <complex.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -20,15 +19,6 @@ static bool refuse_link(struct visit *visit, const int *position, int time, int 
                 "%s: the %c link at (x, y, z, t) = (%d, %d, %d, %d) is not an SU(%d) matrix: %s",
                 visit->input->path, directions[mu], position[0], position[1], position[2], time,
                 visit->input->lattice.colors, cause);
-}
-
-/* The boundary that a link would stand for, by its determinant of 1, -1 or 0. */
-static enum boundary kind_of_link(const double complex *u, int colors) {
-    double determinant =
-        creal(colors == 2 ? u[0] * u[3] - u[1] * u[2]
-                          : u[0] * (u[4] * u[8] - u[5] * u[7]) - u[1] * (u[3] * u[8] - u[5] * u[6]) +
-                                u[2] * (u[3] * u[7] - u[4] * u[6]));
-    return determinant > 0.5 ? BOUNDARY_PERIODIC : determinant < -0.5 ? BOUNDARY_ANTIPERIODIC : BOUNDARY_OPEN;
 }
 
 /* The first site of a raw slice whose time link is not of the kind. The kernels only count those. */
@@ -48,8 +38,8 @@ static uint64_t find_stray(const struct slab *slab, const char *raw, enum bounda
                                        MIN(SITES, slice_sites(lattice) - site));
             drain_to_host(slab->device, links, recoded, bytes, slab->failure);
         }
-        if (kind_of_link(links + (site % SITES * DIRECTIONS + TIME) * (size_t)(colors * colors), colors) !=
-            kind)
+        if (boundary_of_link(links + (site % SITES * DIRECTIONS + TIME) * (size_t)(colors * colors),
+                             colors) != kind)
             break;
     }
     free(links);
@@ -78,18 +68,6 @@ static bool find_boundary(struct visit *visit, struct slab *slab, const struct p
         "all those of the last slice and no others. The file is damaged, or holds another field");
 }
 
-static bool refuse_open_boundary(struct visit *visit) {
-    const struct agenda *agenda = &visit->agenda;
-    for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
-        if (action->stage->uses_time_links)
-            return action_fail(
-                action, &visit->failure,
-                "would use the time links of the last slice, but %s has open boundaries and stores "
-                "them as zeros; only spatial stages and the plaquette work on it",
-                visit->input->path);
-    return true;
-}
-
 bool survey_load(struct visit *visit, struct slab *slab, const struct piece *piece) {
     struct slices slices = {piece->first_time - slab->first_time, piece->count, slab->ring};
     slab->kernels->decode_links(slab->grid, slab->links, piece->raw, slab->raw_encoding, slices, slab->sums);
@@ -106,7 +84,9 @@ bool survey_load(struct visit *visit, struct slab *slab, const struct piece *pie
         if (!find_boundary(visit, slab, piece, slice))
             return false;
     tally_add(slab->tally, INPUT_SURVEY, SURVEY_SUMS, slab->sums, piece->own_count);
-    return slab->boundary != BOUNDARY_OPEN || refuse_open_boundary(visit);
+    return samples_take_passing(&visit->samples, visit->input, slab->device, piece->raw, piece->first_time,
+                                piece->own_count, slab->failure) &&
+           boundary_suits(slab->boundary, &visit->agenda, visit->input->path, slab->failure);
 }
 
 /* Collective. Each rank opens the file itself, and another may take its name in between. Where the file has a
@@ -145,28 +125,21 @@ static void verify_source(struct source *source, struct failure *failure) {
     verify_one_version(source->file, failure);
 }
 
-static bool verify_stated(struct visit *visit, const char *name, struct stated_value stated, double measured,
-                          const char *advice) {
-    /* The links were rounded to the job's precision. */
-    double rounding = visit->precision == PRECISION_SINGLE ? 2e-6 : 0;
-    return !stated.present || fabs(measured - stated.value) <= stated.tolerance + rounding ||
-           fail(&visit->failure, FAILURE_DATA,
-                "%s: its header states a %s of %.10g, but its links give %.10g: the "
-                "file is damaged%s%s",
-                visit->input->path, name, stated.value, measured, advice ? "; or, " : "; fetch it again",
-                advice ? advice : "");
+static enum boundary boundary_of_input(const struct visit *visit) {
+    const struct sum *survey = visit->tally.totals + INPUT_SURVEY;
+    enum boundary sampled = boundary_of_samples(&visit->samples);
+    return sampled == BOUNDARY_PERIODIC && sum_value(survey[SURVEY_NEGATED]) > 0 ? BOUNDARY_ANTIPERIODIC
+                                                                                 : sampled;
 }
 
 bool survey_verify(struct visit *visit, struct intake *intake) {
     const struct field_file *input = visit->input;
     const struct agenda *agenda = &visit->agenda;
-    const struct sum *totals = visit->tally.totals;
-    if (verify_input(visit, intake, &visit->failure) && ranks_index() == 0) {
-        verify_stated(visit, "plaquette", input->plaquette,
-                      mean_plaquette(totals + INPUT_PLAQUETTE, &input->lattice, BOUNDARY_PERIODIC).total,
-                      input->plaquette_advice);
-        verify_stated(visit, "link trace", input->link_trace,
-                      mean_link_trace(totals[INPUT_SURVEY + SURVEY_TRACE], &input->lattice), NULL);
+    if (verify_input(visit, intake, &visit->failure) && ranks_index() == 0 &&
+        samples_complete(&visit->samples, visit->input, &visit->failure)) {
+        visit->boundary = boundary_of_input(visit);
+        if (stated_values_verify(visit))
+            boundary_suits(visit->boundary, agenda, input->path, &visit->failure);
     }
     for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
         if (action->stage->type->role == ROLE_SOURCE && action->source->file) {
@@ -196,11 +169,4 @@ void survey_explain(struct visit *visit, struct intake *intake) {
     fail(&both, damage.kind, "%s. Besides%s", damage.message,
          strncmp(link, visit->input->path, path_length) == 0 ? link + path_length : link);
     visit->failure = damage.kind == FAILURE_DATA ? both : damage;
-}
-
-enum boundary survey_boundary(const struct visit *visit) {
-    const struct sum *survey = visit->tally.totals + INPUT_SURVEY;
-    if (sum_value(survey[SURVEY_ZERO]) > 0)
-        return BOUNDARY_OPEN;
-    return sum_value(survey[SURVEY_NEGATED]) > 0 ? BOUNDARY_ANTIPERIODIC : BOUNDARY_PERIODIC;
 }

@@ -78,6 +78,8 @@ static bool load_slab(struct visit *visit, struct slab *slab, struct intake *int
             return false;
     slab->raw = intake->current.raw;
     bool ok = !visit->input->plaquette.present || measure_plaquette(slab, INPUT_PLAQUETTE);
+    if (ok && visit->input->plaquette.present)
+        tally_edge_plaquettes(slab, visit_input_edges(visit));
     slab_charge(slab, &visit->input_seconds);
     return ok;
 }
@@ -123,7 +125,7 @@ static bool run_rounds(struct visit *visit, struct slab *slab, struct intake *in
 }
 
 bool sweep(struct visit *visit, const struct workshop *workshop) {
-    visit->tally = tally_create(visit->needs.sum_count, ranks_count() > 1);
+    visit->tally = tally_create(visit_input_edges(visit) + EDGE_SUMS, ranks_count() > 1);
     struct slab slab = create_slab(visit, workshop);
     struct intake intake = {.device = workshop->device,
                             .reader = workshop->reader,

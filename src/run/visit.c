@@ -1,6 +1,7 @@
 #include "run/visit.h"
 
 #include "run/ranks.h"
+#include "stage/source.h"
 #include "stage/transfers.h"
 
 #include <stdlib.h>
@@ -24,6 +25,23 @@ static bool can_be_shared(const char *path, struct failure *failure) {
                 path);
 }
 
+static bool files_may_verify(const struct visit *visit, struct failure *failure) {
+    const struct agenda *agenda = &visit->agenda;
+    for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
+        if (action->stage->type->role == ROLE_SOURCE && action->source->file &&
+            !field_file_may_verify(action->source->file, failure))
+            return false;
+    return field_file_may_verify(visit->input, failure);
+}
+
+/* A pipe shows its boundary only at its end. */
+static bool suits_boundary(struct visit *visit, struct failure *failure) {
+    return visit->input->is_pipe || !boundary_matters(&visit->agenda) ||
+           (samples_complete(&visit->samples, visit->input, failure) &&
+            boundary_suits(boundary_of_samples(&visit->samples), &visit->agenda, visit->input->path,
+                           failure));
+}
+
 bool visit_open(struct visit *visit, const struct plan *plan, const struct engine_settings *settings) {
     const struct task *task = &visit->task;
     struct failure *failure = &visit->failure;
@@ -36,7 +54,8 @@ bool visit_open(struct visit *visit, const struct plan *plan, const struct engin
     return visit->input && suits_ranks(visit->input, failure) &&
            agenda_create(&visit->agenda, plan, task->name, settings->shard, visit->input->lattice.colors,
                          failure) &&
-           agenda_prepare(&visit->agenda, &setting, &visit->needs, failure);
+           agenda_prepare(&visit->agenda, &setting, &visit->needs, failure) &&
+           files_may_verify(visit, failure) && suits_boundary(visit, failure);
 }
 
 void visit_destroy(struct visit *visit) {
@@ -44,6 +63,7 @@ void visit_destroy(struct visit *visit) {
     if (!visit->task.file)
         field_file_close(visit->input);
     free(visit->needs.holds_source);
+    samples_destroy(&visit->samples);
     tally_destroy(&visit->tally);
     free(visit);
 }

@@ -5,6 +5,7 @@
  * no rank is left waiting. */
 #pragma once
 
+#include "run/boundary.h"
 #include "run/engine.h"
 #include "run/layout.h"
 
@@ -23,13 +24,21 @@ struct visit {
     struct tally tally; /* complete on rank 0 only */
     struct outbox outbox;
     bool has_bad_link;
+    struct boundary_samples samples;
+    enum boundary boundary; /* on rank 0, once the input is verified */
     struct checksum input_checksum;
     enum checksum_verdict verdict;
 };
 
-/* Opens the input and prepares the actions, with no device and no other rank. */
+/* Opens the input and prepares the actions, with no device and no other rank. Refuses what the metadata,
+ * or the boundary of a plain file, rule out. */
 bool visit_open(struct visit *visit, const struct plan *plan, const struct engine_settings *settings);
 void visit_destroy(struct visit *visit);
+
+/* Where the totals of tally_edge_plaquettes begin for the input's links: after all others. */
+static inline size_t visit_input_edges(const struct visit *visit) {
+    return visit->needs.sum_count;
+}
 
 /* Of its outputs, once the input is verified. */
 struct ancestry visit_ancestry(const struct visit *visit);

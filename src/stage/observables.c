@@ -8,14 +8,41 @@ bool measure_plaquette(struct slab *slab, size_t first_total) {
     return true;
 }
 
+void tally_edge_plaquettes(struct slab *slab, size_t first_total) {
+    if (slab->count == 0)
+        return;
+    if (slab->first_time == 0)
+        tally_add(slab->tally, first_total + FIRST_SLICE_PLAQUETTE, PLAQUETTE_SUMS, slab->sums, 1);
+    if (slab->first_time + slab->count == slab->grid->lattice.extent[TIME])
+        tally_add(slab->tally, first_total + LAST_SLICE_PLAQUETTE, PLAQUETTE_SUMS,
+                  slab->sums + (slab->count - 1) * PLAQUETTE_SUMS, 1);
+}
+
+static struct sum without(struct sum total, struct sum share) {
+    return sum_join(total, (struct sum){-share.high, -share.low});
+}
+
 struct plaquette mean_plaquette(const struct sum *totals, const struct lattice *lattice,
                                 enum boundary boundary) {
+    const struct sum *edges = totals + PLAQUETTE_SUMS;
+    struct sum spatial = totals[PLAQUETTE_SPATIAL], temporal = totals[PLAQUETTE_TEMPORAL];
+    int spatial_slices = lattice->extent[TIME], temporal_slices = spatial_slices;
+    if (boundary != BOUNDARY_PERIODIC && boundary != BOUNDARY_ANTIPERIODIC) {
+        temporal_slices--;
+        if (boundary != BOUNDARY_OPEN) /* there they are zero */
+            temporal = without(temporal, edges[LAST_SLICE_PLAQUETTE + PLAQUETTE_TEMPORAL]);
+    }
+    if (boundary == BOUNDARY_PADDED_SF) {
+        spatial_slices--;
+        temporal_slices--;
+        spatial = without(spatial, edges[FIRST_SLICE_PLAQUETTE + PLAQUETTE_SPATIAL]);
+        temporal = without(temporal, edges[FIRST_SLICE_PLAQUETTE + PLAQUETTE_TEMPORAL]);
+    }
     double per_slice = (double)slice_sites(lattice) * SPACE_DIRECTIONS * lattice->colors;
-    double spatial = per_slice * lattice->extent[TIME];
-    double temporal = boundary == BOUNDARY_OPEN ? spatial - per_slice : spatial;
-    return (struct plaquette){
-        sum_value(sum_join(totals[PLAQUETTE_SPATIAL], totals[PLAQUETTE_TEMPORAL])) / (spatial + temporal),
-        sum_value(totals[PLAQUETTE_SPATIAL]) / spatial, sum_value(totals[PLAQUETTE_TEMPORAL]) / temporal};
+    return (struct plaquette){sum_value(sum_join(spatial, temporal)) /
+                                  (per_slice * (spatial_slices + temporal_slices)),
+                              sum_value(spatial) / (per_slice * spatial_slices),
+                              sum_value(temporal) / (per_slice * temporal_slices)};
 }
 
 bool measure_clover(struct slab *slab, size_t first_total) {

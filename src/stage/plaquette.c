@@ -7,12 +7,15 @@ static bool read_plaquette(struct stage *stage, struct failure *failure) {
     (void)failure;
     parameter_label(stage);
     stage->reach_ahead = PLAQUETTE_REACH;
-    stage->sum_count = PLAQUETTE_SUMS;
+    stage->sum_count = PLAQUETTE_SUMS + EDGE_SUMS;
     return true;
 }
 
 static bool run_plaquette(struct action *action, struct slab *slab) {
-    return measure_plaquette(slab, action->first_sum);
+    if (!measure_plaquette(slab, action->first_sum))
+        return false;
+    tally_edge_plaquettes(slab, action->first_sum + PLAQUETTE_SUMS);
+    return true;
 }
 
 static void log_plaquette(const struct action *action, struct recorder *recorder) {

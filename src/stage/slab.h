@@ -8,7 +8,15 @@
 #include "stage/outbox.h"
 #include "stage/tally.h"
 
-enum boundary { BOUNDARY_PERIODIC, BOUNDARY_ANTIPERIODIC, BOUNDARY_OPEN };
+/* In time. SF is the Schroedinger functional; run/boundary.h says how files hold each. */
+enum boundary {
+    BOUNDARY_PERIODIC,
+    BOUNDARY_ANTIPERIODIC,
+    BOUNDARY_OPEN,
+    BOUNDARY_SF,
+    BOUNDARY_OPEN_SF,
+    BOUNDARY_PADDED_SF, /* slice 0 is no part of the lattice */
+};
 
 /* No kernel gives more sums per slice. */
 enum { MAX_SLICE_SUMS = MOMENT_SUMS };
@@ -45,7 +53,7 @@ struct slab {
     bool streams;             /* its halo is read and smeared with it; or else comes from the peers */
     int first_time, count;    /* its own slices; a rank's last slab may have none */
     int ring;                 /* with the halo */
-    enum boundary boundary;   /* periodic until the lattice's last slice has been seen */
+    enum boundary boundary;   /* antiperiodic or open once the last time links show it; else periodic */
     const bool *holds_source; /* by time */
 
     struct links links;

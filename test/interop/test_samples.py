@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from support import lime
+from support import formats, lime
 from support.compare import assert_close
 from support.program import parse_log
 
@@ -117,3 +117,49 @@ def test_one_field_in_four_formats(smearctl, shared):
     for other in ("milc_l4444_f32.ildg", "milc_l4444_f32.scidac", "milc_l4444_archive.nersc"):
         limit = 1e-6 if other.endswith("nersc") else 0
         smearctl("diff", shared / "samples/milc_l4444.milc", shared / "samples" / other, "--tolerance", limit)
+
+
+def described(smearctl, path):
+    (facts,) = parse_log(smearctl("info", "--json", path).stdout)
+    return facts
+
+
+def test_culgt_leaves_placeholders(smearctl, shared):
+    facts = described(smearctl, shared / "faults/culgt.nersc")
+    assert facts["checksum"] == "absent"
+    assert facts["plaquette"] == pytest.approx(0.594850158, abs=5e-10)
+
+
+def test_a_converted_header_states_the_plaquette_of_the_stored_links(smearctl, shared):
+    smearctl(
+        "convert", shared / "faults/config.4444.milc", "out", "--format", "nersc", "--precision", "double"
+    )
+    assert described(smearctl, "out")["header_plaquette"] == pytest.approx(0.6346444790626001, abs=3e-16)
+
+
+def test_old_milc(smearctl, shared):
+    """MILC's own test of this file prints the plaquette 2.973028."""
+    facts = described(smearctl, shared / "faults/milc_old_format.lat")
+    assert (facts["format"], facts["dims"], facts["checksum"]) == ("milc", [4, 4, 4, 4], "absent")
+    assert 3 * facts["plaquette"] == pytest.approx(2.973028, abs=5e-7)
+
+
+def test_openqcd_sf(smearctl, shared):
+    path = shared / "faults/openqcd_sf.n1"
+    facts = described(smearctl, path)
+    spatial, temporal = formats.slice_plaquettes(lime.read_gauge(smearctl("convert", path, "-").raw_stdout))
+    assert facts["boundary"] == "sf"
+    assert facts["plaquette"] == pytest.approx(np.r_[spatial, temporal[:-1]].mean(), abs=1e-13)
+    assert "Schroedinger-functional" in smearctl.check("<topology/>", path, status=1).stderr
+
+
+def test_five_dimensions(smearctl, shared):
+    path = shared / "faults/five_d.scidac"
+    for outcome in (
+        smearctl("info", path, status=1),
+        smearctl("convert", path, "out", status=1),
+        smearctl("diff", path, path, status=2),
+        smearctl.run("<plaquette/>", path, status=1),
+        smearctl.check("<plaquette/>", path, status=1),
+    ):
+        assert "in 5 dimensions" in outcome.stderr

@@ -9,14 +9,22 @@ import numpy as np
 from support import lime
 
 
-def plaquette(links: np.ndarray) -> float:
-    """Re Tr / Nc over all 6 V plaquettes, as headers state it."""
+def slice_plaquettes(links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean Re Tr / Nc of each slice's spatial plaquettes, and of its temporal ones."""
 
     def two_steps(mu: int, nu: int) -> np.ndarray:
         return links[..., mu, :, :] @ np.roll(links[..., nu, :, :], -1, axis=3 - mu)
 
-    total = sum(np.vdot(two_steps(nu, mu), two_steps(mu, nu)).real for mu in range(4) for nu in range(mu))
-    return float(total / (6 * links[..., 0, :, 0].size))
+    def mean(*planes: tuple[int, int]) -> np.ndarray:
+        products = sum((two_steps(nu, mu).conj() * two_steps(mu, nu)).real for mu, nu in planes)
+        return products.reshape(len(links), -1).mean(axis=1) * links.shape[-1] / len(planes)
+
+    return mean((0, 1), (0, 2), (1, 2)), mean((0, 3), (1, 3), (2, 3))
+
+
+def plaquette(links: np.ndarray) -> float:
+    """Re Tr / Nc over all 6 V plaquettes, as headers state it."""
+    return float(np.mean(slice_plaquettes(links)))
 
 
 def link_trace(links: np.ndarray) -> float:
@@ -60,7 +68,35 @@ def milc(links: np.ndarray, order: str = "<") -> bytes:
     return struct.pack(order + "5i64si2I", 20103, *lime.extents(links), b"a date", 0, *sums) + payload
 
 
-def openqcd(links: np.ndarray) -> bytes:
+OLD_MILC_HEADERS = ("version 4", "version 4 with long integers", "1996", "Fermilab")
+
+
+def old_milc(links: np.ndarray, header: str, order: str = ">") -> bytes:
+    """The headers before version 5, which have no checksum."""
+    dims = lime.extents(links)
+    layout, *values = {
+        "version 4": ("5i2f", 59354, *dims, 6, 0.01),
+        "version 4 with long integers": ("5q2f", 59354, *dims, 6, 0.01),
+        "1996": ("8i200si2fi", 53546, *dims, 244, 0, 7, b"Wilson", 2, 6, 0.01, 0),
+        "Fermilab": ("9i", 0x71626434, 0, 4, 72, *dims, 0),
+    }[header]
+    return struct.pack(order + layout, *values) + _reals(links, order + "f4")
+
+
+def hirep(
+    links: np.ndarray, quaternions: bool = False, auxiliary: bool = False, stated: float | None = None
+) -> bytes:
+    """`auxiliary` adds the two fields of a four-fermion interaction; `stated` is the header's plaquette."""
+    sites = links.transpose(0, 3, 2, 1, 4, 5, 6)[..., [3, 0, 1, 2], :, :]
+    a, b = sites[..., 0, 0], sites[..., 0, 1]
+    parts = [a.real, b.imag, -b.real, a.imag] if quaternions else [sites.real, sites.imag]
+    reals = np.stack(parts, axis=-1).reshape(*sites.shape[:4], -1)
+    reals = np.concatenate([reals, np.full((*sites.shape[:4], 2 * auxiliary), 7.0)], axis=-1)
+    header = (links.shape[-1], *sites.shape[:4], plaquette(links) if stated is None else stated)
+    return struct.pack(">5id", *header) + reals.astype(">f8").tobytes()
+
+
+def openqcd(links: np.ndarray, stated: float | None = None) -> bytes:
     pairs = [
         field
         for mu in (3, 0, 1, 2)
@@ -68,7 +104,14 @@ def openqcd(links: np.ndarray) -> bytes:
     ]
     sites = np.stack(pairs, axis=4).transpose(0, 3, 2, 1, 4, 5, 6)
     odd = np.indices(sites.shape[:4]).sum(axis=0) % 2 == 1
-    return struct.pack("<4id", *sites.shape[:4], 3 * plaquette(links)) + _reals(sites[odd], "<f8")
+    trace = 3 * (plaquette(links) if stated is None else stated)
+    return struct.pack("<4id", *sites.shape[:4], trace) + _reals(sites[odd], "<f8")
+
+
+def openqcd_sf(links: np.ndarray) -> bytes:
+    """`links` end with the slice of the SF boundary, which counts in the header but is not stored."""
+    spatial, temporal = slice_plaquettes(links)
+    return openqcd(links[:-1], (spatial.sum() + temporal[:-1].sum()) / (2 * (len(links) - 1)))
 
 
 def ddalphaamg(links: np.ndarray) -> bytes:
