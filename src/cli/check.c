@@ -4,12 +4,16 @@
 #include "run/conflicts.h"
 #include "run/json_text.h"
 #include "run/log_reader.h"
+#include "run/paths.h"
 #include "run/progress.h"
 #include "run/ranks.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { LISTED_OUTPUTS = 8 };
 
@@ -89,18 +93,43 @@ static char *describe(const struct estimate *estimate) {
 
 struct findings {
     json_t *kinds; /* description -> the positions of its configurations */
-    size_t count, failed, usage_failures, occupied;
+    size_t count, failed, usage_failures;
     uint64_t bytes, allocated_bytes;
 };
 
-static void note_outputs(const struct batch *batch, const struct plan_files *files,
-                         struct findings *findings) {
-    struct failure occupied = {0};
-    for (size_t i = 0; i < files->output_count && !batch->request->resume; i++)
-        if (strcmp(files->outputs[i], "-") != 0)
-            output_has_room(files->outputs[i], batch->request->overwrite, &occupied);
-    if (occupied.kind && findings->occupied++ == 0 && ranks_index() == 0)
-        fprintf(stderr, "smearctl: note: %s\n", occupied.message);
+/* Whether the folder takes a new file, or can be made so that it does. */
+static bool is_writable_folder(const char *folder) {
+    struct stat status;
+    if (stat(folder, &status) == 0) {
+        errno = ENOTDIR;
+        return S_ISDIR(status.st_mode) && access(folder, W_OK | X_OK) == 0;
+    }
+    if (errno != ENOENT)
+        return false;
+    char *parent = path_folder(folder);
+    bool writable = strcmp(parent, folder) != 0 && is_writable_folder(parent);
+    free(parent);
+    return writable;
+}
+
+static bool can_be_created(const char *path, struct failure *failure) {
+    char *folder = path_folder(path);
+    bool ok = ((access(path, F_OK) == 0 || errno != ENAMETOOLONG) && is_writable_folder(folder)) ||
+              fail_errno(failure, "%s: cannot create", path);
+    free(folder);
+    return ok;
+}
+
+/* Only its log tells whether a resumed run may replace a file, or has to write at all. */
+static void check_outputs(const struct batch *batch, const struct plan_files *files,
+                          struct failure *failure) {
+    const struct batch_request *request = batch->request;
+    for (size_t i = 0; i < files->output_count && !failure->kind; i++) {
+        const char *path = files->outputs[i];
+        if (strcmp(path, "-") != 0 && output_has_room(path, request->overwrite || request->resume, failure) &&
+            !(request->resume && access(path, F_OK) == 0))
+            can_be_created(path, failure);
+    }
 }
 
 static void examine(const struct batch *batch, size_t position, struct findings *findings) {
@@ -108,11 +137,13 @@ static void examine(const struct batch *batch, size_t position, struct findings 
     struct failure failure = {0};
     struct estimate estimate = {0};
     struct plan_files files;
-    if (batch_files(batch, position, &files, &failure))
-        note_outputs(batch, &files, findings);
+    batch_files(batch, position, &files, &failure);
+    if (ranks_agree(&failure) &&
+        engine_estimate(batch->engine, path, batch_name(batch, position), &estimate, &failure)) {
+        check_outputs(batch, &files, &failure);
+        ranks_agree(&failure);
+    }
     plan_files_free(&files);
-    if (ranks_agree(&failure))
-        engine_estimate(batch->engine, path, batch_name(batch, position), &estimate, &failure);
     findings->count++;
     findings->failed += failure.kind != FAILURE_NONE;
     findings->usage_failures += failure.kind == FAILURE_USAGE;
@@ -156,8 +187,6 @@ static void print_findings(const struct batch *batch, const struct findings *fin
     printf("\ntotal: %zu configuration%s; disk %s apparent, %s allocated\n", findings->count,
            findings->count == 1 ? "" : "s", size_text(findings->bytes).text,
            size_text(findings->allocated_bytes).text);
-    if (findings->occupied > 1)
-        fprintf(stderr, "smearctl: note: %zu configurations have outputs that exist\n", findings->occupied);
 }
 
 static bool check(const struct batch *batch, struct failure *failure) {
