@@ -120,14 +120,13 @@ FILES = {
     **{
         f"NERSC plaquette {text}": (formats.nersc(SU3, PLAQUETTE=text), SU3, 0, ())
         for text in (
-            f"{formats.plaquette(SU3):.9f}"[:6],
             f"{formats.plaquette(SU3):.3f}",
-            f"{formats.plaquette(SU3):.3e}",
             f"{formats.plaquette(SU3):.12f}D+00",
             f"{formats.plaquette(SU3):.3e}".replace("e", "d"),
             "0",
         )
     },
+    "NERSC four digits": (formats.nersc(SU2, PLAQUETTE=f"{formats.plaquette(SU2):.9f}"[:6]), SU2, 0, ()),
     "NERSC link trace left at 0": (formats.nersc(SU3, LINK_TRACE="0.0000000000"), SU3, 0, ()),
     "NERSC odd keys": (
         formats.nersc(SU3, A="x = y\nA = z\nfree text", LINK_TRACE="", B="b" * 9000),

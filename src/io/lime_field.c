@@ -83,7 +83,7 @@ static bool read_format_record(const char *xml, struct claim *claim) {
 static bool read_grid_extents(const char *xml, int *extent) {
     const char *rest = xml ? strstr(xml, "<dimension>") : NULL;
     for (int mu = 0; mu < DIRECTIONS; mu++) {
-        if (!tag_integers(rest, "elem", &extent[mu], 1))
+        if (!rest || !tag_integers(rest, "elem", &extent[mu], 1))
             return false;
         rest = strstr(rest, "/elem>");
         rest = rest ? rest + 1 : NULL;
