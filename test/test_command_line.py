@@ -105,7 +105,7 @@ def test_check_foretells_the_disk_and_writes_nothing(smearctl, tmp_path):
     smearctl.run(stages, *paths, "large.3")
     assert apparent == sum(map(len, contents(tmp_path / "out").values()))
     assert allocated < apparent / 2
-    assert "--overwrite" in smearctl.check(stages, *paths).stderr
+    assert "--overwrite" in smearctl.check(stages, *paths, status=1).stderr
 
 
 def test_check_names_what_would_fail(smearctl, configuration):
