@@ -1,6 +1,5 @@
 """A flow goes on from the flow time of its links, within a job and through files."""
 
-
 import pytest
 
 from support import fields, lime

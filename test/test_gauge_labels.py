@@ -77,7 +77,8 @@ def test_the_ensemble_and_number_survive_every_format_that_can_hold_them(smearct
 def test_xlf_info_stays_but_for_a_plaquette_that_no_longer_holds(smearctl, tmp_path, text, after_smearing):
     lime.write(tmp_path / "in", [lime.Record("xlf-info", text), *formats.plain_ildg(LINKS)])
     smearctl.run(
-        '<write-gauge file="a"/><ape alpha="0.5"/><write-gauge file="b"/><write-gauge file="c" format="nersc"/>',
+        '<write-gauge file="a"/><ape alpha="0.5"/><write-gauge file="b"/>'
+        '<write-gauge file="c" format="nersc"/>',
         "in",
     )
     assert [lime.find(lime.unpack(tmp_path / name), "xlf-info").data for name in "ab"] == [

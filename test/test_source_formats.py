@@ -83,7 +83,8 @@ def test_milc_gets_labelled_slices_with_the_spin_fastest(on_device, spins):
 
 def test_grid_finds_its_records_in_order(on_device, precision):
     records = written(on_device, f'format="grid" precision="{precision}"')
-    order = "scidac-file-xml grid-format scidac-record-xml scidac-private-record-xml ildg-binary-data scidac-checksum"
+    order = "scidac-file-xml grid-format scidac-record-xml scidac-private-record-xml"
+    order += " ildg-binary-data scidac-checksum"
     assert [record.type for record in records if record.type in order.split()] == order.split()
     numbers = "nd data_start link_trace plaquette checksum scidac_checksuma scidac_checksumb sequence_number"
     assert all(records[2].values[key].isdigit() for key in numbers.split())

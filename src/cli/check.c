@@ -97,21 +97,6 @@ struct findings {
     uint64_t bytes, allocated_bytes;
 };
 
-/* Whether the folder takes a new file, or can be made so that it does. */
-static bool is_writable_folder(const char *folder) {
-    struct stat status;
-    if (stat(folder, &status) == 0) {
-        errno = ENOTDIR;
-        return S_ISDIR(status.st_mode) && access(folder, W_OK | X_OK) == 0;
-    }
-    if (errno != ENOENT)
-        return false;
-    char *parent = path_folder(folder);
-    bool writable = strcmp(parent, folder) != 0 && is_writable_folder(parent);
-    free(parent);
-    return writable;
-}
-
 static bool can_be_created(const char *path, struct failure *failure) {
     char *folder = path_folder(path);
     bool ok = ((access(path, F_OK) == 0 || errno != ENAMETOOLONG) && is_writable_folder(folder)) ||

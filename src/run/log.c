@@ -94,8 +94,7 @@ static bool take_lock(const struct writer *writer, struct failure *failure) {
 
 static bool can_create(const char *path) {
     char *folder = path_folder(path);
-    bool can = access(folder, W_OK | X_OK) == 0 ||
-               (errno == ENOENT && strcmp(folder, path) != 0 && can_create(folder));
+    bool can = is_writable_folder(folder);
     free(folder);
     return can;
 }

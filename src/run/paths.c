@@ -2,10 +2,12 @@
 
 #include "base/memory.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 char *path_folder(const char *path) {
@@ -56,4 +58,18 @@ char *path_resolved(json_t *folders, const char *path) {
     free(copy);
     free(spelled);
     return resolved;
+}
+
+bool is_writable_folder(const char *folder) {
+    struct stat status;
+    if (stat(folder, &status) == 0) {
+        errno = ENOTDIR;
+        return S_ISDIR(status.st_mode) && access(folder, W_OK | X_OK) == 0;
+    }
+    if (errno != ENOENT)
+        return false;
+    char *parent = path_folder(folder);
+    bool writable = strcmp(parent, folder) != 0 && is_writable_folder(parent);
+    free(parent);
+    return writable;
 }

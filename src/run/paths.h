@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 
 /* A new absolute path. The last part stays as it is, for a link there is what a rename replaces; folders
  * need not exist. `folders` is a JSON object in which resolved folders are kept between calls. */
@@ -12,3 +13,6 @@ char *path_followed(const char *path);
 
 /* A new string: the folder of `path`, as it is spelled there. */
 char *path_folder(const char *path);
+
+/* Whether the folder takes a new file, or can be made so that it does; if not, errno says why. */
+bool is_writable_folder(const char *folder);

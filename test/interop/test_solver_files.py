@@ -47,7 +47,8 @@ def test_each_file_has_its_norm_and_comes_back_unchanged(run, shared, tmp_path):
 
 def test_chroma(run, smearctl, shared):
     run(f"""{STOUT}<source at="1 2 3 2">{GAUSSIAN}<write-source file="source" format="chroma"/></source>
-        <source type="file" file="{{DIR}}/chroma_wilson.prop">{GAUSSIAN}<write-source file="sink"/></source>""")
+        <source type="file" file="{{DIR}}/chroma_wilson.prop">{GAUSSIAN}<write-source file="sink"/>
+        </source>""")
     smearctl("diff", "source", shared / "solvers/chroma_shell.src", "--tolerance", 1e-15)
     smearctl("diff", "sink", shared / "solvers/chroma_wilson_sink.prop", "--tolerance", 1e-16)
 

@@ -9,7 +9,7 @@ from support.lime import BEGINS, ENDS, Record
 
 
 def as_propagator(fields: np.ndarray) -> np.ndarray:
-    """From [3 spin + colour, t, z, y, x, spin, colour] to [t, z, y, x, sink, source spin, sink, source colour]."""
+    """Fields numbered 3 spin + colour, as [t, z, y, x, sink and source spin, sink and source colour]."""
     columns = fields.reshape(4, -1, *fields.shape[1:])
     return columns.transpose(2, 3, 4, 5, 6, 0, 7, 1)
 
