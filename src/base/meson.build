@@ -1,6 +1,7 @@
 sources += files(
   'failure.c',
   'memory.c',
+  'paths.c',
   'pieces.c',
   'stop.c',
   'suggest.c',

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bench/cases.h"
-#include "run/engine.h"
+#include "engine/engine.h"
 
 struct bench {
     struct engine_settings settings;

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/stop.h"
 #include "cli/options.h"
-#include "run/ranks.h"
+#include "engine/ranks.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* What `run` and `check` share: one command line, so that a run is checked by changing one word. */
 #pragma once
 
-#include "run/batch.h"
+#include "batch/batch.h"
 
 struct batch_command {
     const char *description, *example;

@@ -3,8 +3,8 @@
 #include "bench/sample.h"
 #include "bench/timing.h"
 #include "cli/options.h"
-#include "run/allotment.h"
-#include "run/json_text.h"
+#include "engine/placement.h"
+#include "log/json_text.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 #include "base/memory.h"
+#include "base/paths.h"
+#include "batch/conflicts.h"
+#include "batch/progress.h"
 #include "cli/batch_command.h"
 #include "cli/commands.h"
-#include "run/conflicts.h"
-#include "run/json_text.h"
-#include "run/log_reader.h"
-#include "run/paths.h"
-#include "run/progress.h"
-#include "run/ranks.h"
+#include "engine/ranks.h"
+#include "log/json_text.h"
+#include "log/log_reader.h"
 
 #include <errno.h>
 #include <inttypes.h>

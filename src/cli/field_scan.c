@@ -2,8 +2,8 @@
 
 #include "backend.h"
 #include "base/memory.h"
+#include "field/transfers.h"
 #include "io/bytes.h"
-#include "stage/transfers.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

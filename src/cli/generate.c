@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "cli/options.h"
+#include "field/transfers.h"
 #include "io/field_writer.h"
-#include "stage/transfers.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,10 +5,10 @@
 #include "cli/field_scan.h"
 #include "cli/inline_job.h"
 #include "cli/options.h"
+#include "field/record_builder.h"
 #include "io/checksum.h"
-#include "run/json_text.h"
-#include "run/log_reader.h"
-#include "stage/recorder.h"
+#include "log/json_text.h"
+#include "log/log_reader.h"
 
 #include <math.h>
 #include <stdatomic.h>

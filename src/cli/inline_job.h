@@ -1,7 +1,7 @@
 /* Runs fixed stages on one open gauge file, on the CPU, so that a command gets all the checks of `run`. */
 #pragma once
 
-#include "run/engine.h"
+#include "engine/engine.h"
 
 struct inline_job {
     const char *stages;

@@ -2,7 +2,7 @@
 #include "cli/options.h"
 
 #include "base/memory.h"
-#include "run/engine.h"
+#include "engine/engine.h"
 
 #include <ctype.h>
 #include <errno.h>

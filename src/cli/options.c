@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
-#include "run/conflicts.h"
+#include "batch/conflicts.h"
 
 #include <getopt.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 /* smearctl report: ensemble means with errors, from logs. */
 #include "base/memory.h"
 #include "cli/options.h"
+#include "log/json_text.h"
 #include "report/summary.h"
 #include "report/table.h"
-#include "run/json_text.h"
 
 static bool any_measured(const struct ledger *ledger) {
     for (size_t i = 0; i < ledger->count; i++)

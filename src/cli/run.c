@@ -1,6 +1,6 @@
+#include "batch/batch_run.h"
 #include "cli/batch_command.h"
 #include "cli/commands.h"
-#include "run/batch_run.h"
 
 static bool run(const struct batch *batch, struct failure *failure) {
     return batch_has_work(batch, failure) && batch_run(batch, failure);

@@ -2,8 +2,8 @@
  * A new format is one file that defines these tables, and a row in field_file.c or field_writer.c. */
 #pragma once
 
+#include "io/byte_source.h"
 #include "io/field_writer.h"
-#include "io/source.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "io/history.h"
 
 #include "base/memory.h"
-#include "io/source.h"
+#include "io/byte_source.h"
 #include "io/tags.h"
 
 #include <libxml/parser.h>

@@ -2,10 +2,10 @@
 
 #include "base/memory.h"
 #include "base/text_file.h"
+#include "job/placeholders.h"
 #include "job/schema.h"
+#include "job/spelling.h"
 #include "job/xml.h"
-#include "stage/placeholders.h"
-#include "stage/spelling.h"
 
 #include <ctype.h>
 #include <limits.h>

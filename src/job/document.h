@@ -1,7 +1,7 @@
 /* A job's XML, checked against the embedded schema and turned into a tree of elements. */
 #pragma once
 
-#include "stage/element.h"
+#include "job/element.h"
 
 struct job_text {
     const char *path;   /* a job file, or NULL */

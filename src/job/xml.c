@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text_file.h"
-#include "stage/spelling.h"
+#include "job/spelling.h"
 
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>

@@ -2,9 +2,9 @@
 
 #include "base/json_real.h"
 #include "base/memory.h"
+#include "field/links/flow_scale.h"
+#include "log/log_reader.h"
 #include "report/autocorrelation.h"
-#include "run/log_reader.h"
-#include "stage/flow_scale.h"
 
 #include <math.h>
 #include <stdlib.h>

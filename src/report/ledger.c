@@ -1,9 +1,9 @@
 #include "report/ledger.h"
 
 #include "base/memory.h"
-#include "run/json_text.h"
-#include "run/log_reader.h"
-#include "stage/name_number.h"
+#include "job/name_number.h"
+#include "log/json_text.h"
+#include "log/log_reader.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "report/observables.h"
 
 #include "base/memory.h"
-#include "run/log_reader.h"
+#include "log/log_reader.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "report/sequence.h"
 
 #include "base/memory.h"
-#include "stage/name_number.h"
+#include "job/name_number.h"
 
 #include <stdlib.h>
 #include <string.h>

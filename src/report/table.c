@@ -1,7 +1,7 @@
 #include "report/table.h"
 
 #include "base/memory.h"
-#include "run/log_reader.h"
+#include "log/log_reader.h"
 
 #include <ctype.h>
 #include <stdlib.h>

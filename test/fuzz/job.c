@@ -2,7 +2,7 @@
 #include "target.h"
 
 #include "base/memory.h"
-#include "job/plan.h"
+#include "plan/plan.h"
 
 #include <string.h>
 

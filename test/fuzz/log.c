@@ -1,9 +1,9 @@
 /* A log, from its bytes to the printed report. */
 #include "target.h"
 
+#include "log/json_text.h"
 #include "report/summary.h"
 #include "report/table.h"
-#include "run/json_text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct ledger ledger = ledger_create();

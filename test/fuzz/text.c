@@ -3,9 +3,9 @@
 
 #include "base/memory.h"
 #include "cli/options.h"
-#include "stage/numbers.h"
-#include "stage/placeholders.h"
-#include "stage/positions.h"
+#include "job/numbers.h"
+#include "job/placeholders.h"
+#include "job/positions.h"
 
 #include <string.h>
 

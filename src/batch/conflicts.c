@@ -1,0 +1,271 @@
+#include "batch/conflicts.h"
+
+#include "base/memory.h"
+#include "base/paths.h"
+#include "base/stop.h"
+
+#include <fnmatch.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The files that a run must leave alone, and those that it writes. */
+struct registry {
+    const struct batch *batch;
+    json_t *folders;
+    json_t *kept;             /* resolved path, or device and inode -> what the file is, in words */
+    json_t *outputs;          /* resolved path -> position of its configuration */
+    char *pattern_folder;     /* the resolved folder before the first wildcard of <input files>, or NULL */
+    const char *pattern_rest; /* what follows it */
+};
+
+/* A file's resolved path and, if it is to be had, its inode, which links of both kinds share. */
+struct location {
+    char *path;
+    char inode[48];
+};
+
+static void note_inode(struct location *location, const struct stat *status) {
+    if (!S_ISCHR(status->st_mode)) /* a terminal or /dev/null can be shared */
+        snprintf(location->inode, sizeof location->inode, "%jx:%jx", (uintmax_t)status->st_dev,
+                 (uintmax_t)status->st_ino);
+}
+
+/* "-" is `stream`. Asking the file system is left to the shard that `owns` the file. */
+static struct location locate(struct registry *registry, const char *path, int stream, bool owns) {
+    bool is_stream = strcmp(path, "-") == 0;
+    struct location location = {.path = is_stream ? text_format("stream %d", stream)
+                                                  : path_resolved(registry->folders, path)};
+    struct stat status;
+    if (owns && (is_stream ? fstat(stream, &status) : stat(location.path, &status)) == 0 &&
+        !S_ISSOCK(status.st_mode))
+        note_inode(&location, &status);
+    return location;
+}
+
+static void keep(struct registry *registry, struct location location, const char *role, const char *path) {
+    char *words = text_format("%s %s", role, path);
+    json_t *description = json_string_nocheck(words);
+    json_object_set_nocheck(registry->kept, location.path, description);
+    if (*location.inode)
+        json_object_set(registry->kept, location.inode, description);
+    json_decref(description);
+    free(words);
+    free(location.path);
+}
+
+static void keep_input(struct registry *registry, const char *role, const char *path) {
+    if (path)
+        keep(registry, locate(registry, path, STDIN_FILENO, true), role, path);
+}
+
+static bool spares_kept(const struct registry *registry, const struct location *location, const char *role,
+                        const char *path, struct failure *failure) {
+    const json_t *kept = json_object_get(registry->kept, location->path);
+    kept = kept ? kept : json_object_get(registry->kept, location->inode);
+    return !kept ||
+           fail(failure, FAILURE_USAGE, "%s %s is also %s, which is never overwritten; choose another path",
+                role, path, json_string_value(kept));
+}
+
+static void split_pattern(struct registry *registry, const char *pattern) {
+    const char *slash = memrchr(pattern, '/', strcspn(pattern, "*?[\\"));
+    registry->pattern_rest = slash ? slash + 1 : pattern;
+    char *inside = text_format("%.*s*", (int)(registry->pattern_rest - pattern), pattern);
+    registry->pattern_folder = path_resolved(registry->folders, inside);
+    strchr(registry->pattern_folder, '\0')[-1] = '\0';
+    free(inside);
+}
+
+static bool escapes_pattern(const struct registry *registry, const struct location *location,
+                            const char *role, const char *path, struct failure *failure) {
+    if (!registry->pattern_folder || strcmp(path, "-") == 0)
+        return true;
+    const char *pattern = registry->batch->plan->input_pattern;
+    size_t length = strlen(registry->pattern_folder);
+    bool matches = fnmatch(pattern, path, FNM_PATHNAME | FNM_PERIOD) == 0 && !strstr(path, "..");
+    if (strncmp(location->path, registry->pattern_folder, length) == 0)
+        matches |= fnmatch(registry->pattern_rest, location->path + length, FNM_PATHNAME | FNM_PERIOD) == 0;
+    return !matches || fail(failure, FAILURE_USAGE,
+                            "%s %s matches <input files=\"%s\">, so the next run would take it for a "
+                            "configuration; write it to another folder, or narrow the pattern",
+                            role, path, pattern);
+}
+
+static bool admit_log(struct registry *registry, const char *path, int stream, bool owns,
+                      struct failure *failure) {
+    struct location location = locate(registry, path, stream, owns);
+    const char *shown = strcmp(path, "-") == 0 ? "on the standard stream" : path;
+    bool admitted =
+        spares_kept(registry, &location, "the log", shown, failure) &&
+        (!registry->batch->pattern || escapes_pattern(registry, &location, "the log", path, failure));
+    keep(registry, location, "the log", shown);
+    if (owns) { /* a link may lead to a log that has no inode yet */
+        char *end = path_followed(path);
+        keep(registry, locate(registry, end, stream, false), "the log", shown);
+        free(end);
+    }
+    return admitted;
+}
+
+static bool admit_logs(struct registry *registry, struct failure *failure) {
+    const struct batch *batch = registry->batch;
+    if (!batch->log_pattern)
+        return batch->plan->writes_stdout || admit_log(registry, "-", STDOUT_FILENO, true, failure);
+    char *own = batch_log_path(batch, batch->shard.index);
+    bool admitted = admit_log(registry, own, STDOUT_FILENO, true, failure);
+    for (long i = 0; admitted && i < batch->shard.count && (size_t)i < batch->ensemble.count; i++) {
+        char *path = batch_log_path(batch, i);
+        admitted = strcmp(path, own) == 0 || admit_log(registry, path, STDOUT_FILENO, false, failure);
+        free(path);
+    }
+    free(own);
+    return admitted;
+}
+
+static bool written_once(struct registry *registry, const struct location *location, const char *path,
+                         size_t position, struct failure *failure) {
+    const json_t *earlier = json_object_get(registry->outputs, location->path);
+    if (!earlier) {
+        json_object_set_new_nocheck(registry->outputs, location->path, json_integer((json_int_t)position));
+        return true;
+    }
+    size_t other = (size_t)json_integer_value(earlier);
+    char *const *paths = registry->batch->ensemble.paths;
+    if (other == position)
+        return fail(
+            failure, FAILURE_USAGE,
+            "the job writes %s twice; tell the outputs apart, as with {source}, {step} or {source_step}",
+            path);
+    if (strcmp(paths[other], paths[position]) == 0)
+        return fail(failure, FAILURE_USAGE,
+                    "%s is named twice, and so %s would be written twice; name it once", paths[position],
+                    path);
+    return fail(failure, FAILURE_USAGE, "both %s and %s would write %s; %s", paths[other], paths[position],
+                path,
+                strcmp(basename(paths[other]), basename(paths[position])) == 0
+                    ? "they have one name, so give them to separate runs with separate output folders"
+                    : "put {name} in the output's path");
+}
+
+static bool admit_outputs(struct registry *registry, size_t position, const struct plan_files *files,
+                          struct failure *failure) {
+    const struct shard *shard = &registry->batch->shard;
+    for (size_t i = 0; i < files->output_count && !failure->kind; i++) {
+        const char *path = files->outputs[i];
+        if (*basename(path) == '\0')
+            return fail(failure, FAILURE_USAGE, "the output %s names a folder; name a file, as in %s{name}",
+                        path, path);
+        struct location location =
+            locate(registry, path, STDOUT_FILENO, shard_at(position, shard->count) == shard->index);
+        if (spares_kept(registry, &location, "the output", path, failure) &&
+            escapes_pattern(registry, &location, "the output", path, failure))
+            written_once(registry, &location, path, position, failure);
+        free(location.path);
+    }
+    return !failure->kind;
+}
+
+static bool keep_job_inputs(struct registry *registry, size_t position, const struct plan_files *files,
+                            struct failure *failure) {
+    (void)position, (void)failure;
+    for (size_t i = 0; i < files->input_count; i++)
+        keep_input(registry, "the input", files->inputs[i]);
+    return true;
+}
+
+typedef bool files_visitor(struct registry *, size_t position, const struct plan_files *, struct failure *);
+
+/* A configuration whose own positions or source file is bad fails in its turn, and writes nothing. */
+static bool visit_files(struct registry *registry, files_visitor *visit, struct failure *failure) {
+    for (size_t i = 0; i < registry->batch->ensemble.count && !failure->kind && keep_going(failure); i++) {
+        struct plan_files files;
+        struct failure own = {0};
+        if (plan_files(registry->batch->plan, batch_name(registry->batch, i),
+                       shard_at(i, registry->batch->shard.count), MAX_COLORS, &files, &own))
+            visit(registry, i, &files, failure);
+        else if (own.kind != FAILURE_DATA)
+            *failure = own;
+        plan_files_free(&files);
+    }
+    return !failure->kind;
+}
+
+/* A job without configurations is tried on a name that its pattern would match. */
+static bool admit_sample_outputs(struct registry *registry, struct failure *failure) {
+    const struct plan *plan = registry->batch->plan;
+    char *name = text_copy(plan->input_pattern ? basename(plan->input_pattern) : "conf.0");
+    for (char *wildcard; (wildcard = strpbrk(name, "*?"));)
+        *wildcard = '0';
+    struct plan_files files;
+    if (plan_files(plan, name, 0, MAX_COLORS, &files, &(struct failure){0}))
+        admit_outputs(registry, 0, &files, failure);
+    plan_files_free(&files);
+    free(name);
+    return !failure->kind;
+}
+
+static bool names_differ(const struct batch *batch, struct failure *failure) {
+    json_t *seen = json_object();
+    for (size_t i = 0; i < batch->ensemble.count && !failure->kind; i++) {
+        const char *name = batch_name(batch, i), *path = batch->ensemble.paths[i];
+        const char *other = json_string_value(json_object_get(seen, name));
+        if (other)
+            fail(failure, FAILURE_USAGE,
+                 "%s and %s have one name, so they would get the same noise; rename one, or give them to "
+                 "separate runs with different seeds",
+                 other, path);
+        json_object_set_new_nocheck(seen, name, json_string_nocheck(path));
+    }
+    json_decref(seen);
+    return !failure->kind;
+}
+
+bool free_of_conflicts(const struct batch *batch, struct failure *failure) {
+    struct registry registry = {batch, json_object(), json_object(), json_object(), NULL, NULL};
+    if (batch->plan->input_pattern)
+        split_pattern(&registry, batch->plan->input_pattern);
+    keep_input(&registry, "the job", batch->request->job.path);
+    keep_input(&registry, "the list", batch->list);
+    for (size_t i = 0; i < batch->ensemble.count; i++)
+        keep_input(&registry, "the input", batch->ensemble.paths[i]);
+    bool clear = (!batch->plan->has_noise || names_differ(batch, failure)) &&
+                 visit_files(&registry, keep_job_inputs, failure) && admit_logs(&registry, failure) &&
+                 (batch->ensemble.count > 0 ? visit_files(&registry, admit_outputs, failure)
+                                            : admit_sample_outputs(&registry, failure));
+    free(registry.pattern_folder);
+    json_decref(registry.outputs);
+    json_decref(registry.kept);
+    json_decref(registry.folders);
+    return clear;
+}
+
+/* Such as /dev/stdout, which looks like a plain file when the stream is redirected to one. An output would
+ * take the place of the link itself. */
+static bool is_link_to_standard_stream(const char *path) {
+    struct stat end, stream;
+    if (lstat(path, &end) != 0 || !S_ISLNK(end.st_mode) || stat(path, &end) != 0)
+        return false;
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fstat(descriptor, &stream) == 0 && stream.st_dev == end.st_dev && stream.st_ino == end.st_ino)
+            return true;
+    return false;
+}
+
+bool output_has_room(const char *path, bool overwrite, struct failure *failure) {
+    struct stat status;
+    if (strcmp(path, "-") == 0)
+        return !isatty(STDOUT_FILENO) ||
+               fail(failure, FAILURE_USAGE, "standard output is a terminal; redirect it to a file or a pipe");
+    if (is_link_to_standard_stream(path))
+        return fail(failure, FAILURE_USAGE,
+                    "%s: the output is a link to a standard stream; name a file, or - for standard output",
+                    path);
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return fail(failure, FAILURE_DATA,
+                    "%s: the output exists and is not a plain file; name a file, or - for a pipe", path);
+    return overwrite || lstat(path, &status) != 0 ||
+           fail(failure, FAILURE_DATA, "%s: the output exists; give --overwrite to replace it", path);
+}

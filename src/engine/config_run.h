@@ -1,0 +1,49 @@
+/* One configuration on its way through the engine.
+ *
+ * Ranks agree before they communicate. A rank that fails just returns, up to the next agreement on its
+ * way, which meets whichever one the others have reached; from then on every agreement fails at once. So
+ * no rank is left waiting. */
+#pragma once
+
+#include "engine/boundary.h"
+#include "engine/engine.h"
+#include "plan/memory_plan.h"
+
+struct visit {
+    struct task task;
+    enum precision precision; /* of the arithmetic */
+    struct failure failure;
+    bool failure_is_agreed;
+    double start_time, input_seconds;
+
+    struct field_file *input;
+    struct agenda agenda;
+    struct needs needs;
+    struct layout layout;
+
+    struct tally tally; /* complete on rank 0 only */
+    struct outbox outbox;
+    bool has_bad_link;
+    struct boundary_samples samples;
+    enum boundary boundary; /* on rank 0, once the input is verified */
+    struct checksum input_checksum;
+    enum checksum_verdict verdict;
+};
+
+/* Opens the input and prepares the actions, with no device and no other rank. Refuses what the metadata,
+ * or the boundary of a plain file, rule out. */
+bool visit_open(struct visit *visit, const struct plan *plan, const struct engine_settings *settings);
+void visit_destroy(struct visit *visit);
+
+/* Where the totals of tally_edge_plaquettes begin for the input's links: after all others. */
+static inline size_t visit_input_edges(const struct visit *visit) {
+    return visit->needs.sum_count;
+}
+
+/* Of its outputs, once the input is verified. */
+struct ancestry visit_ancestry(const struct visit *visit);
+
+bool visit_agree(struct visit *visit);
+
+/* Each rank brings its part, and gets the whole. */
+void join_checksum_over_ranks(enum checksum_kind kind, struct checksum *checksum);

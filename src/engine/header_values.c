@@ -1,0 +1,102 @@
+#include "engine/header_values.h"
+
+#include "field/links/observables.h"
+
+#include <math.h>
+
+/* What the links say that a header should state. `slack` allows for what the file does not hold. */
+struct expectation {
+    double value, slack;
+};
+
+static bool agrees(const struct visit *visit, struct stated_value stated, struct expectation expected) {
+    /* The links were rounded to the job's precision. */
+    double rounding = visit->precision == PRECISION_SINGLE ? 2e-6 : 0;
+    return !stated.present ||
+           fabs(expected.value - stated.value) <= stated.tolerance + expected.slack + rounding;
+}
+
+static bool verify(struct visit *visit, const char *name, struct stated_value stated,
+                   struct expectation expected, const char *advice) {
+    return agrees(visit, stated, expected) ||
+           fail(&visit->failure, FAILURE_DATA,
+                "%s: its header states a %s of %.10g, but its links give %.10g: the file is damaged%s%s",
+                visit->input->path, name, stated.value, expected.value,
+                advice ? "; or, " : "; fetch it again", advice ? advice : "");
+}
+
+/* In these sums, each slice's spatial plaquettes have the weight 1, and so have its temporal ones. */
+struct slice_means {
+    double all;
+    struct plaquette first, last;
+    int slices;
+};
+
+static struct slice_means slice_means_of(const struct visit *visit) {
+    const struct sum *totals = visit->tally.totals, *edges = totals + visit_input_edges(visit);
+    struct lattice lattice = visit->input->lattice, slice = lattice;
+    slice.extent[TIME] = 1;
+    return (struct slice_means){2 * mean_plaquette(totals + INPUT_PLAQUETTE, &slice, BOUNDARY_PERIODIC).total,
+                                mean_plaquette(edges + FIRST_SLICE_PLAQUETTE, &slice, BOUNDARY_PERIODIC),
+                                mean_plaquette(edges + LAST_SLICE_PLAQUETTE, &slice, BOUNDARY_PERIODIC),
+                                lattice.extent[TIME]};
+}
+
+/* openQCD closes the last temporal plaquettes with the boundary's links, and adds that boundary's spatial
+ * plaquettes, which are 1. The file has neither those links nor their angles. */
+static bool expect_openqcd_sf(struct visit *visit, struct slice_means means, struct expectation *expected) {
+    /* The boundary's links differ from the best by a step of the background field, and by noise. */
+    const double most_shortfall = 0.03;
+    double largest;
+    if (!largest_sf_plaquette(visit->input, &largest, &visit->failure))
+        return false;
+    double sum = means.all - means.last.temporal + largest - most_shortfall / 2 + 1;
+    *expected = (struct expectation){sum / (2 * means.slices), most_shortfall / 2 / (2 * means.slices)};
+    return true;
+}
+
+/* HiRep gives half the weight to the spatial plaquettes of both open ends. */
+static struct expectation expect_hirep_open(struct slice_means means) {
+    return (struct expectation){
+        (means.all - (means.first.spatial + means.last.spatial) / 2) / (2 * (means.slices - 1)), 0};
+}
+
+/* HiRep leaves out the padding and both fixed slices. The temporal plaquettes at those have the weight c_t of
+ * the run, which the file does not state. */
+static struct expectation expect_hirep_sf(struct slice_means means, int counted_slices) {
+    const double most_improvement = 0.25; /* |c_t - 1| */
+    double sum = means.all - 2 * means.first.total - 1 - 2 * means.last.total;
+    return (struct expectation){sum / (2 * counted_slices), 2 * most_improvement / (2 * counted_slices)};
+}
+
+static bool verify_plaquette(struct visit *visit) {
+    const struct field_file *input = visit->input;
+    struct slice_means means = slice_means_of(visit);
+    struct expectation expected = {means.all / (2 * means.slices), 0};
+    if (agrees(visit, input->plaquette, expected))
+        return true;
+    if (input->plaquette_rule == PLAQUETTE_OF_OPENQCD && visit->boundary != BOUNDARY_OPEN) {
+        struct expectation of_sf;
+        if (!expect_openqcd_sf(visit, means, &of_sf))
+            return false;
+        if (agrees(visit, input->plaquette, of_sf))
+            visit->boundary = boundary_ending_in_sf(&visit->samples);
+        if (visit->boundary == BOUNDARY_SF || visit->boundary == BOUNDARY_OPEN_SF)
+            expected = of_sf;
+    } else if (input->plaquette_rule == PLAQUETTE_OF_HIREP && visit->boundary == BOUNDARY_OPEN) {
+        expected = expect_hirep_open(means);
+    } else if (input->plaquette_rule == PLAQUETTE_OF_HIREP && visit->boundary == BOUNDARY_PADDED_SF) {
+        /* The chirally rotated SF divides by all slices, and the plain one by two fewer. */
+        expected = expect_hirep_sf(means, means.slices);
+        if (!agrees(visit, input->plaquette, expected))
+            expected = expect_hirep_sf(means, means.slices - 2);
+    }
+    return verify(visit, "plaquette", input->plaquette, expected, input->plaquette_advice);
+}
+
+bool stated_values_verify(struct visit *visit) {
+    const struct field_file *input = visit->input;
+    double link_trace = mean_link_trace(visit->tally.totals[INPUT_SURVEY + SURVEY_TRACE], &input->lattice);
+    return verify_plaquette(visit) &&
+           verify(visit, "link trace", input->link_trace, (struct expectation){link_trace, 0}, NULL);
+}

@@ -1,0 +1,17 @@
+/* Judging the input: its links as they load, and at the end its checksum and what its header states. */
+#pragma once
+
+#include "engine/config_run.h"
+#include "engine/slab_reader.h"
+
+/* Decodes the piece into the slab's links. Refuses a link outside the group; finds an open or
+ * antiperiodic boundary, if the piece has the last slice; and refuses the stages that cannot work with that.
+ */
+bool survey_load(struct visit *visit, struct slab *slab, const struct piece *piece);
+
+/* Collective, after the last slab. Verifies the input and any stored sources, and settles the boundary. */
+bool survey_verify(struct visit *visit, struct intake *intake);
+
+/* Collective, after an agreed failure. A bad link may be mere damage: if the rest of the input shows a
+ * wrong checksum, that becomes the first cause. */
+void survey_explain(struct visit *visit, struct intake *intake);

@@ -1,0 +1,18 @@
+sources += files(
+  'history.c',
+  'links/flow_clock.c',
+  'links/flow_scale.c',
+  'links/form_factor.c',
+  'links/observables.c',
+  'links/smearing.c',
+  'record_builder.c',
+  'slab.c',
+  'source/batch.c',
+  'source/packing.c',
+  'source/stored.c',
+  'source/underflow.c',
+  'stage.c',
+  'totals.c',
+  'transfers.c',
+  'write_queue.c',
+)

@@ -1,0 +1,37 @@
+/* How the fermion fields of a source are spread over the records of a file.
+ *
+ * A field has `spins` colour vectors. The fields of a point or wall source, and of a propagator, are numbered
+ * Nc * spin + colour by the source's spin and colour. A propagator's record holds per site
+ * [sink spin][source spin][sink colour][source colour], and a set's [field][spin][colour]. */
+#pragma once
+
+#include "stage/source/source.h"
+
+enum packing {
+    PACK_AS_STORED,    /* a stored file's own records; for any other source, as the next */
+    PACK_SEPARATELY,   /* a record for each field, in the source's order */
+    PACK_SPIN_FASTEST, /* the same, ordered by colour and then by spin */
+    PACK_SET,          /* one record of all fields */
+    PACK_PROPAGATOR,   /* one record of 4 Nc Dirac fields */
+};
+
+/* Both arrays are to be freed. Of each record, only the encoding's shape and the number are set. */
+struct source_records {
+    int count;
+    struct written_field *records;
+    struct vector_selection *selections;
+    bool spans_records; /* they take the source's records out of turn, or several at once */
+};
+
+int stored_field_count(const struct field_file *file);
+int source_field_count(const struct source *source);
+
+/* 0 if its fields differ in that. */
+int source_spins(const struct source *source);
+
+/* Only for PACK_AS_STORED may the fields differ in spins. Fails if a record would reorder too many vectors.
+ */
+bool source_pack(const struct source *source, enum packing packing, struct source_records *records);
+
+/* One record, of that field alone. */
+void source_pack_field(const struct source *source, int field, struct source_records *records);

@@ -1,0 +1,8 @@
+sources += files(
+  'json_text.c',
+  'log.c',
+  'log_jsonl.c',
+  'log_reader.c',
+  'log_repair.c',
+  'log_tsv.c',
+)

@@ -1,0 +1,192 @@
+#include "plan/plan.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "job/placeholders.h"
+#include "plan/action_list.h"
+#include "plan/log_size.h"
+#include "plan/stability.h"
+#include "plan/unroll.h"
+#include "stage/source/source.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* The one child of <job> that is no stage. */
+static bool is_input(const struct element *element) {
+    return strcmp(element->name, "input") == 0;
+}
+
+static bool read_children(struct stage *parent, json_t *resolved, struct failure *failure);
+
+static bool read_stage(struct stage *stage, const struct stage *parent, struct failure *failure) {
+    enum stage_role around = parent->type ? parent->type->role : ROLE_BRANCH;
+    stage->type = stage_type_named(stage->element->name);
+    stage->source = around == ROLE_SOURCE ? parent : parent->source;
+    stage->precision = parent->precision;
+    stage->record_count = stage->type->log != NULL;
+    stage->parameters = allocate(1, MAX(stage->type->parameter_bytes, 1));
+    stage->resolved = json_pack("{ss}", "stage", stage->type->name);
+    if (stage->type->read && !stage->type->read(stage, failure))
+        return false;
+    if (stage->element->child_count == 0)
+        return true;
+    json_t *children = json_array();
+    json_object_set_new(stage->resolved, "stages", children);
+    return read_children(stage, children, failure);
+}
+
+static bool read_children(struct stage *parent, json_t *resolved, struct failure *failure) {
+    const struct element *element = parent->element;
+    parent->children = allocate(element->child_count, sizeof *parent->children);
+    for (size_t i = 0; i < element->child_count; i++) {
+        if (is_input(&element->children[i]))
+            continue;
+        struct stage *stage = &parent->children[parent->child_count++];
+        stage->element = &element->children[i];
+        if (!read_stage(stage, parent, failure))
+            return false;
+        json_array_append(resolved, stage->resolved);
+    }
+    return true;
+}
+
+static void free_children(struct stage *parent) {
+    for (size_t i = 0; i < parent->child_count; i++) {
+        struct stage *stage = &parent->children[i];
+        if (stage->type->release)
+            stage->type->release(stage);
+        free_children(stage);
+        free(stage->parameters);
+        free(stage->form_factor);
+        json_decref(stage->resolved);
+        json_decref(stage->fingerprinted);
+    }
+    free(parent->children);
+}
+
+static bool read_input(struct plan *plan, const struct element *input, struct failure *failure) {
+    plan->input_pattern = element_text(input, "files");
+    plan->input_list = element_text(input, "list");
+    return !plan->input_pattern != !plan->input_list ||
+           element_fail(input, failure, "needs one of files (a pattern) or list (a file of paths)");
+}
+
+static bool read_job(struct plan *plan, enum precision precision, struct failure *failure) {
+    static const char *const precisions[] = {"double", "single", NULL};
+    const struct element *job = plan->document;
+    long reconstruct = 12;
+    if (!element_integer(job, "reconstruct", 8, 18, &reconstruct, failure))
+        return false;
+    plan->reconstruct = (int)reconstruct;
+    if (!precision)
+        precision = element_keyword(job, "precision", precisions, 0) ? PRECISION_SINGLE : PRECISION_DOUBLE;
+    plan->precision = precision;
+    for (size_t i = 0; i < job->child_count; i++)
+        if (is_input(&job->children[i]) && !read_input(plan, &job->children[i], failure))
+            return false;
+    plan->root = (struct stage){.element = job, .precision = precision};
+    plan->resolved = json_array();
+    return read_children(&plan->root, plan->resolved, failure);
+}
+
+/* What depends on the sources and the lattice is counted again for each configuration. */
+static bool check_log_size(const struct plan *plan, struct failure *failure) {
+    struct log_size size = {0};
+    for (size_t i = 0; i < plan->step_count; i++) {
+        const struct stage *stage = plan->steps[i].stage;
+        if (!log_size_add(&size, stage, (struct log_size){stage->sum_count, stage->record_count}, failure))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t hash_stages(uint64_t hash, const struct stage *parent) {
+    hash = hash_number(hash, parent->child_count);
+    for (size_t i = 0; i < parent->child_count; i++) {
+        const struct stage *stage = &parent->children[i];
+        const char *name = NULL;
+        const json_t *value = NULL;
+        json_object_foreach(stage->resolved, name, value) {
+            if (strcmp(name, "stages") == 0 || json_is_object(value) ||
+                (stage->output && strcmp(name, "file") == 0))
+                continue;
+            if (json_object_get(stage->fingerprinted, name))
+                value = json_object_get(stage->fingerprinted, name);
+            char *text = json_is_string(value) ? text_copy(json_string_value(value))
+                                               : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
+            hash = hash_text(hash_text(hash, name), text);
+            free(text);
+        }
+        hash = hash_stages(hash, stage);
+    }
+    return hash;
+}
+
+static void summarize(struct plan *plan) {
+    for (size_t i = 0; i < plan->step_count; i++) {
+        const struct stage *stage = plan->steps[i].stage;
+        plan->writes_stdout |= stage->output && strcmp(stage->output, "-") == 0;
+        plan->has_noise |= stage->type->role == ROLE_SOURCE && source_is_noise(source_set_of(stage));
+        plan->splits_fields |= stage->placeholders >> PLACEHOLDER_FIELD & 1;
+        plan->needs_name |=
+            plan->has_noise || stage->placeholders & (1U << PLACEHOLDER_NAME | 1U << PLACEHOLDER_NUMBER);
+    }
+    uint64_t hash = hash_number(hash_number(HASH_START, plan->precision), (uint64_t)plan->reconstruct);
+    snprintf(plan->fingerprint, sizeof plan->fingerprint, "%016" PRIx64, hash_stages(hash, &plan->root));
+}
+
+struct plan *plan_create(const struct job_text *text, enum precision precision, struct failure *failure) {
+    struct plan *plan = allocate(1, sizeof *plan);
+    plan->document = document_read(text, failure);
+    if (plan->document && read_job(plan, precision, failure) && plan_unroll(plan, failure) &&
+        plan_check_stability(plan, failure) && check_log_size(plan, failure)) {
+        summarize(plan);
+        if (agenda_rehearse(plan, failure))
+            return plan;
+    }
+    plan_destroy(plan);
+    return NULL;
+}
+
+void plan_destroy(struct plan *plan) {
+    if (!plan)
+        return;
+    free(plan->histories);
+    free(plan->steps);
+    free_children(&plan->root);
+    json_decref(plan->resolved);
+    document_free(plan->document);
+    free(plan);
+}
+
+bool plan_files(const struct plan *plan, const char *name, long shard, int colors, struct plan_files *files,
+                struct failure *failure) {
+    *files = (struct plan_files){0};
+    struct agenda agenda;
+    bool ok = agenda_create(&agenda, plan, name, shard, colors, failure);
+    if (ok) {
+        files->outputs = allocate(agenda.output_count, sizeof *files->outputs);
+        for (size_t i = 0; i < agenda.output_count; i++)
+            files->outputs[files->output_count++] = text_copy(agenda.writing[i]->output->path);
+        files->inputs = allocate(agenda.input_count, sizeof *files->inputs);
+        for (size_t i = 0; i < agenda.input_count; i++)
+            files->inputs[files->input_count++] = text_copy(agenda.inputs[i]);
+        memcpy(files->fingerprint, agenda.fingerprint, sizeof files->fingerprint);
+    }
+    agenda_destroy(&agenda);
+    return ok;
+}
+
+void plan_files_free(struct plan_files *files) {
+    for (size_t i = 0; i < files->output_count; i++)
+        free(files->outputs[i]);
+    for (size_t i = 0; i < files->input_count; i++)
+        free(files->inputs[i]);
+    free((void *)files->outputs);
+    free((void *)files->inputs);
+    *files = (struct plan_files){0};
+}

@@ -1,0 +1,47 @@
+/* A job, validated and resolved: the stages with every default filled in, and the flat list of steps
+ * that they unroll to. A plan never changes, and knows no lattice. */
+#pragma once
+
+#include "base/lattice.h"
+#include "field/stage.h"
+#include "job/document.h"
+
+#include <jansson.h>
+
+/* Of a plan's steps, and of the actions on one configuration, where each source counts with its steps. */
+enum { MAX_STEPS = 1000000 };
+
+struct plan {
+    enum precision precision;
+    int reconstruct;
+    const char *input_pattern; /* of <input files>, or NULL */
+    const char *input_list;    /* of <input list>, or NULL */
+    json_t *resolved;          /* the stages, each parameter in every convention */
+    char fingerprint[17];      /* of all that decides results; where they are written does not */
+    bool writes_stdout;
+    bool needs_name; /* uses {name}, {number} or noise */
+    bool has_noise;
+    bool splits_fields; /* uses {field} */
+
+    struct element *document;
+    struct stage root; /* only its children count */
+    size_t step_count, history_count;
+    struct step *steps;
+    struct history *histories; /* the entries that the steps point to */
+};
+
+/* `precision` overrides the job's unless it is 0. Every failure is FAILURE_USAGE. */
+struct plan *plan_create(const struct job_text *text, enum precision precision, struct failure *failure);
+void plan_destroy(struct plan *plan);
+
+/* What the job touches for one configuration, found without opening the configuration. */
+struct plan_files {
+    size_t output_count, input_count;
+    char **outputs;
+    char **inputs;        /* position files and stored sources */
+    char fingerprint[17]; /* the plan's, with the contents of those inputs and, for noise, the name */
+};
+
+bool plan_files(const struct plan *plan, const char *name, long shard, int colors, struct plan_files *files,
+                struct failure *failure);
+void plan_files_free(struct plan_files *files);

@@ -1,0 +1,7 @@
+/* From a plan's tree of stages to its flat list of steps. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* Refuses more than MAX_STEPS before it makes any. */
+bool plan_unroll(struct plan *plan, struct failure *failure);

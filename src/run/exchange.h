@@ -1,8 +1,0 @@
-/* The `struct peers` of a slab under --split. Slices travel through host memory, so any MPI will do. */
-#pragma once
-
-#include "run/visit.h"
-
-/* NULL on a single rank. */
-struct peers *exchange_create(struct visit *visit, const struct grid *grid);
-void exchange_destroy(struct peers *peers);

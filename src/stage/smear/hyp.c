@@ -1,0 +1,146 @@
+/* <hyp> and <hex>: nested smearing within the hypercubes, or cubes, around a link. They differ in the blend.
+ *
+ * Let V[P][mu] be the link mu, decorated with staples that go out in the set of directions P. V[{}] is U,
+ * and V[P][mu] blends U_mu with a staple pair for each nu in P, made of V[P - nu][mu] and V[P - nu][nu].
+ * Level n holds all V[P] with n directions in P, and the last level is the result. */
+#include "field/links/smearing.h"
+#include "job/parameters.h"
+
+#include <stdio.h>
+
+struct nesting {
+    unsigned directions;
+    enum blend blend;
+    double alpha[DIRECTIONS]; /* by level */
+};
+
+enum { DIRECTION_SETS = ALL_LINKS + 1 };
+
+/* The usual parameters overshoot, and are used for a few steps. In four dimensions these bounds just admit
+ * three steps of HYP2, whose factor is -7/3. Projection in space alone bears less. */
+static struct overshoot harmless_overshoot(const struct nesting *nesting) {
+    if (nesting->blend == BLEND_EXPONENTIAL)
+        return (struct overshoot){.factor = 3, .growth = 5.5};
+    return nesting->directions == ALL_LINKS ? (struct overshoot){.factor = 7. / 3, .growth = 5.5}
+                                            : (struct overshoot){.factor = 2, .growth = 2.5};
+}
+
+static void declare_stability(struct stage *stage, const struct nesting *nesting) {
+    bool spatial = nesting->directions == SPATIAL_LINKS;
+    double inner = nesting->alpha[1], middle = nesting->alpha[2], outer = nesting->alpha[spatial ? 2 : 3];
+    /* The inner levels strengthen the outermost one by this factor, for long waves. */
+    double gain = spatial ? 1 + inner : 1 + middle * (1 + inner);
+    double weight_per_alpha = gain / (spatial ? 4 : 6);
+    struct form_factor form = {.links = nesting->directions,
+                               .planes = nesting->directions,
+                               .weight = outer * weight_per_alpha,
+                               .across = -(spatial ? inner / 2 : middle * (1 + 2 * inner) / 4) / gain,
+                               .across_both = spatial ? 0 : middle * inner / 4 / gain,
+                               .harmless = harmless_overshoot(nesting)};
+    double largest = largest_stable_weight(&form) / weight_per_alpha;
+    if (largest > 0)
+        snprintf(form.limit, sizeof form.limit, "from 0 to %s %.4g at %s, and a few steps somewhat beyond",
+                 spatial ? "alpha2" : "alpha1", largest, spatial ? "this alpha3" : "these alpha2 and alpha3");
+    else
+        snprintf(form.limit, sizeof form.limit,
+                 "only with inner weights nearer to alpha2 0.6 and alpha3 0.3");
+    form_factor_declare(stage, &form);
+}
+
+static bool read_nesting(struct stage *stage, enum blend blend, struct failure *failure) {
+    struct nesting *nesting = stage->parameters;
+    nesting->blend = blend;
+    if (!parameter_steps(stage, failure))
+        return false;
+    nesting->directions = parameter_directions(stage, "links", ALL_LINKS);
+    bool spatial = nesting->directions == SPATIAL_LINKS;
+    if (!(spatial ? parameter_refuse(stage, "alpha1",
+                                     "with links=\"spatial\": its two levels are alpha2 (outer) and alpha3 "
+                                     "(inner), as in QUDA and Chroma",
+                                     failure)
+                  : parameter_real(stage, "alpha1", &nesting->alpha[3], failure)) ||
+        !parameter_real(stage, "alpha2", &nesting->alpha[2], failure) ||
+        !parameter_real(stage, "alpha3", &nesting->alpha[1], failure))
+        return false;
+    smearing_declare(stage, nesting->directions, nesting->directions, false);
+    /* Two levels are held at a time: of 6 and 3 fields in space, of 12 and 12 in all directions. */
+    if (stage->changes)
+        stage->spare_fields = spatial ? 6 + 3 : 12 + 12;
+    declare_stability(stage, nesting);
+    return true;
+}
+
+static bool read_hyp(struct stage *stage, struct failure *failure) {
+    return read_nesting(stage, parameter_projection(stage), failure);
+}
+
+static bool read_hex(struct stage *stage, struct failure *failure) {
+    return read_nesting(stage, BLEND_EXPONENTIAL, failure);
+}
+
+static struct link_update decorate(const struct links *decorated, unsigned set, int mu) {
+    struct link_update update = {
+        .mu = mu, .out.field = decorated[set].along[mu], .base.field = decorated[0].along[mu]};
+    for (int nu = 0; nu < DIRECTIONS; nu++)
+        if (set >> nu & 1) {
+            const struct links *inner = &decorated[set & ~(1U << nu)];
+            update.planes[update.plane_count++] = (struct staple_plane){
+                .nu = nu, .along.field = inner->along[mu], .across.field = inner->along[nu]};
+        }
+    return update;
+}
+
+static bool is_on_level(const struct nesting *nesting, unsigned set, int level) {
+    return !(set & ~nesting->directions) && direction_count(set) == level;
+}
+
+static bool smear_level(const struct action *action, struct slab *slab, struct links *decorated, int level) {
+    const struct nesting *nesting = action->stage->parameters;
+    struct smear_pass pass = smearing_weights(nesting->blend, nesting->alpha[level], level);
+    for (unsigned set = 1; set < DIRECTION_SETS; set++)
+        if (is_on_level(nesting, set, level))
+            decorated[set] = slab_take_links(slab, nesting->directions & ~set);
+    for (unsigned set = 1; set < DIRECTION_SETS; set++)
+        for (int mu = 0; mu < DIRECTIONS && is_on_level(nesting, set, level); mu++)
+            if (decorated[set].along[mu])
+                pass.updates[pass.update_count++] = decorate(decorated, set, mu);
+    if (!smearing_pass(action, slab, pass))
+        return false;
+    for (unsigned set = 1; set < DIRECTION_SETS; set++)
+        if (is_on_level(nesting, set, level - 1))
+            slab_drop_links(slab, decorated[set]);
+    return true;
+}
+
+static bool run_nesting(struct action *action, struct slab *slab) {
+    const struct nesting *nesting = action->stage->parameters;
+    int levels = direction_count(nesting->directions) - 1;
+    for (long i = 0; i < action->stage->steps; i++) {
+        struct links decorated[DIRECTION_SETS] = {slab->links};
+        for (int level = 1; level <= levels; level++)
+            if (!smear_level(action, slab, decorated, level))
+                return false;
+        for (unsigned set = 1; set < DIRECTION_SETS; set++)
+            if (is_on_level(nesting, set, levels))
+                smearing_adopt(slab, decorated[set]);
+        if (!smearing_check(action, slab, i))
+            return false;
+    }
+    return true;
+}
+
+const struct stage_type hyp_type = {
+    .name = "hyp",
+    .role = ROLE_SMEARS,
+    .parameter_bytes = sizeof(struct nesting),
+    .read = read_hyp,
+    .run = run_nesting,
+};
+
+const struct stage_type hex_type = {
+    .name = "hex",
+    .role = ROLE_SMEARS,
+    .parameter_bytes = sizeof(struct nesting),
+    .read = read_hex,
+    .run = run_nesting,
+};

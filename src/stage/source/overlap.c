@@ -1,0 +1,31 @@
+/* <overlap>: the inner product of the unsmeared source with the current one. */
+#include "field/source/batch.h"
+#include "job/parameters.h"
+
+static bool read_overlap(struct stage *stage, struct failure *failure) {
+    (void)failure;
+    parameter_label(stage);
+    source_set_of(stage->source)->is_squared = true;
+    source_set_of(stage->source)->keeps_unsmeared = true;
+    return true;
+}
+
+static bool run_overlap(struct action *action, struct slab *slab) {
+    tally_inner_product(action, slab, slab->batch.unsmeared);
+    return true;
+}
+
+static void log_overlap(const struct action *action, struct recorder *recorder) {
+    record_begin(recorder, action, "overlap");
+    record_real(recorder, "re", inner_product_total(action, recorder, COMPLEX_RE));
+    record_real(recorder, "im", inner_product_total(action, recorder, COMPLEX_IM));
+}
+
+const struct stage_type overlap_type = {
+    .name = "overlap",
+    .role = ROLE_ON_SOURCE,
+    .read = read_overlap,
+    .prepare = prepare_inner_product,
+    .run = run_overlap,
+    .log = log_overlap,
+};

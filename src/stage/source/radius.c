@@ -1,0 +1,143 @@
+/* <radius>: the width of a smeared point source, and its profile in shells of equal distance. */
+#include "base/memory.h"
+#include "field/transfers.h"
+#include "job/parameters.h"
+#include "stage/source/source.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+static bool has_profile(const struct action *action) {
+    return *(const bool *)action->stage->parameters;
+}
+
+static bool read_radius(struct stage *stage, struct failure *failure) {
+    static const char *const switches[] = {"false", "true", NULL};
+    if (source_set_of(stage->source)->kind != SOURCE_POINT)
+        return element_fail(
+            stage->element, failure,
+            "needs a point source, from which to measure distances; use <source type=\"point\">");
+    *(bool *)stage->parameters = parameter_keyword(stage, "profile", switches, false);
+    parameter_label(stage);
+    source_set_of(stage->source)->is_squared = true;
+    stage->sum_count = MOMENT_SUMS;
+    return true;
+}
+
+/* One for each squared distance up to the largest; not all of them hold sites. */
+static size_t shell_count(const struct lattice *lattice) {
+    size_t count = 1;
+    for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
+        count += (size_t)(lattice->extent[mu] / 2) * (size_t)(lattice->extent[mu] / 2);
+    return count;
+}
+
+static size_t shell_of(const struct lattice *lattice, const int *centre, size_t site) {
+    size_t r2 = 0;
+    for (int mu = 0; mu < SPACE_DIRECTIONS; mu++) {
+        int extent = lattice->extent[mu];
+        int distance = abs((int)(site % (size_t)extent) - centre[mu]);
+        size_t nearest = (size_t)MIN(distance, extent - distance);
+        r2 += nearest * nearest;
+        site /= (size_t)extent;
+    }
+    return r2;
+}
+
+static struct encoding profile_encoding(int colors) {
+    return (struct encoding){
+        .precision = PRECISION_DOUBLE, .big_endian = HOST_IS_BIG_ENDIAN, .vectors = colors};
+}
+
+static bool prepare_radius(struct action *action, const struct setting *setting, struct failure *failure) {
+    (void)failure;
+    const struct lattice *lattice = &setting->input->lattice;
+    if (has_profile(action)) {
+        struct encoding encoding = profile_encoding(lattice->colors);
+        action->sum_count += shell_count(lattice);
+        action->record_count += shell_count(lattice);
+        action->staged_site_bytes = site_bytes(&encoding, lattice->colors);
+    }
+    return true;
+}
+
+static void bin_density(const struct action *action, struct slab *slab, const double *reals,
+                        size_t per_site) {
+    const struct lattice *lattice = &slab->grid->lattice;
+    size_t count = shell_count(lattice);
+    struct sum *shells = allocate(count, sizeof *shells);
+    for (size_t site = 0; site < slice_sites(lattice); site++) {
+        double density = 0;
+        for (size_t i = site * per_site; i < (site + 1) * per_site; i++)
+            density += reals[i] * reals[i];
+        struct sum *shell = &shells[shell_of(lattice, action->source->at, site)];
+        *shell = sum_add(*shell, density);
+    }
+    tally_add(slab->tally, action->first_sum + MOMENT_SUMS, count, shells, 1);
+    free(shells);
+}
+
+static bool measure_profile(const struct action *action, struct slab *slab) {
+    const struct lattice *lattice = &slab->grid->lattice;
+    void *raw = outbox_claim(slab->outbox, slab->failure);
+    if (!raw)
+        return false;
+    /* A field that is not finite shows in the moments. */
+    slab->kernels->encode_vectors(slab->grid, raw, profile_encoding(lattice->colors), slab->batch.vectors,
+                                  NULL);
+    double *reals = allocate(slice_sites(lattice), action->staged_site_bytes);
+    bool ok = drain_to_host(slab->device, reals, raw, slice_sites(lattice) * action->staged_site_bytes,
+                            slab->failure);
+    if (ok)
+        bin_density(action, slab, reals, action->staged_site_bytes / sizeof *reals);
+    free(reals);
+    return ok;
+}
+
+static bool run_radius(struct action *action, struct slab *slab) {
+    slab->kernels->moments(slab->grid, slab->batch.vectors, action->source->at, slab->sums);
+    tally_add(slab->tally, action->first_sum, MOMENT_SUMS, slab->sums, 1);
+    return !has_profile(action) || measure_profile(action, slab);
+}
+
+/* The density is the mean over a shell's sites, of all fields: times `sites`, it adds up to the norm. */
+static void log_profile(const struct action *action, struct recorder *recorder) {
+    size_t count = shell_count(recorder->lattice);
+    long *sites = allocate(count, sizeof *sites);
+    for (size_t site = 0; site < slice_sites(recorder->lattice); site++)
+        sites[shell_of(recorder->lattice, action->source->at, site)]++;
+    for (size_t r2 = 0; r2 < count; r2++) {
+        if (!sites[r2])
+            continue;
+        record_begin(recorder, action, "profile");
+        record_integer(recorder, "r2", (long)r2);
+        record_integer(recorder, "sites", sites[r2]);
+        record_real(recorder, "density",
+                    action_total(recorder, action, MOMENT_SUMS + r2) * source_copies(action->source) /
+                        (double)sites[r2]);
+    }
+    free(sites);
+}
+
+static void log_radius(const struct action *action, struct recorder *recorder) {
+    record_begin(recorder, action, "radius");
+    record_real(recorder, "rms",
+                sqrt(action_total(recorder, action, MOMENT_DENSITY_R2) /
+                     action_total(recorder, action, MOMENT_DENSITY)));
+    record_real(recorder, "rms_amplitude",
+                sqrt(action_total(recorder, action, MOMENT_AMPLITUDE_R2) /
+                     action_total(recorder, action, MOMENT_AMPLITUDE)));
+    if (has_profile(action))
+        log_profile(action, recorder);
+}
+
+const struct stage_type radius_type = {
+    .name = "radius",
+    .role = ROLE_ON_SOURCE,
+    .parameter_bytes = sizeof(bool),
+    .read = read_radius,
+    .prepare = prepare_radius,
+    .run = run_radius,
+    .log = log_radius,
+};
