@@ -157,7 +157,7 @@ struct rotation_task {
 };
 
 template <bool ENTERING>
-SITE_FN void rotate_site(const void *task, const struct place *at, struct tally *) {
+SITE_FN void rotate_site(const void *task, const struct place *at, struct partial_sums *) {
     const rotation_task &rotate = *(const rotation_task *)task;
     const axial_gauge &gauge = rotate.gauge;
     unsigned index =

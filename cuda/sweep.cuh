@@ -28,20 +28,20 @@ template <site_function function, int SUMS, typename Task>
 __global__ static void __launch_bounds__(SWEEP_THREADS, SWEEP_BLOCKS)
     sweep_kernel(const __grid_constant__ Task task, const __grid_constant__ struct layout layout, int first,
                  int first_nth, struct sum *partial_sums) {
-    struct tally tally = {};
+    struct partial_sums partial = {};
     int run = run_of_block(), runs = (layout.volume + SWEEP_THREADS - 1) / SWEEP_THREADS;
     if (run >= runs)
         return;
     int site = run * SWEEP_THREADS + threadIdx.x;
     if (site < layout.volume) {
         struct place at = place_of_site(&layout, site, first, first_nth + blockIdx.y);
-        function(&task, &at, &tally);
+        function(&task, &at, &partial);
     }
     if constexpr (SUMS > 0) {
         static_assert(SUMS * 32 <= SWEEP_THREADS, "a warp finishes each sum");
         __shared__ struct sum terms[SUMS][SWEEP_THREADS];
         EACH(i, SUMS)
-            terms[i][threadIdx.x] = {tally.high[i][0], tally.low[i][0]};
+            terms[i][threadIdx.x] = {partial.high[i][0], partial.low[i][0]};
         __syncthreads();
         int which = threadIdx.x / 32;
         if (which >= SUMS)

@@ -44,7 +44,7 @@ struct packing_task {
 };
 
 template <int STORAGE>
-SITE_FN void pack_site(const void *task, const struct place *at, struct tally *) {
+SITE_FN void pack_site(const void *task, const struct place *at, struct partial_sums *) {
     const packing_task &packing = *(const packing_task *)task;
     for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
         operand_store(packing.to[mu], STORAGE, at, link_at(packing.from[mu].field, at, hop_here()));

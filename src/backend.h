@@ -107,7 +107,7 @@ struct noise {
     int first_time; /* the time coordinate of the first slice to fill */
 };
 
-enum { SURVEY_NEGATED, SURVEY_ZERO, SURVEY_TRACE, SURVEY_SUMS };
+enum { DECODED_NEGATED, DECODED_ZERO, DECODED_TRACE, DECODED_SUMS };
 enum { PLAQUETTE_SPATIAL, PLAQUETTE_TEMPORAL, PLAQUETTE_SUMS };
 enum { CLOVER_ENERGY, CLOVER_CHARGE, CLOVER_SUMS };
 enum { COMPLEX_RE, COMPLEX_IM, COMPLEX_SUMS };
@@ -140,7 +140,7 @@ struct kernels {
 
     /* `raw` begins with the range's first slice. A time link that is zero stays zero, and one that is
      * minus an SU(3) matrix loses its sign; both are counted. Any other link outside SU(Nc) is a fault.
-     * SURVEY_TRACE sums Re Tr of the four links as stored. */
+     * DECODED_TRACE sums Re Tr of the four links as stored. */
     void (*decode_links)(struct grid *grid, struct links links, const void *raw, struct encoding encoding,
                          struct slices slices, struct sum *sums);
     /* Writes only the set of `directions`, those in `negated` with a minus sign, with all rows. */

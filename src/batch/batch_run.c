@@ -28,7 +28,7 @@ struct run {
 struct item {
     struct run *run;
     struct turn turn;
-    json_int_t wanting; /* for resume_news */
+    json_int_t outdated_block; /* for resume_news */
 };
 
 enum decision { DECISION_END, DECISION_SKIP, DECISION_REFUSE, DECISION_COMPUTE };
@@ -73,7 +73,8 @@ static json_t *block_of_news(struct run *run, const struct item *item, const str
     json_t *block = outcome_block(run->batch->plan, &item->turn, outcome);
     if (run->batch->request->log_format == LOG_JSONL)
         note_output_times(block);
-    enum news news = run->resume ? resume_news(run->resume, &item->turn, item->wanting, block) : NEWS_ALL;
+    enum news news =
+        run->resume ? resume_news(run->resume, &item->turn, item->outdated_block, block) : NEWS_ALL;
     if (news == NEWS_ALL)
         return block;
     json_t *rest = news == NEWS_OUTPUTS ? outputs_block(block) : skipped_block(run->batch->plan, &item->turn);
@@ -151,7 +152,7 @@ static enum decision decide_with_files(struct run *run, struct item *item, const
     for (size_t i = 0; i < files->output_count; i++)
         if (strcmp(files->outputs[i], "-") != 0)
             remove_stale_temporaries(files->outputs[i]);
-    if (run->resume && resume_is_finished(run->resume, &item->turn, files, &item->wanting))
+    if (run->resume && resume_is_finished(run->resume, &item->turn, files, &item->outdated_block))
         return DECISION_SKIP;
     return outputs_have_room(run, item, files, refusal) ? DECISION_COMPUTE : DECISION_REFUSE;
 }

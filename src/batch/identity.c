@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-enum { PIECE_BYTES = 8 << 20 };
+enum { READ_BYTES = 8 << 20 };
 
 json_int_t file_change_time(const char *path) {
     struct stat status;
@@ -40,7 +40,7 @@ static bool compute_checksum(struct field_file *file, int field, const struct de
                              struct checksum *checksum) {
     const struct stored_field *stored = &file->fields[field];
     size_t bytes = site_bytes(&stored->encoding, file->lattice.colors);
-    uint64_t slice = slice_sites(&file->lattice), most = PIECE_BYTES / bytes + 1;
+    uint64_t slice = slice_sites(&file->lattice), most = READ_BYTES / bytes + 1;
     uint64_t before = slice * (uint64_t)stored->first_time, sites = slice * (uint64_t)stored->time_count;
     void *piece = cpu->allocate(most * bytes);
     if (!piece)

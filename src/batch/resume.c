@@ -157,10 +157,10 @@ static bool output_in_place(struct resume *resume, const struct turn *turn, cons
 }
 
 bool resume_is_finished(struct resume *resume, const struct turn *turn, const struct plan_files *files,
-                        json_int_t *wanting) {
+                        json_int_t *outdated_block) {
     const json_t *block = latest_block(resume, turn), *identity = json_object_get(block, "identity");
     const struct engine_settings *settings = &resume->batch->request->engine;
-    *wanting = integer_of(block, "serial");
+    *outdated_block = integer_of(block, "serial");
     const struct device *device = block ? engine_device(resume->batch->engine, &(struct failure){0}) : NULL;
     if (!device)
         return false;
@@ -169,7 +169,7 @@ bool resume_is_finished(struct resume *resume, const struct turn *turn, const st
         if (!output_in_place(resume, turn, identity, files->outputs[i], cpu))
             return false;
     if (turn->changed == 0) { /* not a file: whether it is the same is known when it has been read */
-        *wanting = 0;
+        *outdated_block = 0;
         return false;
     }
     return input_is_unchanged(turn->path, identity, integer_of(block, "changed"), &settings->read, cpu);
@@ -193,7 +193,7 @@ bool resume_may_replace(struct resume *resume, const struct turn *turn, const ch
     return !input || checksums_equal(origin, *input);
 }
 
-enum news resume_news(struct resume *resume, const struct turn *turn, json_int_t wanting,
+enum news resume_news(struct resume *resume, const struct turn *turn, json_int_t outdated_block,
                       const json_t *block) {
     const json_t *latest = latest_block(resume, turn);
     json_t *identity =
@@ -202,5 +202,5 @@ enum news resume_news(struct resume *resume, const struct turn *turn, json_int_t
     json_decref(identity);
     if (!is_measured)
         return NEWS_ALL;
-    return integer_of(latest, "serial") == wanting ? NEWS_OUTPUTS : NEWS_NONE;
+    return integer_of(latest, "serial") == outdated_block ? NEWS_OUTPUTS : NEWS_NONE;
 }

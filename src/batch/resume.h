@@ -13,9 +13,9 @@ void resume_destroy(struct resume *resume);
 /* Under the log's lock: takes in what was appended since the last call, by any process. */
 bool resume_catch_up(struct resume *resume, struct failure *failure);
 
-/* If the configuration is not finished, `wanting` tells resume_news which block fell short. */
+/* If the configuration is not finished, `outdated_block` tells resume_news which block fell short. */
 bool resume_is_finished(struct resume *resume, const struct turn *turn, const struct plan_files *files,
-                        json_int_t *wanting);
+                        json_int_t *outdated_block);
 
 /* Whether this job made the existing `output` from this configuration, whose data have the checksum `input`.
  * Before they are read that is NULL, and the answer is yes wherever the files cannot tell yet. */
@@ -29,5 +29,5 @@ enum news {
 };
 
 /* What `block` would add to the log. */
-enum news resume_news(struct resume *resume, const struct turn *turn, json_int_t wanting,
+enum news resume_news(struct resume *resume, const struct turn *turn, json_int_t outdated_block,
                       const json_t *block);

@@ -11,14 +11,14 @@
 #include <string.h>
 #include <unistd.h>
 
-struct request {
+struct bench_request {
     int extent[DIRECTIONS], colors;
     enum precision precision; /* 0: both */
     struct words only;
     bool as_json;
 };
 
-static bool is_chosen(const struct request *request, const struct bench_case *candidate) {
+static bool is_chosen(const struct bench_request *request, const struct bench_case *candidate) {
     bool chosen = request->only.count == 0;
     for (size_t i = 0; i < request->only.count; i++)
         chosen = chosen || fnmatch(request->only.text[i], candidate->name, 0) == 0;
@@ -57,7 +57,8 @@ static void add_row(json_t *rows, const struct bench *bench, const struct bench_
     fflush(stdout);
 }
 
-static void time_all(const struct bench *bench, const struct request *request, struct failure *failure) {
+static void time_all(const struct bench *bench, const struct bench_request *request,
+                     struct failure *failure) {
     const struct lattice *lattice = &bench->links->lattice;
     const int *extent = lattice->extent;
     double ceiling = copy_bandwidth(bench->device);
@@ -81,13 +82,13 @@ static void time_all(const struct bench *bench, const struct request *request, s
     json_decref(all);
 }
 
-static void run_bench(struct bench *bench, const struct request *request, const struct tile *tile,
+static void run_bench(struct bench *bench, const struct bench_request *request, const struct tile *tile,
                       struct failure *failure) {
     static const int gpu_extent[] = {32, 32, 32, 64}, cpu_extent[] = {16, 16, 16, 16};
-    struct allotment allotment = {0};
-    allotment_choose(&allotment, &bench->settings);
-    *failure = allotment.failure;
-    bench->device = allotment.device;
+    struct placement placement = {0};
+    placement_choose(&placement, &bench->settings);
+    *failure = placement.failure;
+    bench->device = placement.device;
     if (!bench->device)
         return;
     bench->links = field_file_tiled(tile,
@@ -110,7 +111,7 @@ static void run_bench(struct bench *bench, const struct request *request, const 
 
 int command_bench(int argc, char **argv) {
     struct bench bench = {.settings = {.gpu_index = -1}, .runs = 3};
-    struct request request = {.colors = 3};
+    struct bench_request request = {.colors = 3};
     const struct command_option options[] = {
         {"device", "D", option_device, &bench.settings, "auto (default), cpu, gpu or gpu:N", 0},
         {"threads", "N", option_threads, &bench.settings.threads,

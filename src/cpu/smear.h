@@ -20,8 +20,8 @@ SITE_FN void prefetch_ahead(const struct link_update *update, const struct place
 }
 
 #define SMEAR_SITE(name, blend, rectangles)                                                                  \
-    static void name(const void *task, const struct place *at, struct tally *tally) {                        \
-        (void)tally;                                                                                         \
+    static void name(const void *task, const struct place *at, struct partial_sums *partial) {               \
+        (void)partial;                                                                                       \
         const struct smear_pass *pass = task;                                                                \
         for (int i = 0; i < pass->update_count; i++) {                                                       \
             prefetch_ahead(&pass->updates[i], at);                                                           \

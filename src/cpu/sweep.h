@@ -54,19 +54,19 @@ static void sweep_row(void *context, long row) {
                        .ring = task->slices.ring,
                        .nth = nth};
     struct sum *sums = task->row_sums + row * sweep->sum_count;
-    struct tally tally = {0};
+    struct partial_sums partial = {0};
     unsigned mode = sweep->flushes_denormals ? flush_denormals() : 0;
     settle_place(&at, DIRECTIONS);
     for (; at.x < at.layout->extent[0]; at.x++) {
         settle_place(&at, 1);
-        sweep->function(sweep->task, &at, &tally);
+        sweep->function(sweep->task, &at, &partial);
     }
     if (sweep->flushes_denormals)
         restore_denormals(mode);
     for (int i = 0; i < sweep->sum_count; i++)
         EACH_LANE(l)
             if (is_site(&at, l))
-                sums[i] = sum_join(sums[i], (struct sum){tally.high[i][l], tally.low[i][l]});
+                sums[i] = sum_join(sums[i], (struct sum){partial.high[i][l], partial.low[i][l]});
 }
 
 static void sweep_sites(struct sweep sweep, const struct grid *grid, struct slices slices, struct sum *sums) {

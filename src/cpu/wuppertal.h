@@ -14,8 +14,8 @@ struct slice_step {
     struct vectors to, from;
 };
 
-static void wuppertal_site(const void *task, const struct place *at, struct tally *tally) {
-    (void)tally;
+static void wuppertal_site(const void *task, const struct place *at, struct partial_sums *partial) {
+    (void)partial;
     const struct slice_step *step = task;
     wuppertal_step(&step->hopping, step->links, UNPACKED, step->to, step->from, at);
 }

@@ -243,13 +243,13 @@ static bool would_average_padding(const struct action *action) {
     return strcmp(action->stage->type->name, "polyakov") == 0;
 }
 
-bool boundary_matters(const struct agenda *agenda) {
-    return !boundary_suits(BOUNDARY_PADDED_SF, agenda, "", &(struct failure){0});
+bool boundary_matters(const struct action_list *list) {
+    return !boundary_suits(BOUNDARY_PADDED_SF, list, "", &(struct failure){0});
 }
 
-bool boundary_suits(enum boundary boundary, const struct agenda *agenda, const char *path,
+bool boundary_suits(enum boundary boundary, const struct action_list *list, const char *path,
                     struct failure *failure) {
-    for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++) {
+    for (const struct action *action = list->actions; action < list->actions + list->count; action++) {
         if (boundaries[boundary].lack && action->stage->uses_time_links)
             return action_fail(
                 action, failure,

@@ -46,7 +46,7 @@ enum boundary boundary_of_link(const double _Complex *link, int colors);
 const char *boundary_name(enum boundary boundary);
 
 /* Whether some boundary would rule out one of the actions. */
-bool boundary_matters(const struct agenda *agenda);
+bool boundary_matters(const struct action_list *list);
 /* Fails for the first action that this one rules out. */
-bool boundary_suits(enum boundary boundary, const struct agenda *agenda, const char *path,
+bool boundary_suits(enum boundary boundary, const struct action_list *list, const char *path,
                     struct failure *failure);

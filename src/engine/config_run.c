@@ -25,57 +25,56 @@ static bool can_be_shared(const char *path, struct failure *failure) {
                 path);
 }
 
-static bool files_may_verify(const struct visit *visit, struct failure *failure) {
-    const struct agenda *agenda = &visit->agenda;
-    for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
+static bool files_may_verify(const struct config_run *run, struct failure *failure) {
+    const struct action_list *list = &run->list;
+    for (const struct action *action = list->actions; action < list->actions + list->count; action++)
         if (action->stage->type->role == ROLE_SOURCE && action->source->file &&
             !field_file_may_verify(action->source->file, failure))
             return false;
-    return field_file_may_verify(visit->input, failure);
+    return field_file_may_verify(run->input, failure);
 }
 
 /* A pipe shows its boundary only at its end. */
-static bool suits_boundary(struct visit *visit, struct failure *failure) {
-    return visit->input->is_pipe || !boundary_matters(&visit->agenda) ||
-           (samples_complete(&visit->samples, visit->input, failure) &&
-            boundary_suits(boundary_of_samples(&visit->samples), &visit->agenda, visit->input->path,
-                           failure));
+static bool suits_boundary(struct config_run *run, struct failure *failure) {
+    return run->input->is_pipe || !boundary_matters(&run->list) ||
+           (samples_complete(&run->samples, run->input, failure) &&
+            boundary_suits(boundary_of_samples(&run->samples), &run->list, run->input->path, failure));
 }
 
-bool visit_open(struct visit *visit, const struct plan *plan, const struct engine_settings *settings) {
-    const struct task *task = &visit->task;
-    struct failure *failure = &visit->failure;
-    visit->precision = plan->precision;
+bool config_run_open(struct config_run *run, const struct plan *plan,
+                     const struct engine_settings *settings) {
+    const struct task *task = &run->task;
+    struct failure *failure = &run->failure;
+    run->precision = plan->precision;
     if (!can_be_shared(task->path, failure))
         return false;
-    visit->input =
-        task->file ? task->file : field_file_open(task->path, FIELD_GAUGE, &settings->read, failure);
-    struct setting setting = {visit->input, &settings->read, visit->agenda.fingerprint};
-    return visit->input && suits_ranks(visit->input, failure) &&
-           agenda_create(&visit->agenda, plan, task->name, settings->shard, visit->input->lattice.colors,
-                         failure) &&
-           agenda_prepare(&visit->agenda, &setting, &visit->needs, failure) &&
-           files_may_verify(visit, failure) && suits_boundary(visit, failure);
+    run->input = task->file ? task->file : field_file_open(task->path, FIELD_GAUGE, &settings->read, failure);
+    struct preparation given = {run->input, &settings->read, run->list.fingerprint};
+    return run->input && suits_ranks(run->input, failure) &&
+           action_list_create(&run->list, plan, task->name, settings->shard, run->input->lattice.colors,
+                              failure) &&
+           action_list_prepare(&run->list, &given, &run->needs, failure) && files_may_verify(run, failure) &&
+           suits_boundary(run, failure);
 }
 
-void visit_destroy(struct visit *visit) {
-    agenda_destroy(&visit->agenda);
-    if (!visit->task.file)
-        field_file_close(visit->input);
-    free(visit->needs.holds_source);
-    samples_destroy(&visit->samples);
-    tally_destroy(&visit->tally);
-    free(visit);
+void config_run_destroy(struct config_run *run) {
+    action_list_destroy(&run->list);
+    if (!run->task.file)
+        field_file_close(run->input);
+    free(run->needs.holds_source);
+    samples_destroy(&run->samples);
+    totals_destroy(&run->totals);
+    free(run);
 }
 
-struct ancestry visit_ancestry(const struct visit *visit) {
-    struct file_checksum input = {visit->input->fields->encoding.checksum, visit->input_checksum};
-    return ancestry_through(input, &visit->input->ancestry);
+struct ancestry config_run_ancestry(const struct config_run *run) {
+    struct file_checksum input = {run->input->fields->encoding.checksum, run->input_checksum};
+    return ancestry_through(input, &run->input->ancestry);
 }
 
-bool visit_agree(struct visit *visit) {
-    visit->failure_is_agreed = visit->failure_is_agreed || !ranks_agree(&visit->failure);
-    return !visit->failure_is_agreed;
+bool config_run_agree(struct config_run *run) {
+    run->failure_is_agreed = run->failure_is_agreed || !ranks_agree(&run->failure);
+    return !run->failure_is_agreed;
 }
 
 void join_checksum_over_ranks(enum checksum_kind kind, struct checksum *checksum) {

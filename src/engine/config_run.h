@@ -9,7 +9,7 @@
 #include "engine/engine.h"
 #include "plan/memory_plan.h"
 
-struct visit {
+struct config_run {
     struct task task;
     enum precision precision; /* of the arithmetic */
     struct failure failure;
@@ -17,12 +17,12 @@ struct visit {
     double start_time, input_seconds;
 
     struct field_file *input;
-    struct agenda agenda;
-    struct needs needs;
-    struct layout layout;
+    struct action_list list;
+    struct requirements needs;
+    struct memory_plan layout;
 
-    struct tally tally; /* complete on rank 0 only */
-    struct outbox outbox;
+    struct totals totals; /* complete on rank 0 only */
+    struct write_queue writes;
     bool has_bad_link;
     struct boundary_samples samples;
     enum boundary boundary; /* on rank 0, once the input is verified */
@@ -32,18 +32,18 @@ struct visit {
 
 /* Opens the input and prepares the actions, with no device and no other rank. Refuses what the metadata,
  * or the boundary of a plain file, rule out. */
-bool visit_open(struct visit *visit, const struct plan *plan, const struct engine_settings *settings);
-void visit_destroy(struct visit *visit);
+bool config_run_open(struct config_run *run, const struct plan *plan, const struct engine_settings *settings);
+void config_run_destroy(struct config_run *run);
 
-/* Where the totals of tally_edge_plaquettes begin for the input's links: after all others. */
-static inline size_t visit_input_edges(const struct visit *visit) {
-    return visit->needs.sum_count;
+/* Where the totals of sum_edge_plaquettes begin for the input's links: after all others. */
+static inline size_t config_run_input_edges(const struct config_run *run) {
+    return run->needs.sum_count;
 }
 
 /* Of its outputs, once the input is verified. */
-struct ancestry visit_ancestry(const struct visit *visit);
+struct ancestry config_run_ancestry(const struct config_run *run);
 
-bool visit_agree(struct visit *visit);
+bool config_run_agree(struct config_run *run);
 
 /* Each rank brings its part, and gets the whole. */
 void join_checksum_over_ranks(enum checksum_kind kind, struct checksum *checksum);

@@ -9,7 +9,7 @@
 /* A device fault in the midst of an exchange is recorded, but the messages still go, or others would wait. */
 struct exchange {
     struct peers peers;
-    struct visit *visit;
+    struct config_run *run;
     void *out, *in; /* one slice of a link field each */
 };
 
@@ -27,7 +27,7 @@ static void shift_slice(struct slab *slab, char *field, int from, int to, int di
 
 /* Nearest slices first, so that a slab thinner than the halo can pass on what it has just received. */
 static bool share(struct slab *slab, void *field, int behind, int ahead) {
-    if (!visit_agree(exchange_of(slab)->visit))
+    if (!config_run_agree(exchange_of(slab)->run))
         return false;
     for (int i = 0; i < ahead; i++)
         shift_slice(slab, field, i, slab->count + i, -1);
@@ -56,18 +56,18 @@ static void run_leg(void *context) {
 /* Between rounds the slice stays in rank 0's buffer: a job that has several rounds shares no halos. */
 static bool relay(struct slab *slab, void *slice, void (*work)(struct slab *slab)) {
     const struct exchange *exchange = exchange_of(slab);
-    if (!visit_agree(exchange->visit))
+    if (!config_run_agree(exchange->run))
         return false;
     ranks_relay(exchange->in, slab->grid->link_slice_bytes, run_leg, &(struct leg){slab, slice, work});
     return !slab->failure->kind;
 }
 
-struct peers *exchange_create(struct visit *visit, const struct grid *grid) {
+struct peers *exchange_create(struct config_run *run, const struct grid *grid) {
     if (ranks_count() == 1)
         return NULL;
     struct exchange *exchange = allocate(1, sizeof *exchange);
     *exchange = (struct exchange){
-        {share, relay}, visit, allocate(1, grid->link_slice_bytes), allocate(1, grid->link_slice_bytes)};
+        {share, relay}, run, allocate(1, grid->link_slice_bytes), allocate(1, grid->link_slice_bytes)};
     return &exchange->peers;
 }
 

@@ -4,5 +4,5 @@
 #include "engine/config_run.h"
 
 /* NULL on a single rank. */
-struct peers *exchange_create(struct visit *visit, const struct grid *grid);
+struct peers *exchange_create(struct config_run *run, const struct grid *grid);
 void exchange_destroy(struct peers *peers);

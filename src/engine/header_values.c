@@ -9,20 +9,20 @@ struct expectation {
     double value, slack;
 };
 
-static bool agrees(const struct visit *visit, struct stated_value stated, struct expectation expected) {
+static bool agrees(const struct config_run *run, struct stated_value stated, struct expectation expected) {
     /* The links were rounded to the job's precision. */
-    double rounding = visit->precision == PRECISION_SINGLE ? 2e-6 : 0;
+    double rounding = run->precision == PRECISION_SINGLE ? 2e-6 : 0;
     return !stated.present ||
            fabs(expected.value - stated.value) <= stated.tolerance + expected.slack + rounding;
 }
 
-static bool verify(struct visit *visit, const char *name, struct stated_value stated,
+static bool verify(struct config_run *run, const char *name, struct stated_value stated,
                    struct expectation expected, const char *advice) {
-    return agrees(visit, stated, expected) ||
-           fail(&visit->failure, FAILURE_DATA,
+    return agrees(run, stated, expected) ||
+           fail(&run->failure, FAILURE_DATA,
                 "%s: its header states a %s of %.10g, but its links give %.10g: the file is damaged%s%s",
-                visit->input->path, name, stated.value, expected.value,
-                advice ? "; or, " : "; fetch it again", advice ? advice : "");
+                run->input->path, name, stated.value, expected.value, advice ? "; or, " : "; fetch it again",
+                advice ? advice : "");
 }
 
 /* In these sums, each slice's spatial plaquettes have the weight 1, and so have its temporal ones. */
@@ -32,9 +32,9 @@ struct slice_means {
     int slices;
 };
 
-static struct slice_means slice_means_of(const struct visit *visit) {
-    const struct sum *totals = visit->tally.totals, *edges = totals + visit_input_edges(visit);
-    struct lattice lattice = visit->input->lattice, slice = lattice;
+static struct slice_means slice_means_of(const struct config_run *run) {
+    const struct sum *totals = run->totals.sums, *edges = totals + config_run_input_edges(run);
+    struct lattice lattice = run->input->lattice, slice = lattice;
     slice.extent[TIME] = 1;
     return (struct slice_means){2 * mean_plaquette(totals + INPUT_PLAQUETTE, &slice, BOUNDARY_PERIODIC).total,
                                 mean_plaquette(edges + FIRST_SLICE_PLAQUETTE, &slice, BOUNDARY_PERIODIC),
@@ -44,11 +44,12 @@ static struct slice_means slice_means_of(const struct visit *visit) {
 
 /* openQCD closes the last temporal plaquettes with the boundary's links, and adds that boundary's spatial
  * plaquettes, which are 1. The file has neither those links nor their angles. */
-static bool expect_openqcd_sf(struct visit *visit, struct slice_means means, struct expectation *expected) {
+static bool expect_openqcd_sf(struct config_run *run, struct slice_means means,
+                              struct expectation *expected) {
     /* The boundary's links differ from the best by a step of the background field, and by noise. */
     const double most_shortfall = 0.03;
     double largest;
-    if (!largest_sf_plaquette(visit->input, &largest, &visit->failure))
+    if (!largest_sf_plaquette(run->input, &largest, &run->failure))
         return false;
     double sum = means.all - means.last.temporal + largest - most_shortfall / 2 + 1;
     *expected = (struct expectation){sum / (2 * means.slices), most_shortfall / 2 / (2 * means.slices)};
@@ -69,34 +70,34 @@ static struct expectation expect_hirep_sf(struct slice_means means, int counted_
     return (struct expectation){sum / (2 * counted_slices), 2 * most_improvement / (2 * counted_slices)};
 }
 
-static bool verify_plaquette(struct visit *visit) {
-    const struct field_file *input = visit->input;
-    struct slice_means means = slice_means_of(visit);
+static bool verify_plaquette(struct config_run *run) {
+    const struct field_file *input = run->input;
+    struct slice_means means = slice_means_of(run);
     struct expectation expected = {means.all / (2 * means.slices), 0};
-    if (agrees(visit, input->plaquette, expected))
+    if (agrees(run, input->plaquette, expected))
         return true;
-    if (input->plaquette_rule == PLAQUETTE_OF_OPENQCD && visit->boundary != BOUNDARY_OPEN) {
+    if (input->plaquette_rule == PLAQUETTE_OF_OPENQCD && run->boundary != BOUNDARY_OPEN) {
         struct expectation of_sf;
-        if (!expect_openqcd_sf(visit, means, &of_sf))
+        if (!expect_openqcd_sf(run, means, &of_sf))
             return false;
-        if (agrees(visit, input->plaquette, of_sf))
-            visit->boundary = boundary_ending_in_sf(&visit->samples);
-        if (visit->boundary == BOUNDARY_SF || visit->boundary == BOUNDARY_OPEN_SF)
+        if (agrees(run, input->plaquette, of_sf))
+            run->boundary = boundary_ending_in_sf(&run->samples);
+        if (run->boundary == BOUNDARY_SF || run->boundary == BOUNDARY_OPEN_SF)
             expected = of_sf;
-    } else if (input->plaquette_rule == PLAQUETTE_OF_HIREP && visit->boundary == BOUNDARY_OPEN) {
+    } else if (input->plaquette_rule == PLAQUETTE_OF_HIREP && run->boundary == BOUNDARY_OPEN) {
         expected = expect_hirep_open(means);
-    } else if (input->plaquette_rule == PLAQUETTE_OF_HIREP && visit->boundary == BOUNDARY_PADDED_SF) {
+    } else if (input->plaquette_rule == PLAQUETTE_OF_HIREP && run->boundary == BOUNDARY_PADDED_SF) {
         /* The chirally rotated SF divides by all slices, and the plain one by two fewer. */
         expected = expect_hirep_sf(means, means.slices);
-        if (!agrees(visit, input->plaquette, expected))
+        if (!agrees(run, input->plaquette, expected))
             expected = expect_hirep_sf(means, means.slices - 2);
     }
-    return verify(visit, "plaquette", input->plaquette, expected, input->plaquette_advice);
+    return verify(run, "plaquette", input->plaquette, expected, input->plaquette_advice);
 }
 
-bool stated_values_verify(struct visit *visit) {
-    const struct field_file *input = visit->input;
-    double link_trace = mean_link_trace(visit->tally.totals[INPUT_SURVEY + SURVEY_TRACE], &input->lattice);
-    return verify_plaquette(visit) &&
-           verify(visit, "link trace", input->link_trace, (struct expectation){link_trace, 0}, NULL);
+bool stated_values_verify(struct config_run *run) {
+    const struct field_file *input = run->input;
+    double link_trace = mean_link_trace(run->totals.sums[INPUT_DECODED + DECODED_TRACE], &input->lattice);
+    return verify_plaquette(run) &&
+           verify(run, "link trace", input->link_trace, (struct expectation){link_trace, 0}, NULL);
 }

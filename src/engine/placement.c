@@ -15,7 +15,7 @@
 static const double usable_share = 0.9;
 
 /* A task among those of its job on its node. */
-struct seat {
+struct local_rank {
     int index, count;
 };
 
@@ -42,31 +42,32 @@ static int slurm_tasks_on_node(const char *list) {
     }
 }
 
-static struct seat seat_by_environment(void) {
+static struct local_rank local_rank_by_environment(void) {
     if (getenv("OMPI_COMM_WORLD_LOCAL_SIZE"))
-        return (struct seat){environment_count("OMPI_COMM_WORLD_LOCAL_RANK", 0),
-                             environment_count("OMPI_COMM_WORLD_LOCAL_SIZE", 1)};
+        return (struct local_rank){environment_count("OMPI_COMM_WORLD_LOCAL_RANK", 0),
+                                   environment_count("OMPI_COMM_WORLD_LOCAL_SIZE", 1)};
     if (!slurm_among_tasks())
-        return (struct seat){environment_count("SLURM_LOCALID", 0), 1};
+        return (struct local_rank){environment_count("SLURM_LOCALID", 0), 1};
     const char *list = getenv("SLURM_STEP_TASKS_PER_NODE");
-    return (struct seat){environment_count("SLURM_LOCALID", 0),
-                         list ? slurm_tasks_on_node(list) : environment_count("SLURM_STEP_NUM_TASKS", 1)};
+    return (struct local_rank){environment_count("SLURM_LOCALID", 0),
+                               list ? slurm_tasks_on_node(list)
+                                    : environment_count("SLURM_STEP_NUM_TASKS", 1)};
 }
 
 /* Among the ranks on this host that have this GPU, or none. */
-static struct seat seat_among_ranks(const char *uuid) {
+static struct local_rank local_rank_among_ranks(const char *uuid) {
     struct rank_place own = {0};
     gethostname(own.host, sizeof own.host - 1);
     snprintf(own.uuid, sizeof own.uuid, "%s", uuid);
     struct rank_place *all = ranks_gather(&own, sizeof own);
-    struct seat seat = {0, 0};
+    struct local_rank local = {0, 0};
     for (int rank = 0; rank < ranks_count(); rank++)
         if (memcmp(&all[rank], &own, sizeof own) == 0) {
-            seat.index += rank < ranks_index();
-            seat.count++;
+            local.index += rank < ranks_index();
+            local.count++;
         }
     free(all);
-    return seat;
+    return local;
 }
 
 /* The variable that gives this task a GPU, or NULL. */
@@ -106,54 +107,54 @@ static int usable_gpus(const struct engine_settings *settings, struct failure *f
 }
 
 /* SLURM may hide the node's other GPUs from a task. */
-static int tasks_per_gpu(const struct engine_settings *settings, struct seat seat, int visible) {
+static int tasks_per_gpu(const struct engine_settings *settings, struct local_rank local, int visible) {
     if (getenv("SLURM_GPUS_PER_TASK"))
         return 1;
     if (settings->gpu_index >= 0 && visible > 1)
-        return seat.count;
+        return local.count;
     int on_node = environment_count("SLURM_GPUS_ON_NODE", 0);
-    return howmany(seat.count, MAX(visible, on_node));
+    return howmany(local.count, MAX(visible, on_node));
 }
 
 /* Ranks exchange fields as they lie in memory, and must cut the lattice alike. */
-static void agree_among_ranks(struct allotment *allotment) {
+static void agree_among_ranks(struct placement *placement) {
     struct offer {
         size_t budget;
         char layout[32];
-    } own = {.budget = allotment->budget};
-    const char *name = allotment->device->is_gpu ? "gpu" : allotment->device->name;
+    } own = {.budget = placement->budget};
+    const char *name = placement->device->is_gpu ? "gpu" : placement->device->name;
     snprintf(own.layout, sizeof own.layout, "%.*s", (int)strcspn(name, ","), name);
     struct offer *all = ranks_gather(&own, sizeof own);
     for (int rank = 0; rank < ranks_count(); rank++) {
-        allotment->budget = MIN(allotment->budget, all[rank].budget);
+        placement->budget = MIN(placement->budget, all[rank].budget);
         if (strcmp(all[rank].layout, all[0].layout) != 0)
-            fail(&allotment->failure, FAILURE_USAGE,
+            fail(&placement->failure, FAILURE_USAGE,
                  "--split needs one kind of device, but ranks 0 and %d differ; ask for nodes that are alike",
                  rank);
     }
     free(all);
 }
 
-void allotment_choose(struct allotment *allotment, const struct engine_settings *settings) {
-    struct failure *failure = &allotment->failure;
-    struct seat seat = settings->split ? seat_among_ranks("") : seat_by_environment();
+void placement_choose(struct placement *placement, const struct engine_settings *settings) {
+    struct failure *failure = &placement->failure;
+    struct local_rank local = settings->split ? local_rank_among_ranks("") : local_rank_by_environment();
     int gpus = usable_gpus(settings, failure);
     if (!failure->kind)
-        allotment->device = gpus
-                                ? gpu_open(settings->gpu_index >= 0 ? settings->gpu_index : seat.index % gpus,
-                                           settings->threads, failure)
-                                : cpu_open(settings->threads);
+        placement->device =
+            gpus ? gpu_open(settings->gpu_index >= 0 ? settings->gpu_index : local.index % gpus,
+                            settings->threads, failure)
+                 : cpu_open(settings->threads);
     if (settings->split ? ranks_agree(failure) : !failure->kind) {
-        int sharers = gpus > 0 ? tasks_per_gpu(settings, seat, gpus) : seat.count;
+        int sharers = gpus > 0 ? tasks_per_gpu(settings, local, gpus) : local.count;
         if (settings->split)
-            sharers = seat_among_ranks(allotment->device->uuid).count;
-        allotment->budget =
+            sharers = local_rank_among_ranks(placement->device->uuid).count;
+        placement->budget =
             settings->memory
                 ? settings->memory
-                : (size_t)(usable_share * (double)allotment->device->free_bytes() / MAX(sharers, 1));
+                : (size_t)(usable_share * (double)placement->device->free_bytes() / MAX(sharers, 1));
         if (settings->split)
-            agree_among_ranks(allotment);
+            agree_among_ranks(placement);
     }
     if (failure->kind)
-        allotment->device = NULL;
+        placement->device = NULL;
 }

@@ -5,10 +5,10 @@
 #include "engine/config_run.h"
 
 /* Collective. Creates the temporary files. */
-bool results_begin(struct visit *visit);
+bool outputs_create(struct config_run *run);
 
-/* Waits for the outbox. If nothing has failed, publishes every output; otherwise no new one is left. Then
- * gives the task its outcome, and destroys the visit. Collective under --split; otherwise any thread may call
- * it.
+/* Waits for the write queue. If nothing has failed, publishes every output; otherwise no new one is left.
+ * Then gives the task its outcome, and destroys the run. Collective under --split; otherwise any thread may
+ * call it.
  */
-void results_conclude(struct visit *visit);
+void publish_results(struct config_run *run);

@@ -4,13 +4,13 @@
 #include "engine/config_run.h"
 
 /* What outlasts a configuration. */
-struct workshop {
+struct resources {
     const struct device *device;
     struct grid *grid, *double_grid; /* the same if the job is in double precision */
-    char *memory;                    /* as much as the visit's layout needs */
+    char *memory;                    /* as much as the run's layout needs */
     struct worker *reader, *writer;
 };
 
-/* Collective. On success the input is verified and the totals are complete; the outbox may still be
+/* Collective. On success the input is verified and the totals are complete; the write queue may still be
  * writing in either case. */
-bool sweep(struct visit *visit, const struct workshop *workshop);
+bool sweep(struct config_run *run, const struct resources *resources);

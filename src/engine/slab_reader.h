@@ -12,11 +12,11 @@ struct piece {
     char *raw;
 };
 
-struct intake {
+struct slab_reader {
     const struct device *device;
     struct worker *reader;
     struct field_file *file;
-    const struct layout *layout;
+    const struct memory_plan *layout;
     char *buffers, *wrap; /* as the layout has them */
 
     int taken; /* pieces */
@@ -26,11 +26,11 @@ struct intake {
 };
 
 /* Starts reading, once the first six members are set. */
-void intake_start(struct intake *intake);
+void slab_reader_start(struct slab_reader *reader);
 
-bool intake_has_more(const struct intake *intake);
+bool slab_reader_has_more(const struct slab_reader *reader);
 /* Makes the next piece `current`. The one before it is lost. */
-bool intake_advance(struct intake *intake, struct failure *failure);
+bool slab_reader_advance(struct slab_reader *reader, struct failure *failure);
 
 /* Waits for the reader thread. */
-void intake_stop(struct intake *intake);
+void slab_reader_stop(struct slab_reader *reader);

@@ -12,13 +12,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-static bool refuse_link(struct visit *visit, const int *position, int time, int mu, const char *cause) {
+static bool refuse_link(struct config_run *run, const int *position, int time, int mu, const char *cause) {
     static const char directions[] = "xyzt";
-    visit->has_bad_link = true;
-    return fail(&visit->failure, FAILURE_DATA,
+    run->has_bad_link = true;
+    return fail(&run->failure, FAILURE_DATA,
                 "%s: the %c link at (x, y, z, t) = (%d, %d, %d, %d) is not an SU(%d) matrix: %s",
-                visit->input->path, directions[mu], position[0], position[1], position[2], time,
-                visit->input->lattice.colors, cause);
+                run->input->path, directions[mu], position[0], position[1], position[2], time,
+                run->input->lattice.colors, cause);
 }
 
 /* The first site of a raw slice whose time link is not of the kind. The kernels only count those. */
@@ -49,26 +49,26 @@ static uint64_t find_stray(const struct slab *slab, const char *raw, enum bounda
 }
 
 /* A boundary is all of the last slice's time links, and no others. */
-static bool find_boundary(struct visit *visit, struct slab *slab, const struct piece *piece, int slice) {
+static bool find_boundary(struct config_run *run, struct slab *slab, const struct piece *piece, int slice) {
     const struct lattice *lattice = &slab->grid->lattice;
     double sites = (double)slice_sites(lattice);
-    double negated = sum_value(slab->sums[slice * SURVEY_SUMS + SURVEY_NEGATED]);
-    double zero = sum_value(slab->sums[slice * SURVEY_SUMS + SURVEY_ZERO]);
+    double negated = sum_value(slab->sums[slice * DECODED_SUMS + DECODED_NEGATED]);
+    double zero = sum_value(slab->sums[slice * DECODED_SUMS + DECODED_ZERO]);
     int time = piece->first_time + slice;
     if (time == lattice->extent[TIME] - 1 && MAX(negated, zero) > sites / 2)
         slab->boundary = negated > zero ? BOUNDARY_ANTIPERIODIC : BOUNDARY_OPEN;
     if (slab->boundary == BOUNDARY_PERIODIC ? negated + zero == 0 : MAX(negated, zero) == sites)
         return true;
-    size_t offset = (size_t)slice * stored_slice_bytes(visit->input, 0);
+    size_t offset = (size_t)slice * stored_slice_bytes(run->input, 0);
     int position[DIRECTIONS];
     site_position(lattice, find_stray(slab, piece->raw + offset, slab->boundary), position);
     return refuse_link(
-        visit, position, time, TIME,
+        run, position, time, TIME,
         "some time links are zero or have determinant -1, but an open or antiperiodic boundary is "
         "all those of the last slice and no others. The file is damaged, or holds another field");
 }
 
-bool survey_load(struct visit *visit, struct slab *slab, const struct piece *piece) {
+bool validate_chunk(struct config_run *run, struct slab *slab, const struct piece *piece) {
     struct slices slices = {piece->first_time - slab->first_time, piece->count, slab->ring};
     slab->kernels->decode_links(slab->grid, slab->links, piece->raw, slab->raw_encoding, slices, slab->sums);
     struct link_fault fault;
@@ -77,16 +77,16 @@ bool survey_load(struct visit *visit, struct slab *slab, const struct piece *pie
         return false;
     if (refused)
         return refuse_link(
-            visit, fault.position, slab_time(slab, fault.slice), fault.direction,
+            run, fault.position, slab_time(slab, fault.slice), fault.direction,
             "it is not finite, or not unitary with determinant 1. The file is damaged, or holds fat "
             "links, another group, or links in another order");
     for (int slice = 0; slice < piece->own_count; slice++)
-        if (!find_boundary(visit, slab, piece, slice))
+        if (!find_boundary(run, slab, piece, slice))
             return false;
-    tally_add(slab->tally, INPUT_SURVEY, SURVEY_SUMS, slab->sums, piece->own_count);
-    return samples_take_passing(&visit->samples, visit->input, slab->device, piece->raw, piece->first_time,
+    totals_add(slab->totals, INPUT_DECODED, DECODED_SUMS, slab->sums, piece->own_count);
+    return samples_take_passing(&run->samples, run->input, slab->device, piece->raw, piece->first_time,
                                 piece->own_count, slab->failure) &&
-           boundary_suits(slab->boundary, &visit->agenda, visit->input->path, slab->failure);
+           boundary_suits(slab->boundary, &run->list, run->input->path, slab->failure);
 }
 
 /* Collective. Each rank opens the file itself, and another may take its name in between. Where the file has a
@@ -102,12 +102,12 @@ static bool verify_one_version(const struct field_file *file, struct failure *fa
                file->path);
 }
 
-static bool verify_input(struct visit *visit, const struct intake *intake, struct failure *failure) {
-    visit->input_checksum = intake->checksum;
-    join_checksum_over_ranks(visit->input->fields->encoding.checksum, &visit->input_checksum);
-    return verify_one_version(visit->input, failure) &&
+static bool verify_input(struct config_run *run, const struct slab_reader *reader, struct failure *failure) {
+    run->input_checksum = reader->checksum;
+    join_checksum_over_ranks(run->input->fields->encoding.checksum, &run->input_checksum);
+    return verify_one_version(run->input, failure) &&
            (ranks_index() != 0 ||
-            field_file_verify(visit->input, 0, visit->input_checksum, &visit->verdict, failure));
+            field_file_verify(run->input, 0, run->input_checksum, &run->verdict, failure));
 }
 
 static void verify_source(struct source *source, struct failure *failure) {
@@ -125,48 +125,48 @@ static void verify_source(struct source *source, struct failure *failure) {
     verify_one_version(source->file, failure);
 }
 
-static enum boundary boundary_of_input(const struct visit *visit) {
-    const struct sum *survey = visit->tally.totals + INPUT_SURVEY;
-    enum boundary sampled = boundary_of_samples(&visit->samples);
-    return sampled == BOUNDARY_PERIODIC && sum_value(survey[SURVEY_NEGATED]) > 0 ? BOUNDARY_ANTIPERIODIC
-                                                                                 : sampled;
+static enum boundary boundary_of_input(const struct config_run *run) {
+    const struct sum *survey = run->totals.sums + INPUT_DECODED;
+    enum boundary sampled = boundary_of_samples(&run->samples);
+    return sampled == BOUNDARY_PERIODIC && sum_value(survey[DECODED_NEGATED]) > 0 ? BOUNDARY_ANTIPERIODIC
+                                                                                  : sampled;
 }
 
-bool survey_verify(struct visit *visit, struct intake *intake) {
-    const struct field_file *input = visit->input;
-    const struct agenda *agenda = &visit->agenda;
-    if (verify_input(visit, intake, &visit->failure) && ranks_index() == 0 &&
-        samples_complete(&visit->samples, visit->input, &visit->failure)) {
-        visit->boundary = boundary_of_input(visit);
-        if (stated_values_verify(visit))
-            boundary_suits(visit->boundary, agenda, input->path, &visit->failure);
+bool validate_input(struct config_run *run, struct slab_reader *reader) {
+    const struct field_file *input = run->input;
+    const struct action_list *list = &run->list;
+    if (verify_input(run, reader, &run->failure) && ranks_index() == 0 &&
+        samples_complete(&run->samples, run->input, &run->failure)) {
+        run->boundary = boundary_of_input(run);
+        if (stated_values_verify(run))
+            boundary_suits(run->boundary, list, input->path, &run->failure);
     }
-    for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
+    for (const struct action *action = list->actions; action < list->actions + list->count; action++)
         if (action->stage->type->role == ROLE_SOURCE && action->source->file) {
-            verify_source(action->source, &visit->failure);
+            verify_source(action->source, &run->failure);
             if (ranks_index() == 0)
-                source_file_suits_links(action, input, visit->input_checksum, &visit->failure);
+                source_file_suits_links(action, input, run->input_checksum, &run->failure);
         }
-    return visit_agree(visit);
+    return config_run_agree(run);
 }
 
-void survey_explain(struct visit *visit, struct intake *intake) {
-    bool *found = ranks_gather(&visit->has_bad_link, sizeof(bool));
+void explain_bad_link(struct config_run *run, struct slab_reader *reader) {
+    bool *found = ranks_gather(&run->has_bad_link, sizeof(bool));
     bool any = memchr(found, true, (size_t)ranks_count());
     free(found);
-    if (!any || !(visit->input->is_pipe || visit->input->fields->has_checksum))
+    if (!any || !(run->input->is_pipe || run->input->fields->has_checksum))
         return;
     struct failure damage = {0};
-    while (intake_has_more(intake) && intake_advance(intake, &damage))
+    while (slab_reader_has_more(reader) && slab_reader_advance(reader, &damage))
         continue;
     if (ranks_agree(&damage))
-        verify_input(visit, intake, &damage);
+        verify_input(run, reader, &damage);
     if (ranks_agree(&damage))
         return;
-    const char *link = visit->failure.message;
-    size_t path_length = strlen(visit->input->path);
+    const char *link = run->failure.message;
+    size_t path_length = strlen(run->input->path);
     struct failure both = {0};
     fail(&both, damage.kind, "%s. Besides%s", damage.message,
-         strncmp(link, visit->input->path, path_length) == 0 ? link + path_length : link);
-    visit->failure = damage.kind == FAILURE_DATA ? both : damage;
+         strncmp(link, run->input->path, path_length) == 0 ? link + path_length : link);
+    run->failure = damage.kind == FAILURE_DATA ? both : damage;
 }

@@ -22,8 +22,8 @@ bool slab_share(struct slab *slab, struct links links, unsigned directions, int 
     return true;
 }
 
-void slab_tally(struct slab *slab, size_t first_total, size_t width) {
-    tally_add(slab->tally, first_total, width, slab->sums, slab->count);
+void slab_add_sums(struct slab *slab, size_t first_total, size_t width) {
+    totals_add(slab->totals, first_total, width, slab->sums, slab->count);
 }
 
 void slab_charge(struct slab *slab, double *seconds) {

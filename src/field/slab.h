@@ -45,8 +45,8 @@ struct slab {
     struct grid *grid, *double_grid; /* for the job's precision, and for double */
     struct peers *peers;             /* NULL on a single rank */
     struct failure *failure;
-    struct tally *tally;
-    struct outbox *outbox;
+    struct totals *totals;
+    struct write_queue *writes;
     struct sum *sums; /* room for what one kernel returns */
     double clock;
 
@@ -88,7 +88,7 @@ int slab_time(const struct slab *slab, int slice);
 bool slab_share(struct slab *slab, struct links links, unsigned directions, int behind, int ahead);
 
 /* Adds the `width` sums that a kernel left for each of the slab's own slices to the totals. */
-void slab_tally(struct slab *slab, size_t first_total, size_t width);
+void slab_add_sums(struct slab *slab, size_t first_total, size_t width);
 
 /* Adds the time since the last charge to `seconds`. */
 void slab_charge(struct slab *slab, double *seconds);

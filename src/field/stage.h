@@ -16,7 +16,7 @@
 struct form_factor;
 struct history;
 struct slab;
-struct recorder;
+struct record_builder;
 
 struct stage {
     /* Given to `read`. */
@@ -72,7 +72,8 @@ struct action {
     /* These start as the stage's, or as 0; `prepare` may raise them. */
     int reach_ahead, spare_fields;
     size_t sum_count, record_count;
-    size_t staged_site_bytes; /* of the largest encoding that it puts into the outbox, other than to write */
+    size_t staged_site_bytes; /* of the largest encoding that it puts into the write queue, other than to
+                                 write */
     bool reads_raw;           /* the slab's `raw` */
     size_t first_sum;         /* its place among the totals */
     struct demand demand;
@@ -81,7 +82,7 @@ struct action {
 };
 
 /* What actions are prepared for. */
-struct setting {
+struct preparation {
     const struct field_file *input;
     const struct read_options *read;
     const char *fingerprint;
@@ -105,11 +106,11 @@ struct stage_type {
     bool (*read)(struct stage *stage, struct failure *failure);
     void (*release)(struct stage *stage);
     /* Once per configuration, before any computing. */
-    bool (*prepare)(struct action *action, const struct setting *setting, struct failure *failure);
+    bool (*prepare)(struct action *action, const struct preparation *given, struct failure *failure);
     /* Once per slab; inside <source>, once per batch of vectors. Fails into the slab's failure. */
     bool (*run)(struct action *action, struct slab *slab);
     /* Once per configuration, when the totals are complete. */
-    void (*log)(const struct action *action, struct recorder *recorder);
+    void (*log)(const struct action *action, struct record_builder *builder);
 };
 
 extern const struct stage branch_end_stage;

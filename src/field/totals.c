@@ -4,32 +4,31 @@
 
 #include <stdlib.h>
 
-struct tally tally_create(size_t count, bool deferred) {
-    return (struct tally){
-        .count = count, .totals = allocate(count, sizeof(struct sum)), .deferred = deferred};
+struct totals totals_create(size_t count, bool deferred) {
+    return (struct totals){.count = count, .sums = allocate(count, sizeof(struct sum)), .deferred = deferred};
 }
 
-void tally_destroy(struct tally *tally) {
-    free(tally->totals);
-    free(tally->journal);
+void totals_destroy(struct totals *totals) {
+    free(totals->sums);
+    free(totals->journal);
 }
 
-void tally_add(struct tally *tally, size_t first, size_t width, const struct sum *terms, int rows) {
+void totals_add(struct totals *totals, size_t first, size_t width, const struct sum *terms, int rows) {
     size_t count = width * (size_t)rows;
-    if (tally->journal_count + count > tally->journal_capacity) {
-        tally->journal_capacity = 2 * (tally->journal_count + count);
-        tally->journal = reallocate(tally->journal, tally->journal_capacity, sizeof *tally->journal);
+    if (totals->journal_count + count > totals->journal_capacity) {
+        totals->journal_capacity = 2 * (totals->journal_count + count);
+        totals->journal = reallocate(totals->journal, totals->journal_capacity, sizeof *totals->journal);
     }
     for (size_t i = 0; i < count; i++)
-        tally->journal[tally->journal_count++] = (struct journal_entry){first + i % width, terms[i]};
-    if (!tally->deferred)
-        tally_settle(tally);
+        totals->journal[totals->journal_count++] = (struct journal_entry){first + i % width, terms[i]};
+    if (!totals->deferred)
+        totals_settle(totals);
 }
 
-void tally_settle(struct tally *tally) {
-    for (size_t i = 0; i < tally->journal_count; i++) {
-        struct sum *total = &tally->totals[tally->journal[i].total];
-        *total = sum_join(*total, tally->journal[i].term);
+void totals_settle(struct totals *totals) {
+    for (size_t i = 0; i < totals->journal_count; i++) {
+        struct sum *total = &totals->sums[totals->journal[i].total];
+        *total = sum_join(*total, totals->journal[i].term);
     }
-    tally->journal_count = 0;
+    totals->journal_count = 0;
 }

@@ -5,9 +5,9 @@
 
 #include "base/sum.h"
 
-struct tally {
+struct totals {
     size_t count;
-    struct sum *totals;
+    struct sum *sums;
     bool deferred;
     size_t journal_count, journal_capacity;
     struct journal_entry {
@@ -16,11 +16,11 @@ struct tally {
     } * journal;
 };
 
-struct tally tally_create(size_t count, bool deferred);
-void tally_destroy(struct tally *tally);
+struct totals totals_create(size_t count, bool deferred);
+void totals_destroy(struct totals *totals);
 
 /* Adds `rows` rows of `width` terms to the totals from `first` on. */
-void tally_add(struct tally *tally, size_t first, size_t width, const struct sum *terms, int rows);
+void totals_add(struct totals *totals, size_t first, size_t width, const struct sum *terms, int rows);
 
 /* Adds what is in the journal, and empties it. */
-void tally_settle(struct tally *tally);
+void totals_settle(struct totals *totals);

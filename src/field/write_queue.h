@@ -1,5 +1,5 @@
 /* The way from the device into the output files. A stage encodes into one of two slots while the writer
- * thread drains the other. One outbox serves one configuration. */
+ * thread drains the other. One write queue serves one configuration. */
 #pragma once
 
 #include "backend.h"
@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-enum { OUTBOX_SLOTS = 2 };
+enum { WRITE_SLOTS = 2 };
 
 /* Which of a source's vectors a field of an output holds: `count` of them from `first` on. */
 struct vector_selection {
@@ -27,25 +27,25 @@ struct output {
 };
 
 /* Whole slices of one field of an output. */
-struct parcel {
+struct write_request {
     const struct output *output;
     int field, first_time, time_count;
     bool last_for_now; /* the file gets nothing more from this slab or batch */
 };
 
-struct outbox {
+struct write_queue {
     const struct device *device;
     struct worker *writer;
     bool saves_descriptors; /* there are too many outputs to keep them open */
     size_t slot_bytes;
     int next;
-    struct outbox_slot {
-        struct outbox *outbox;
+    struct write_slot {
+        struct write_queue *writes;
         void *memory;
         uint64_t ticket;
-        struct parcel parcel;
+        struct write_request request;
         struct checksum checksum;
-    } slots[OUTBOX_SLOTS];
+    } slots[WRITE_SLOTS];
     atomic_bool failed;
     struct failure failure; /* the writer thread's, until `failed` */
 };
@@ -55,13 +55,13 @@ bool output_plan(struct output *output, const struct file_description *descripti
 size_t output_slice_bytes(const struct output *output, int field);
 
 /* `memory` holds the slots, which earlier outboxes of this writer may still be draining. */
-void outbox_open(struct outbox *outbox, const struct device *device, struct worker *writer, char *memory,
-                 size_t slot_bytes);
+void write_queue_open(struct write_queue *writes, const struct device *device, struct worker *writer,
+                      char *memory, size_t slot_bytes);
 
 /* Waits for a free slot; NULL if writing has failed. It may also serve as scratch, and never be sent. */
-void *outbox_claim(struct outbox *outbox, struct failure *failure);
+void *write_queue_claim(struct write_queue *writes, struct failure *failure);
 /* Checksums the claimed slot, and leaves it to the writer thread. */
-bool outbox_send(struct outbox *outbox, struct parcel parcel, struct failure *failure);
+bool write_queue_send(struct write_queue *writes, struct write_request request, struct failure *failure);
 
 /* Waits until all is written. Any thread may call it, once nothing more is sent. */
-bool outbox_finish(struct outbox *outbox, struct failure *failure);
+bool write_queue_finish(struct write_queue *writes, struct failure *failure);

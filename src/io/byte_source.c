@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/stop.h"
-#include "io/sink.h"
 #include "io/stream.h"
+#include "io/write_at.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,13 +14,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PIECE_BYTES = 1 << 16 };
+enum { READ_BYTES = 1 << 16 };
 
-bool source_open(struct source *source, const char *path, struct failure *failure) {
+bool byte_source_open(struct byte_source *source, const char *path, struct failure *failure) {
     /* Without O_NONBLOCK, opening a FIFO would wait for its writer, deaf to signals. */
-    *source =
-        (struct source){.descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                             : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    *source = (struct byte_source){.descriptor = strcmp(path, "-") == 0
+                                                     ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                     : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
     struct stat status;
     if (source->descriptor < 0 || fstat(source->descriptor, &status) != 0)
         return fail_errno(failure, "cannot open");
@@ -42,7 +42,7 @@ static bool same_time(struct timespec a, struct timespec b) {
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-bool source_is_unchanged(const struct source *source, bool vouches, struct failure *failure) {
+bool byte_source_is_unchanged(const struct byte_source *source, bool vouches, struct failure *failure) {
     const struct stat *then = &source->opened;
     struct stat now;
     if (!S_ISREG(then->st_mode))
@@ -55,7 +55,7 @@ bool source_is_unchanged(const struct source *source, bool vouches, struct failu
            fail(failure, FAILURE_DATA, "changed while it was being read; try again when it is whole");
 }
 
-void source_close(struct source *source) {
+void byte_source_close(struct byte_source *source) {
     if (source->descriptor >= 0)
         close(source->descriptor);
     free(source->head);
@@ -77,15 +77,15 @@ static bool read_file(int descriptor, uint64_t offset, size_t bytes, char *to, s
     return true;
 }
 
-static bool take(struct source *source, void *to, size_t bytes, size_t *got, struct failure *failure) {
+static bool take(struct byte_source *source, void *to, size_t bytes, size_t *got, struct failure *failure) {
     bool ok = stream_read(source->descriptor, to, bytes, got, failure);
     source->bytes += *got;
     return ok;
 }
 
 /* Takes a pipe's bytes up to `limit`, and puts them at their own offsets in `copy` unless that is -1. */
-static bool pass_on(struct source *source, uint64_t limit, int copy, struct failure *failure) {
-    char piece[PIECE_BYTES];
+static bool pass_on(struct byte_source *source, uint64_t limit, int copy, struct failure *failure) {
+    char piece[READ_BYTES];
     for (size_t got = 1; got > 0 && source->bytes < limit;) {
         uint64_t offset = source->bytes;
         if (!take(source, piece, limit - offset < sizeof piece ? limit - offset : sizeof piece, &got,
@@ -97,24 +97,24 @@ static bool pass_on(struct source *source, uint64_t limit, int copy, struct fail
     return true;
 }
 
-bool source_advance(struct source *source, uint64_t offset, struct failure *failure) {
+bool byte_source_advance(struct byte_source *source, uint64_t offset, struct failure *failure) {
     return !source->is_pipe || pass_on(source, offset, -1, failure);
 }
 
-static bool fail_truncated(const struct source *source, uint64_t needed, struct failure *failure) {
+static bool fail_truncated(const struct byte_source *source, uint64_t needed, struct failure *failure) {
     return fail(failure, FAILURE_DATA,
                 "truncated: it ends after %" PRIu64 " bytes, but its headers call for %" PRIu64
                 "; copy or write it again",
                 source->bytes, needed);
 }
 
-bool source_require(struct source *source, uint64_t offset, struct failure *failure) {
-    return source_advance(source, offset, failure) &&
+bool byte_source_require(struct byte_source *source, uint64_t offset, struct failure *failure) {
+    return byte_source_advance(source, offset, failure) &&
            (source->bytes >= offset || fail_truncated(source, offset, failure));
 }
 
-bool source_read_some(struct source *source, uint64_t offset, size_t bytes, void *to, size_t *got,
-                      struct failure *failure) {
+bool byte_source_read_some(struct byte_source *source, uint64_t offset, size_t bytes, void *to, size_t *got,
+                           struct failure *failure) {
     if (!source->is_pipe)
         return read_file(source->descriptor, offset, bytes, to, got, failure);
     *got = 0;
@@ -128,32 +128,33 @@ bool source_read_some(struct source *source, uint64_t offset, size_t bytes, void
         return fail(failure, FAILURE_DATA, "cannot go back to byte %" PRIu64 " of a pipe; use a file",
                     offset);
     size_t more = 0;
-    bool ok = source_advance(source, offset, failure) &&
+    bool ok = byte_source_advance(source, offset, failure) &&
               (source->bytes < offset || take(source, (char *)to + *got, bytes - *got, &more, failure));
     *got += more;
     return ok;
 }
 
-bool source_read(struct source *source, uint64_t offset, size_t bytes, void *to, struct failure *failure) {
+bool byte_source_read(struct byte_source *source, uint64_t offset, size_t bytes, void *to,
+                      struct failure *failure) {
     size_t got;
-    if (!source_read_some(source, offset, bytes, to, &got, failure))
+    if (!byte_source_read_some(source, offset, bytes, to, &got, failure))
         return false;
     if (got < bytes && !source->is_pipe && offset + bytes <= source->bytes)
         return fail(failure, FAILURE_DATA, "truncated while it was being read; try again when it is whole");
     return got == bytes || fail_truncated(source, offset + bytes, failure);
 }
 
-bool source_extend_head(struct source *source, size_t bytes, struct failure *failure) {
+bool byte_source_extend_head(struct byte_source *source, size_t bytes, struct failure *failure) {
     size_t had = source->head_bytes, got = 0;
     if (bytes <= had)
         return true;
     source->head = reallocate(source->head, bytes, 1);
-    bool ok = source_read_some(source, had, bytes - had, source->head + had, &got, failure);
+    bool ok = byte_source_read_some(source, had, bytes - had, source->head + had, &got, failure);
     source->head_bytes += got;
     return ok;
 }
 
-bool source_spool(struct source *source, uint64_t limit, struct failure *failure) {
+bool byte_source_spool(struct byte_source *source, uint64_t limit, struct failure *failure) {
     if (!source->is_pipe)
         return true;
     const char *folder = getenv("TMPDIR");

@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-struct source {
+struct byte_source {
     int descriptor;
     bool is_pipe;
     uint64_t bytes;     /* a file's size; what has been taken from a pipe */
@@ -18,27 +18,28 @@ struct source {
 };
 
 /* "-" is standard input. The source needs closing after a failure too. */
-bool source_open(struct source *source, const char *path, struct failure *failure);
-void source_close(struct source *source);
+bool byte_source_open(struct byte_source *source, const char *path, struct failure *failure);
+void byte_source_close(struct byte_source *source);
 
 /* Makes the head `bytes` long, or the whole of a shorter input. Only before the first read. */
-bool source_extend_head(struct source *source, size_t bytes, struct failure *failure);
+bool byte_source_extend_head(struct byte_source *source, size_t bytes, struct failure *failure);
 
 /* `*got` falls short of `bytes` only at the end of the input. */
-bool source_read_some(struct source *source, uint64_t offset, size_t bytes, void *to, size_t *got,
-                      struct failure *failure);
+bool byte_source_read_some(struct byte_source *source, uint64_t offset, size_t bytes, void *to, size_t *got,
+                           struct failure *failure);
 /* The same, but a short read is the failure of a truncated input. */
-bool source_read(struct source *source, uint64_t offset, size_t bytes, void *to, struct failure *failure);
+bool byte_source_read(struct byte_source *source, uint64_t offset, size_t bytes, void *to,
+                      struct failure *failure);
 
 /* Discards a pipe up to `offset` or its end, so that `source->bytes` tells whether the input gets there. */
-bool source_advance(struct source *source, uint64_t offset, struct failure *failure);
+bool byte_source_advance(struct byte_source *source, uint64_t offset, struct failure *failure);
 /* The same, but an input that does not get there is truncated. */
-bool source_require(struct source *source, uint64_t offset, struct failure *failure);
+bool byte_source_require(struct byte_source *source, uint64_t offset, struct failure *failure);
 
 /* Fails if a plain file has been written since it was opened. A writer can set the time of writing back, so
  * unless a checksum `vouches` for the data, any change that its links or mode do not explain counts too. */
-bool source_is_unchanged(const struct source *source, bool vouches, struct failure *failure);
+bool byte_source_is_unchanged(const struct byte_source *source, bool vouches, struct failure *failure);
 
 /* Turns a pipe into a nameless file in TMPDIR, holding its head and what is left of its first `limit`
  * bytes. Does nothing to a file. */
-bool source_spool(struct source *source, uint64_t limit, struct failure *failure);
+bool byte_source_spool(struct byte_source *source, uint64_t limit, struct failure *failure);

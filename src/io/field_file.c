@@ -50,7 +50,7 @@ bool lattice_supported(const struct lattice *lattice, enum failure_kind kind, st
                 extent[0], extent[1], extent[2], extent[3], MAX_EXTENT, MAX_SLICE_SITES);
 }
 
-void reader_add_field(struct reader *reader, struct stored_field field, struct placement placement) {
+void reader_add_field(struct reader *reader, struct stored_field field, struct payload_place placement) {
     struct field_file *file = &reader->file;
     size_t count = (size_t)file->field_count++;
     if ((count & (count - 1)) == 0) {
@@ -71,14 +71,15 @@ bool reader_add_links(struct reader *reader, struct encoding encoding, uint64_t 
     reader->file.kind = FIELD_GAUGE;
     uint64_t bytes = lattice_sites(lattice) * site_bytes(&encoding, lattice->colors);
     reader_add_field(reader, (struct stored_field){.encoding = encoding, .time_count = lattice->extent[TIME]},
-                     (struct placement){.offset = offset, .bytes = bytes});
+                     (struct payload_place){.offset = offset, .bytes = bytes});
     return true;
 }
 
 bool reader_expect_end(struct reader *reader, struct failure *failure) {
-    const struct placement *links = reader->placements;
+    const struct payload_place *links = reader->placements;
     uint64_t end = links->offset + links->bytes, too_long = end + links->bytes / 8;
-    if (!source_require(&reader->source, end, failure) || !source_advance(&reader->source, too_long, failure))
+    if (!byte_source_require(&reader->source, end, failure) ||
+        !byte_source_advance(&reader->source, too_long, failure))
         return false;
     return reader->source.bytes < too_long ||
            fail(failure, FAILURE_DATA,
@@ -95,7 +96,7 @@ bool reader_given_extents(const struct reader *reader, struct lattice *lattice, 
                                                    : "give --dims LX,LY,LZ,LT");
 }
 
-static bool fail_unrecognised(const struct source *source, struct failure *failure) {
+static bool fail_unrecognised(const struct byte_source *source, struct failure *failure) {
     if (source->head_bytes == 0)
         return fail(failure, FAILURE_DATA, "is empty; copy or write it again");
     return fail(failure, FAILURE_DATA, "is %s, or not in a known format (%s)",
@@ -109,7 +110,7 @@ static bool admits(const struct named_format *asked, const struct named_format *
 }
 
 static bool choose_format(struct reader *reader, struct failure *failure) {
-    const struct source *source = &reader->source;
+    const struct byte_source *source = &reader->source;
     const struct named_format *asked = reader->options.format ? format_named(reader->options.format) : NULL;
     const char *unread = unread_format(source->head, source->head_bytes);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -155,9 +156,10 @@ struct field_file *field_file_open(const char *path, enum field_kind kind, const
     struct reader *reader = allocate(1, sizeof *reader);
     struct field_file *file = &reader->file;
     *reader = (struct reader){.file = {.path = text_copy(path), .kind = kind}, .options = *options};
-    if (!source_open(&reader->source, path, failure) ||
-        !source_extend_head(&reader->source, RECOGNITION_BYTES, failure) || !choose_format(reader, failure) ||
-        !reader->format->open(reader, failure) || (!reader->source.is_pipe && !finish(reader, failure))) {
+    if (!byte_source_open(&reader->source, path, failure) ||
+        !byte_source_extend_head(&reader->source, RECOGNITION_BYTES, failure) ||
+        !choose_format(reader, failure) || !reader->format->open(reader, failure) ||
+        (!reader->source.is_pipe && !finish(reader, failure))) {
         fail_in_file(file, failure);
         field_file_close(file);
         return NULL;
@@ -173,7 +175,7 @@ struct field_file *field_file_open(const char *path, enum field_kind kind, const
 static bool gather(struct field_file *file, int field, uint64_t offset, size_t bytes, unsigned char *to,
                    struct failure *failure) {
     enum { RUN_BYTES = 1 << 20 };
-    const struct placement *placement = &reader_of(file)->placements[field];
+    const struct payload_place *placement = &reader_of(file)->placements[field];
     size_t size = site_bytes(&file->fields[field].encoding, file->lattice.colors);
     uint64_t slice = slice_sites(&file->lattice);
     unsigned char *split_site = allocate(size, 1);
@@ -199,10 +201,10 @@ static bool gather(struct field_file *file, int field, uint64_t offset, size_t b
 bool field_file_peek(struct field_file *file, int field, uint64_t offset, size_t bytes, void *to,
                      struct failure *failure) {
     struct reader *reader = reader_of(file);
-    const struct placement *placement = &reader->placements[field];
+    const struct payload_place *placement = &reader->placements[field];
     return (placement->gather
                 ? gather(file, field, offset, bytes, to, failure)
-                : source_read(&reader->source, placement->offset + offset, bytes, to, failure)) ||
+                : byte_source_read(&reader->source, placement->offset + offset, bytes, to, failure)) ||
            fail_in_file(file, failure);
 }
 
@@ -233,7 +235,7 @@ static bool fail_checksum(const struct field_file *file, int field, struct failu
 }
 
 static bool states_one_checksum(const struct field_file *file, int field, struct failure *failure) {
-    const struct placement *placement = &reader_of(file)->placements[field];
+    const struct payload_place *placement = &reader_of(file)->placements[field];
     const struct stored_field *stored = &file->fields[field];
     if (placement->checksum_unreadable)
         return fail_checksum(file, field, failure, "its checksum is unreadable");
@@ -256,9 +258,9 @@ bool field_file_verify(struct field_file *file, int field, struct checksum compu
     if (!finish(reader, failure))
         return fail_in_file(file, failure);
     const struct stored_field *stored = &file->fields[field];
-    const struct placement *placement = &reader->placements[field];
-    if (!source_is_unchanged(&reader->source, stored->has_checksum && !reader->options.ignore_checksum,
-                             failure))
+    const struct payload_place *placement = &reader->placements[field];
+    if (!byte_source_is_unchanged(&reader->source, stored->has_checksum && !reader->options.ignore_checksum,
+                                  failure))
         return fail_in_file(file, failure);
     *verdict = VERDICT_ABSENT;
     if (!stored->has_checksum && !placement->checksum_unreadable)
@@ -282,7 +284,7 @@ void field_file_close(struct field_file *file) {
     struct reader *reader = reader_of(file);
     if (reader->state)
         reader->format->release(reader->state);
-    source_close(&reader->source);
+    byte_source_close(&reader->source);
     for (int i = 0; i < file->record_count; i++)
         free(file->records[i].type);
     free(file->records);

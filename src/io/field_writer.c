@@ -5,8 +5,8 @@
 #include "base/stop.h"
 #include "io/checksum.h"
 #include "io/history.h"
-#include "io/sink.h"
 #include "io/stream.h"
+#include "io/write_at.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -106,7 +106,7 @@ static void pass_on_text(struct metadata *metadata) {
     rewind(metadata->printer.out);
 }
 
-void print_copy(struct printer *printer, struct source *source, uint64_t offset, uint64_t bytes) {
+void print_copy(struct printer *printer, struct byte_source *source, uint64_t offset, uint64_t bytes) {
     struct metadata *metadata = (struct metadata *)printer;
     pass_on_text(metadata);
     if (!metadata->write) {
@@ -116,11 +116,11 @@ void print_copy(struct printer *printer, struct source *source, uint64_t offset,
     void *piece = allocate(1, MIN(bytes, COPIED_BYTES));
     for (uint64_t done = 0; done < bytes && !printer->failure->kind; done += COPIED_BYTES) {
         size_t count = MIN(bytes - done, COPIED_BYTES);
-        source_read(source, offset + done, count, piece, printer->failure);
+        byte_source_read(source, offset + done, count, piece, printer->failure);
         pass_on(metadata, piece, count);
     }
     free(piece);
-    source_is_unchanged(source, true, printer->failure);
+    byte_source_is_unchanged(source, true, printer->failure);
 }
 
 /* Prints what comes before the payload of `field`, and returns the offset at which that ends. */
@@ -267,7 +267,7 @@ static bool put_in_file(struct writer *writer, uint64_t offset, const void *from
     pthread_mutex_lock(&writer->lock);
     /* Never created again: if the temporary was removed, a new one would lack the earlier pieces. */
     if (writer->descriptor < 0)
-        writer->descriptor = sink_open(writer->temporary);
+        writer->descriptor = open_for_write_at(writer->temporary);
     int descriptor = writer->descriptor;
     pthread_mutex_unlock(&writer->lock);
     return (descriptor >= 0 && write_at(descriptor, offset, from, bytes)) ||

@@ -18,7 +18,7 @@ struct subset {
 };
 
 /* Where and how a field lies in the file. */
-struct placement {
+struct payload_place {
     uint64_t offset, bytes;
     /* NULL if the payload is stored as it is presented. Else it makes `count` sites of one slice, from the
      * site of this number on the whole lattice. */
@@ -37,10 +37,10 @@ struct placement {
 struct reader {
     struct field_file file; /* first, so that each points to the other */
     struct read_options options;
-    struct source source;
+    struct byte_source source;
     const struct input_format *format;
-    struct placement *placements; /* one per field */
-    void *state;                  /* the format's own */
+    struct payload_place *placements; /* one per field */
+    void *state;                      /* the format's own */
     bool finished;
 };
 
@@ -60,7 +60,7 @@ struct input_format {
 extern const struct input_format lime_input, nersc_input, milc_input, openqcd_input, hirep_input,
     su2hmc_input;
 
-void reader_add_field(struct reader *reader, struct stored_field field, struct placement placement);
+void reader_add_field(struct reader *reader, struct stored_field field, struct payload_place placement);
 /* Adds the links of `file.lattice`, which must be within the limits, stored without gaps from `offset`. */
 bool reader_add_links(struct reader *reader, struct encoding encoding, uint64_t offset,
                       struct failure *failure);
@@ -85,7 +85,7 @@ struct printer {
 };
 
 /* Prints bytes of another file, without holding them all in memory. */
-void print_copy(struct printer *printer, struct source *source, uint64_t offset, uint64_t bytes);
+void print_copy(struct printer *printer, struct byte_source *source, uint64_t offset, uint64_t bytes);
 
 struct output_format {
     enum checksum_kind checksum;

@@ -35,7 +35,7 @@ static bool recognises(const unsigned char *head, size_t bytes) {
 
 /* Whether the first link goes on with the second row (-b*, a*). The length of the file would tell too, but
  * not if it is truncated. */
-static bool stores_su2_matrices(const struct source *source) {
+static bool stores_su2_matrices(const struct byte_source *source) {
     if (source->head_bytes < HEADER_BYTES + 2 * QUATERNION_REALS * REAL_BYTES)
         return false;
     const unsigned char *u = source->head + HEADER_BYTES;
@@ -83,7 +83,7 @@ static bool gather(struct field_file *file, int field, uint64_t site, size_t cou
 
 static bool open_hirep(struct reader *reader, struct failure *failure) {
     struct field_file *file = &reader->file;
-    struct source *source = &reader->source;
+    struct byte_source *source = &reader->source;
     int colors = file->lattice.colors = (int)load_word(source->head, true);
     if (colors > MAX_COLORS)
         return fail(failure, FAILURE_DATA,
@@ -96,9 +96,9 @@ static bool open_hirep(struct reader *reader, struct failure *failure) {
                                 .checksum = CHECKSUM_SCIDAC,
                                 .rows = colors == 2 && !stores_su2_matrices(source) ? 1 : colors};
     if (!reader_add_links(reader, encoding, HEADER_BYTES, failure) ||
-        !source_spool(source, 2 * reader->placements->bytes, failure))
+        !byte_source_spool(source, 2 * reader->placements->bytes, failure))
         return false;
-    struct placement *links = reader->placements;
+    struct payload_place *links = reader->placements;
     if (colors == 3 && source->bytes == HEADER_BYTES + links->bytes / 2)
         return fail(
             failure, FAILURE_DATA,

@@ -77,11 +77,11 @@ bool file_written_by(const char *path, const char *fingerprint) {
     enum { FINGERPRINT_WITHIN = 1 << 18 };
     static const char *const marks[] = {HISTORY_START, SHORT_HISTORY_START};
     struct failure ignored = {0};
-    struct source source;
+    struct byte_source source;
     const char *mark = NULL;
     bool same = false;
-    if (source_open(&source, path, &ignored) && !source.is_pipe &&
-        source_extend_head(&source, FINGERPRINT_WITHIN, &ignored)) {
+    if (byte_source_open(&source, path, &ignored) && !source.is_pipe &&
+        byte_source_extend_head(&source, FINGERPRINT_WITHIN, &ignored)) {
         const unsigned char *own =
             memmem(source.head, source.head_bytes, HISTORY_RECORD, sizeof HISTORY_RECORD);
         const unsigned char *from = own ? own : source.head;
@@ -93,6 +93,6 @@ bool file_written_by(const char *path, const char *fingerprint) {
             free(expected);
         }
     }
-    source_close(&source);
+    byte_source_close(&source);
     return same;
 }

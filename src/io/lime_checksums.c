@@ -10,7 +10,7 @@ static void give_to_latest_binary(struct checksum_walk *walk, struct reader *rea
     if (!walk->is_field)
         return;
     struct stored_field *field = &reader->file.fields[reader->file.field_count - 1];
-    struct placement *placement = &reader->placements[reader->file.field_count - 1];
+    struct payload_place *placement = &reader->placements[reader->file.field_count - 1];
     walk->is_due = false;
     if (!stated.is_readable) {
         placement->checksum_unreadable = true;
@@ -31,7 +31,7 @@ bool checksums_take(struct checksum_walk *walk, struct reader *reader, struct fa
         return false;
     stated.is_readable = tag_hex(text, "suma", &stated.sum.a) && tag_hex(text, "sumb", &stated.sum.b);
     free(text);
-    if (walk->is_due && !source_require(&reader->source, record->offset + record->bytes, failure))
+    if (walk->is_due && !byte_source_require(&reader->source, record->offset + record->bytes, failure))
         return false;
     if (walk->binary == 0 && walk->next.is_present) { /* two before the first data */
         walk->next.is_readable &= stated.is_readable && checksums_equal(walk->next.sum, stated.sum);

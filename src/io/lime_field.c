@@ -258,7 +258,7 @@ bool lime_add_field(struct reader *reader, const struct binary_record *record, e
                                  .time_count = claim.subset.upper[TIME] - claim.subset.lower[TIME] + 1};
     field.encoding.big_endian = true;
     field.encoding.checksum = CHECKSUM_SCIDAC;
-    struct placement placement = {
+    struct payload_place placement = {
         .offset = record->offset, .bytes = record->bytes, .subset = claim.subset, .record = record->number};
     if (subset_sites(&claim.subset) != slice_sites(&claim.lattice) * (uint64_t)field.time_count) {
         placement.gather = subset_gather;

@@ -65,10 +65,10 @@ bool lime_is_binary(const struct lime_record *record) {
     return strcmp(record->type, "ildg-binary-data") == 0 || strcmp(record->type, "scidac-binary-data") == 0;
 }
 
-char *lime_text(struct source *source, const struct lime_record *record, struct failure *failure) {
+char *lime_text(struct byte_source *source, const struct lime_record *record, struct failure *failure) {
     size_t wanted = record->bytes < MAX_METADATA_BYTES ? record->bytes : MAX_METADATA_BYTES, got;
     char *text = allocate(wanted + 1, 1);
-    if (source_read_some(source, record->offset, wanted, text, &got, failure))
+    if (byte_source_read_some(source, record->offset, wanted, text, &got, failure))
         return text;
     free(text);
     return NULL;
@@ -84,11 +84,11 @@ static bool take_field(struct reader *reader, const struct binary_record *record
     if (kind == FIELD_GAUGE) { /* it takes the place of any fermions before it */
         file->kind = FIELD_GAUGE;
         file->field_count = 0;
-    } else if (!source_spool(&reader->source, INT64_MAX, failure)) {
+    } else if (!byte_source_spool(&reader->source, INT64_MAX, failure)) {
         return false;
     }
     if ((!reader->source.is_pipe &&
-         !source_require(&reader->source, record->offset + record->bytes, failure)) ||
+         !byte_source_require(&reader->source, record->offset + record->bytes, failure)) ||
         !lime_add_field(reader, record, kind, failure))
         return false;
     if (!file->history)
@@ -220,7 +220,7 @@ static bool end_early(struct reader *reader, const unsigned char *bytes, size_t 
                        : walk->checksums.is_due && memmem(bytes, got, "checksum", strlen("checksum")));
     if (!needed) {
         uint64_t room_for_field = walk->next + reader->placements[file->field_count - 1].bytes / 2;
-        if (!source_advance(&reader->source, room_for_field, failure))
+        if (!byte_source_advance(&reader->source, room_for_field, failure))
             return false;
         if (cut || reader->source.bytes < room_for_field)
             return true;
@@ -235,7 +235,7 @@ static bool step(struct reader *reader, struct failure *failure) {
     struct field_file *file = &reader->file;
     unsigned char bytes[LIME_HEADER_BYTES];
     size_t got;
-    if (!source_read_some(&reader->source, walk->next, sizeof bytes, bytes, &got, failure))
+    if (!byte_source_read_some(&reader->source, walk->next, sizeof bytes, bytes, &got, failure))
         return false;
     walk->ended = got < sizeof bytes || memcmp(bytes, LIME_SIGNATURE, LIME_SIGNATURE_BYTES) != 0;
     if (walk->ended)
@@ -258,7 +258,7 @@ static bool step(struct reader *reader, struct failure *failure) {
 static bool require_last_record(struct reader *reader, struct failure *failure) {
     const struct walk *walk = reader->state;
     const struct lime_record *last = &reader->file.records[reader->file.record_count - 1];
-    return source_require(&reader->source, walk->next - lime_padding_after(last->bytes), failure) ||
+    return byte_source_require(&reader->source, walk->next - lime_padding_after(last->bytes), failure) ||
            fail_within(failure, "record %d (%s)", reader->file.record_count, last->type);
 }
 
@@ -300,7 +300,8 @@ static bool open_lime(struct reader *reader, struct failure *failure) {
 
 static bool finish(struct reader *reader, struct failure *failure) {
     struct walk *walk = reader->state;
-    if (!source_require(&reader->source, reader->placements->offset + reader->placements->bytes, failure))
+    if (!byte_source_require(&reader->source, reader->placements->offset + reader->placements->bytes,
+                             failure))
         return false;
     while (!walk->ended)
         if (!step(reader, failure))

@@ -26,7 +26,7 @@ enum label {
 bool lime_is_binary(const struct lime_record *record);
 
 /* A new string: as much of the record as is there, up to the limit of metadata. NULL after a failure. */
-char *lime_text(struct source *source, const struct lime_record *record, struct failure *failure);
+char *lime_text(struct byte_source *source, const struct lime_record *record, struct failure *failure);
 
 struct binary_record {
     char *const *labels;
@@ -50,7 +50,7 @@ void lime_read_solver_labels(struct field_file *file, const struct binary_record
 /* Once all fields are added: checks that each source has its solution, and heeds `solutions_only`. */
 bool lime_settle_pairs(struct reader *reader, char *const *labels, struct failure *failure);
 
-/* For fields that leave out sites within a slice; see struct placement. */
+/* For fields that leave out sites within a slice; see struct payload_place. */
 uint64_t subset_sites(const struct subset *subset);
 bool subset_gather(struct field_file *file, int field, uint64_t site, size_t count, unsigned char *to,
                    struct failure *failure);

@@ -75,7 +75,7 @@ void lime_read_solver_labels(struct field_file *file, const struct binary_record
 static void put_sources_last(struct reader *reader, int solutions) {
     struct field_file *file = &reader->file;
     struct stored_field *fields = allocate((size_t)file->field_count, sizeof *fields);
-    struct placement *placements = allocate((size_t)file->field_count, sizeof *placements);
+    struct payload_place *placements = allocate((size_t)file->field_count, sizeof *placements);
     for (int i = 0, next_solution = 0, next_source = solutions; i < file->field_count; i++) {
         int place = file->fields[i].is_source ? next_source++ : next_solution++;
         fields[place] = file->fields[i];

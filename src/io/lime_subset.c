@@ -34,7 +34,7 @@ static bool stored_place(const struct subset *subset, const int *at, uint64_t *p
 
 bool subset_gather(struct field_file *file, int field, uint64_t site, size_t count, unsigned char *to,
                    struct failure *failure) {
-    const struct placement *placement = &reader_of(file)->placements[field];
+    const struct payload_place *placement = &reader_of(file)->placements[field];
     size_t size = site_bytes(&file->fields[field].encoding, file->lattice.colors);
     uint64_t stored = subset_sites(&placement->subset), first = 0, place;
     unsigned char *run = NULL;
@@ -49,8 +49,8 @@ bool subset_gather(struct field_file *file, int field, uint64_t site, size_t cou
             first = place;
             size_t sites = count - i < stored - first ? count - i : stored - first;
             run = allocate(sites, size);
-            ok = source_read(&reader_of(file)->source, placement->offset + first * size, sites * size, run,
-                             failure);
+            ok = byte_source_read(&reader_of(file)->source, placement->offset + first * size, sites * size,
+                                  run, failure);
         }
         memcpy(to + i * size, run + (place - first) * size, size);
     }
@@ -73,7 +73,7 @@ static uint64_t checksum_number(const struct lattice *lattice, const struct subs
 
 bool subset_checksum(struct field_file *file, int field, struct checksum *computed, struct failure *failure) {
     enum { RUN_BYTES = 1 << 20 };
-    const struct placement *placement = &reader_of(file)->placements[field];
+    const struct payload_place *placement = &reader_of(file)->placements[field];
     size_t size = site_bytes(&file->fields[field].encoding, file->lattice.colors),
            most = RUN_BYTES / size + 1;
     uint64_t stored = subset_sites(&placement->subset);
@@ -82,8 +82,8 @@ bool subset_checksum(struct field_file *file, int field, struct checksum *comput
     *computed = (struct checksum){0};
     for (uint64_t first = 0; ok && first < stored; first += most) {
         size_t sites = most < stored - first ? most : stored - first;
-        ok = source_read(&reader_of(file)->source, placement->offset + first * size, sites * size, run,
-                         failure);
+        ok = byte_source_read(&reader_of(file)->source, placement->offset + first * size, sites * size, run,
+                              failure);
         for (size_t i = 0; ok && i < sites; i++) {
             uint64_t site = checksum_number(&file->lattice, &placement->subset, first + i);
             *computed =

@@ -18,14 +18,14 @@ sources += files(
   'milc.c',
   'nersc.c',
   'openqcd.c',
-  'sink.c',
   'slice_cache.c',
-  'source.c',
+  'byte_source.c',
   'stream.c',
   'su2hmc.c',
   'tags.c',
   'temporary.c',
   'tiled.c',
+  'write_at.c',
   'unread.c',
 )
 

@@ -48,10 +48,10 @@ static bool recognises(const unsigned char *head, size_t bytes) {
 }
 
 /* Leaves the header and the first link in the source's head. */
-static bool find_end(struct source *source, size_t *header_bytes, struct failure *failure) {
+static bool find_end(struct byte_source *source, size_t *header_bytes, struct failure *failure) {
     static const char mark[] = "END_HEADER";
     for (size_t wanted = 1 << 12; wanted <= MAX_METADATA_BYTES; wanted *= 16) {
-        if (!source_extend_head(source, wanted, failure))
+        if (!byte_source_extend_head(source, wanted, failure))
             return false;
         const char *head = (const char *)source->head, *end;
         for (const char *line = head; (end = memchr(line, '\n', source->head_bytes - (size_t)(line - head)));
@@ -59,7 +59,7 @@ static bool find_end(struct source *source, size_t *header_bytes, struct failure
             char text[VALUE_BYTES];
             if (copy_trimmed(line, end, text) && strcmp(text, mark) == 0) {
                 *header_bytes = (size_t)(end + 1 - head);
-                return source_extend_head(source, *header_bytes + RECOGNITION_BYTES, failure);
+                return byte_source_extend_head(source, *header_bytes + RECOGNITION_BYTES, failure);
             }
         }
         if (source->head_bytes < wanted)
@@ -94,7 +94,7 @@ static bool read_line(struct header *header, const char *line, const char *end, 
     return true;
 }
 
-static bool read_header(struct source *source, struct header *header, struct failure *failure) {
+static bool read_header(struct byte_source *source, struct header *header, struct failure *failure) {
     if (!find_end(source, &header->bytes, failure))
         return false;
     const char *line = (const char *)source->head, *stop = line + header->bytes;

@@ -71,8 +71,8 @@ static bool gather_openqcd(struct field_file *file, int field, uint64_t site, si
 static bool gather_ddalphaamg(struct field_file *file, int field, uint64_t site, size_t count,
                               unsigned char *to, struct failure *failure) {
     (void)field;
-    if (!source_read(&reader_of(file)->source, HEADER_BYTES + site * SITE_BYTES, count * SITE_BYTES, to,
-                     failure))
+    if (!byte_source_read(&reader_of(file)->source, HEADER_BYTES + site * SITE_BYTES, count * SITE_BYTES, to,
+                          failure))
         return false;
     for (size_t i = 0; i < count; i++, to += SITE_BYTES) {
         unsigned char stored[DIRECTIONS][LINK_BYTES];
@@ -121,8 +121,8 @@ static double complex element(const unsigned char *link, int row, int column) {
 }
 
 /* U_mu(at) U_nu(at + mu); false if the head does not reach that far. */
-static bool two_steps(const struct source *source, const struct order *order, const int *at, int mu, int nu,
-                      double complex product[9]) {
+static bool two_steps(const struct byte_source *source, const struct order *order, const int *at, int mu,
+                      int nu, double complex product[9]) {
     struct lattice lattice = lattice_in(source->head, order);
     int next[DIRECTIONS] = {at[0], at[1], at[2], at[3]};
     next[mu] = (next[mu] + 1) % lattice.extent[mu];
@@ -140,7 +140,7 @@ static bool two_steps(const struct source *source, const struct order *order, co
 }
 
 /* The mean of some spatial plaquettes near the origin, if the links were in this order. */
-static double sampled_plaquette(const struct source *source, const struct order *order) {
+static double sampled_plaquette(const struct byte_source *source, const struct order *order) {
     struct lattice corner = lattice_in(source->head, order);
     for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
         corner.extent[mu] = corner.extent[mu] < 8 ? corner.extent[mu] : 8;
@@ -162,7 +162,7 @@ static double sampled_plaquette(const struct source *source, const struct order 
 
 /* In the wrong order, a thermalised field has a plaquette near 0. This is only a guess, in favour of
  * openQCD: the caller holds the whole field to the header's plaquette, so a wrong one is a refusal. */
-static const struct order *likely_order(const struct source *source) {
+static const struct order *likely_order(const struct byte_source *source) {
     const double clearly = 0.2;
     return stated_plaquette(source->head) > clearly &&
                    sampled_plaquette(source, &ddalphaamg) - sampled_plaquette(source, &openqcd) > clearly
@@ -172,13 +172,13 @@ static const struct order *likely_order(const struct source *source) {
 
 static bool open_openqcd(struct reader *reader, struct failure *failure) {
     struct field_file *file = &reader->file;
-    struct source *source = &reader->source;
+    struct byte_source *source = &reader->source;
     const char *asked = reader->options.format;
     file->lattice = lattice_in(source->head, &openqcd);
     const int *extent = file->lattice.extent;
     struct encoding encoding = {.precision = PRECISION_DOUBLE, .checksum = CHECKSUM_SCIDAC, .rows = 3};
     if (!reader_add_links(reader, encoding, HEADER_BYTES, failure) ||
-        !source_extend_head(source, MAX_METADATA_BYTES, failure))
+        !byte_source_extend_head(source, MAX_METADATA_BYTES, failure))
         return false;
     bool all_even = (extent[0] | extent[1] | extent[2] | extent[3]) % 2 == 0;
     const struct order *order = !asked ? (all_even ? likely_order(source) : &ddalphaamg)
@@ -191,12 +191,12 @@ static bool open_openqcd(struct reader *reader, struct failure *failure) {
     file->plaquette_advice = order->plaquette_advice;
     reader->placements->gather = order->gather;
     if (order == &ddalphaamg)
-        return source_spool(source, 2 * reader->placements->bytes, failure);
+        return byte_source_spool(source, 2 * reader->placements->bytes, failure);
     if (!all_even)
         return fail(failure, FAILURE_DATA, "has an odd extent, which openQCD does not allow; %s",
                     order->plaquette_advice);
     slice_cache_create(reader);
-    return source_spool(source, 2 * reader->placements->bytes, failure);
+    return byte_source_spool(source, 2 * reader->placements->bytes, failure);
 }
 
 const struct input_format openqcd_input = {.recognises = recognises,

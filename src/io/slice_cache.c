@@ -25,19 +25,19 @@ int reordering_threads(void) {
 }
 
 struct slice_read {
-    struct source *source;
+    struct byte_source *source;
     uint64_t start;
     unsigned char *to;
 };
 
 static bool read_piece(void *context, size_t offset, size_t bytes, struct failure *failure) {
     const struct slice_read *slice = context;
-    return source_read(slice->source, slice->start + offset, bytes, slice->to + offset, failure);
+    return byte_source_read(slice->source, slice->start + offset, bytes, slice->to + offset, failure);
 }
 
 bool slice_cache_load(struct reader *reader, int t, struct failure *failure) {
     struct slice_cache *cache = reader->state;
-    const struct placement *links = reader->placements;
+    const struct payload_place *links = reader->placements;
     size_t bytes = links->bytes / (uint64_t)reader->file.lattice.extent[TIME];
     int slot = t % 2;
     if (cache->time[slot] == t)

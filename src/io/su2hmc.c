@@ -53,8 +53,8 @@ static bool gather(struct field_file *file, int field, uint64_t site, size_t cou
     for (size_t array = 0; ok && array < ARRAYS; array++) {
         uint64_t first = array * lattice_sites(&file->lattice) + site;
         size_t element = array % DIRECTIONS * 2 + array / DIRECTIONS;
-        ok = source_read(&reader_of(file)->source, HEADER_BYTES + first * ELEMENT_BYTES,
-                         count * ELEMENT_BYTES, run, failure);
+        ok = byte_source_read(&reader_of(file)->source, HEADER_BYTES + first * ELEMENT_BYTES,
+                              count * ELEMENT_BYTES, run, failure);
         for (size_t i = 0; i < count; i++)
             memcpy(to + i * SITE_BYTES + element * ELEMENT_BYTES, run + i * ELEMENT_BYTES, ELEMENT_BYTES);
     }
@@ -64,7 +64,7 @@ static bool gather(struct field_file *file, int field, uint64_t site, size_t cou
 
 static bool open_su2hmc(struct reader *reader, struct failure *failure) {
     struct field_file *file = &reader->file;
-    struct source *source = &reader->source;
+    struct byte_source *source = &reader->source;
     const int *extent = file->lattice.extent;
     file->format = "su2hmc";
     file->lattice.colors = 2;
@@ -80,7 +80,7 @@ static bool open_su2hmc(struct reader *reader, struct failure *failure) {
     uint64_t word = load_word(source->head, encoding.big_endian), links = reader->placements->bytes;
     bool fortran = word > MAX_RANKS || word == links + SEED_BYTES;
     uint64_t longest = HEADER_BYTES + links + (fortran ? 1 : word) * SEED_BYTES + HEADER_BYTES;
-    if (!source_spool(source, longest + 1, failure))
+    if (!byte_source_spool(source, longest + 1, failure))
         return false;
     return (source->bytes >= HEADER_BYTES + links && source->bytes <= longest) ||
            fail(failure, FAILURE_DATA,

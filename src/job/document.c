@@ -16,14 +16,14 @@ enum { MAX_JOB_MIB = 8 };
 
 /* The walk over the XML makes each value what the schema expects, and stops at the mistakes for which it
  * has better advice than the validator that runs after it. */
-struct walk {
+struct document_walk {
     const char *file;
     struct definitions definitions;
     struct failure *failure;
 };
 
-static bool check_keyword(const struct walk *walk, const struct element *element, struct attribute *attribute,
-                          const struct vocabulary *keywords) {
+static bool check_keyword(const struct document_walk *walk, const struct element *element,
+                          struct attribute *attribute, const struct vocabulary *keywords) {
     for (char *letter = attribute->value; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
     if (vocabulary_find(keywords, attribute->value))
@@ -36,8 +36,8 @@ static bool check_keyword(const struct walk *walk, const struct element *element
 }
 
 /* Free text stays in `node` as typed: a -D value, such as a path, need not be valid in XML. */
-static bool check_value(const struct walk *walk, const struct element *element, struct attribute *attribute,
-                        declaration *declared, xmlNode *node) {
+static bool check_value(const struct document_walk *walk, const struct element *element,
+                        struct attribute *attribute, declaration *declared, xmlNode *node) {
     struct vocabulary keywords = schema_vocabulary(declared, SCHEMA_KEYWORDS);
     double real;
     long integer;
@@ -57,7 +57,7 @@ static bool check_value(const struct walk *walk, const struct element *element, 
     return valid;
 }
 
-static bool read_attribute(const struct walk *walk, const xmlAttr *source, declaration *declared,
+static bool read_attribute(const struct document_walk *walk, const xmlAttr *source, declaration *declared,
                            struct element *element) {
     element->attributes =
         reallocate(element->attributes, element->attribute_count + 1, sizeof *element->attributes);
@@ -78,7 +78,7 @@ static bool read_attribute(const struct walk *walk, const xmlAttr *source, decla
     return check_value(walk, element, attribute, declared, source->parent);
 }
 
-static bool read_attributes(const struct walk *walk, const xmlNode *node, declaration *declared,
+static bool read_attributes(const struct document_walk *walk, const xmlNode *node, declaration *declared,
                             struct element *element) {
     struct vocabulary known = schema_vocabulary(declared, SCHEMA_ATTRIBUTES);
     for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next) {
@@ -103,7 +103,7 @@ static bool read_attributes(const struct walk *walk, const xmlNode *node, declar
     return true;
 }
 
-static bool fail_unexpected(const struct walk *walk, const xmlNode *node, declaration *parent,
+static bool fail_unexpected(const struct document_walk *walk, const xmlNode *node, declaration *parent,
                             const struct element *element) {
     struct vocabulary known = schema_vocabulary(parent, SCHEMA_CHILDREN);
     const char *home = schema_home(parent->doc, element->name);
@@ -120,7 +120,7 @@ static bool fail_unexpected(const struct walk *walk, const xmlNode *node, declar
     return false;
 }
 
-static bool read_element(const struct walk *walk, xmlNode *node, declaration *parent,
+static bool read_element(const struct document_walk *walk, xmlNode *node, declaration *parent,
                          struct element *element) {
     element->name = text_copy((const char *)node->name);
     element->file = walk->file;
@@ -155,7 +155,7 @@ static char *job_bytes(const struct job_text *text, size_t *size, struct failure
     return bytes;
 }
 
-static struct element *read_tree(const struct walk *walk, xmlDoc *job) {
+static struct element *read_tree(const struct document_walk *walk, xmlDoc *job) {
     xmlDoc *schema = schema_load();
     struct element *root = allocate(1, sizeof *root);
     bool valid = read_element(walk, xmlDocGetRootElement(job), xmlDocGetRootElement(schema), root) &&
@@ -168,7 +168,8 @@ static struct element *read_tree(const struct walk *walk, xmlDoc *job) {
 }
 
 struct element *document_read(const struct job_text *text, struct failure *failure) {
-    struct walk walk = {text->path ? text->path : "-e", {text->definition_count, text->definitions}, failure};
+    struct document_walk walk = {
+        text->path ? text->path : "-e", {text->definition_count, text->definitions}, failure};
     if (!placeholders_check_definitions(walk.definitions, failure))
         return NULL;
     size_t size;

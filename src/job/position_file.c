@@ -30,7 +30,7 @@ struct waiting_line {
     struct heading heading;
 };
 
-struct reader {
+struct position_reader {
     const char *path;
     struct positions *positions;
     struct table_layout layout;
@@ -39,7 +39,7 @@ struct reader {
     bool awaits_row; /* one of them names all coordinates */
 };
 
-static bool refuse(const struct reader *reader, long number, const char *line, const char *cause,
+static bool refuse(const struct position_reader *reader, long number, const char *line, const char *cause,
                    struct failure *failure) {
     return fail(failure, FAILURE_DATA,
                 "%s:%ld: \"%.100s\": %s (each line holds one position \"x y z t\", unless a heading such as "
@@ -166,7 +166,7 @@ static bool has_many_numbers(const char *line) {
     return count >= DIRECTIONS - 1;
 }
 
-static bool refuse_as_row(const struct reader *reader, const struct waiting_line *line,
+static bool refuse_as_row(const struct position_reader *reader, const struct waiting_line *line,
                           struct failure *failure) {
     struct failure cause = {0};
     parse_row(&reader->layout, line->text, (double[DIRECTIONS]){0}, &cause);
@@ -174,8 +174,8 @@ static bool refuse_as_row(const struct reader *reader, const struct waiting_line
 }
 
 /* Whether a line that is not the heading of `row` may be passed over. */
-static bool check_passed_over(const struct reader *reader, const struct waiting_line *line, const char *row,
-                              struct failure *failure) {
+static bool check_passed_over(const struct position_reader *reader, const struct waiting_line *line,
+                              const char *row, struct failure *failure) {
     const struct heading *heading = &line->heading;
     if (contradicts(heading, row, &reader->layout))
         return refuse(
@@ -200,14 +200,14 @@ static bool check_passed_over(const struct reader *reader, const struct waiting_
                   failure);
 }
 
-static void drop_waiting(struct reader *reader) {
+static void drop_waiting(struct position_reader *reader) {
     while (reader->waiting_count > 0)
         free(reader->waiting[--reader->waiting_count].text);
     reader->awaits_row = false;
 }
 
 /* The last heading counts, and a comment only if there is no other. Above a plain one anything may stand. */
-static bool settle_waiting(struct reader *reader, const char *row, struct failure *failure) {
+static bool settle_waiting(struct position_reader *reader, const char *row, struct failure *failure) {
     const struct waiting_line *chosen = NULL, *end = reader->waiting + reader->waiting_count;
     for (const struct waiting_line *line = reader->waiting; line < end; line++)
         if ((!line->is_comment || !chosen || chosen->is_comment) &&
@@ -227,7 +227,7 @@ static bool names_all(const struct heading *heading) {
     return heading->named == DIRECTIONS || heading->lists_all;
 }
 
-static bool add_waiting(struct reader *reader, struct waiting_line line, struct failure *failure) {
+static bool add_waiting(struct position_reader *reader, struct waiting_line line, struct failure *failure) {
     if (reader->waiting_count == MAX_WAITING_LINES)
         return refuse_as_row(reader, &reader->waiting[0], failure);
     line.text = text_copy(line.text);
@@ -236,14 +236,14 @@ static bool add_waiting(struct reader *reader, struct waiting_line line, struct 
     return true;
 }
 
-static bool read_comment(struct reader *reader, char *text, long number, struct failure *failure) {
+static bool read_comment(struct position_reader *reader, char *text, long number, struct failure *failure) {
     struct waiting_line line = {text, number, true, heading_of(text + strspn(text, "#"))};
     return !(line.heading.lists_all || line.heading.named >= DIRECTIONS - 1) ||
            add_waiting(reader, line, failure);
 }
 
 /* Whether the line may be a title. One that is none is refused when it has waited. */
-static bool may_be_title(const struct reader *reader, const char *text) {
+static bool may_be_title(const struct position_reader *reader, const char *text) {
     if (reader->positions->count > 0 ||
         parse_four_numbers(text, (double[DIRECTIONS]){0}, &(struct failure){0}))
         return false;
@@ -256,7 +256,7 @@ static bool may_be_title(const struct reader *reader, const char *text) {
     return true;
 }
 
-static bool read_cells(struct reader *reader, char *text, long number, struct failure *failure) {
+static bool read_cells(struct position_reader *reader, char *text, long number, struct failure *failure) {
     bool may_be_heading = reader->positions->count == 0 || strpbrk(text, "xX");
     struct waiting_line line = {text, number, false, may_be_heading ? heading_of(text) : (struct heading){0}};
     if ((names_all(&line.heading) && !has_many_numbers(text)) || may_be_title(reader, text))
@@ -280,7 +280,7 @@ static bool read_line(void *reader, char *line, long number, struct failure *fai
 }
 
 /* Without any row, a line that was taken for a title is the likely mistake. */
-static bool check_end(const struct reader *reader, struct failure *failure) {
+static bool check_end(const struct position_reader *reader, struct failure *failure) {
     for (size_t i = 0; i < reader->waiting_count; i++) {
         const struct waiting_line *line = &reader->waiting[i];
         if (!line->is_comment && !names_all(&line->heading) && has_digit(line->text))
@@ -292,10 +292,10 @@ static bool check_end(const struct reader *reader, struct failure *failure) {
 
 bool positions_read(const char *path, struct positions *positions, struct failure *failure) {
     *positions = (struct positions){0};
-    struct reader reader = {.path = path,
-                            .positions = positions,
-                            .layout.column = {0, 1, 2, 3},
-                            .waiting = allocate(MAX_WAITING_LINES, sizeof *reader.waiting)};
+    struct position_reader reader = {.path = path,
+                                     .positions = positions,
+                                     .layout.column = {0, 1, 2, 3},
+                                     .waiting = allocate(MAX_WAITING_LINES, sizeof *reader.waiting)};
     bool valid =
         text_file_all_lines(path, MAX_FILE_MIB, read_line, &reader, failure) && check_end(&reader, failure);
     drop_waiting(&reader);

@@ -20,7 +20,7 @@
 
 enum { MOST_LINE_BYTES = 1 << 28, LOCK_RETRY_MS = 2, STREAM_RETRY_MS = 200 };
 
-struct writer {
+struct log_file {
     struct log public;
     const struct log_syntax *syntax;
     int descriptor; /* -1 while there is no file */
@@ -36,21 +36,21 @@ static bool fail_as(enum failure_kind kind, const struct log *log, const char *a
     return fail(failure, own.kind == FAILURE_DATA ? kind : own.kind, "%s", own.message);
 }
 
-static struct writer *writer_create(const char *path, enum log_format format, int descriptor) {
-    struct writer *writer = allocate(1, sizeof *writer);
-    *writer = (struct writer){.public = {.path = text_copy(path), .is_stderr = descriptor == STDERR_FILENO},
-                              .syntax = format == LOG_TSV ? &tsv_syntax : &jsonl_syntax,
-                              .descriptor = descriptor};
+static struct log_file *log_file_create(const char *path, enum log_format format, int descriptor) {
+    struct log_file *writer = allocate(1, sizeof *writer);
+    *writer = (struct log_file){.public = {.path = text_copy(path), .is_stderr = descriptor == STDERR_FILENO},
+                                .syntax = format == LOG_TSV ? &tsv_syntax : &jsonl_syntax,
+                                .descriptor = descriptor};
     return writer;
 }
 
 struct log *log_on_stream(int descriptor, enum log_format format) {
     const char *name = descriptor == STDERR_FILENO ? "standard error" : "standard output";
-    return &writer_create(name, format, descriptor)->public;
+    return &log_file_create(name, format, descriptor)->public;
 }
 
 /* Under the lock: makes sure that the file is a log, and finds where its whole blocks end. */
-static bool inspect(struct writer *writer, struct failure *failure) {
+static bool inspect(struct log_file *writer, struct failure *failure) {
     struct log *log = &writer->public;
     off_t size = lseek(writer->descriptor, 0, SEEK_END);
     if (size == writer->end)
@@ -78,12 +78,12 @@ static bool inspect(struct writer *writer, struct failure *failure) {
 }
 
 /* Not flock, which GPFS keeps to one node; nor F_SETLK, which is lost when --resume closes the file. */
-static bool set_lock(const struct writer *writer, short type) {
+static bool set_lock(const struct log_file *writer, short type) {
     return fcntl(writer->descriptor, F_OFD_SETLK, &(struct flock){.l_type = type, .l_whence = SEEK_SET}) == 0;
 }
 
 /* Some cluster file systems have no locks; appending is then all that keeps writers apart. */
-static bool take_lock(const struct writer *writer, struct failure *failure) {
+static bool take_lock(const struct log_file *writer, struct failure *failure) {
     while (!set_lock(writer, F_WRLCK) && (errno == EAGAIN || errno == EACCES)) {
         if (!keep_going(failure))
             return false;
@@ -99,7 +99,7 @@ static bool can_create(const char *path) {
     return can;
 }
 
-static bool open_existing(struct writer *writer, struct failure *failure) {
+static bool open_existing(struct log_file *writer, struct failure *failure) {
     struct log *log = &writer->public;
     struct stat status;
     if (stat(log->path, &status) != 0) {
@@ -119,14 +119,14 @@ static bool open_existing(struct writer *writer, struct failure *failure) {
 }
 
 struct log *log_open(const char *path, enum log_format format, struct failure *failure) {
-    struct writer *writer = writer_create(path, format, -1);
+    struct log_file *writer = log_file_create(path, format, -1);
     if (open_existing(writer, failure))
         return &writer->public;
     log_destroy(&writer->public);
     return NULL;
 }
 
-static bool open_new(struct writer *writer, struct failure *failure) {
+static bool open_new(struct log_file *writer, struct failure *failure) {
     const struct log *log = &writer->public;
     int flags = (log->is_file ? O_RDWR | O_CREAT : O_WRONLY | O_NONBLOCK) | O_APPEND | O_CLOEXEC;
     if (!create_folders_for(log->path, failure))
@@ -142,7 +142,7 @@ static bool open_new(struct writer *writer, struct failure *failure) {
 }
 
 bool log_lock(struct log *log, struct failure *failure) {
-    struct writer *writer = (struct writer *)log;
+    struct log_file *writer = (struct log_file *)log;
     if (writer->descriptor < 0 && !open_new(writer, failure))
         return false;
     if (!log->is_file || (take_lock(writer, failure) && inspect(writer, failure)))
@@ -153,7 +153,7 @@ bool log_lock(struct log *log, struct failure *failure) {
 
 void log_unlock(struct log *log) {
     if (log->is_file)
-        set_lock((struct writer *)log, F_UNLCK);
+        set_lock((struct log_file *)log, F_UNLCK);
 }
 
 /* Whole lines, and no more than a pipe that has room takes at once: a reader that stalls then cannot keep
@@ -164,7 +164,7 @@ static size_t stream_portion(const char *text, size_t length) {
 }
 
 /* Returns how much was written, which is less than `length` after a failure. */
-static size_t write_all(const struct writer *writer, const char *text, size_t length,
+static size_t write_all(const struct log_file *writer, const char *text, size_t length,
                         struct failure *failure) {
     struct stat status;
     bool is_plain = fstat(writer->descriptor, &status) == 0 && S_ISREG(status.st_mode);
@@ -187,7 +187,7 @@ static size_t write_all(const struct writer *writer, const char *text, size_t le
 }
 
 /* After `written` bytes went to the end of a file. They begin with a newline if `closes_line`. */
-static void tidy_file(struct writer *writer, size_t written, bool closes_line, bool is_whole) {
+static void tidy_file(struct log_file *writer, size_t written, bool closes_line, bool is_whole) {
     off_t end = lseek(writer->descriptor, 0, SEEK_CUR), start = end - (off_t)written;
     if (closes_line)
         log_blank_unfinished(writer->descriptor, writer->syntax, start, start + 1);
@@ -200,7 +200,7 @@ static void tidy_file(struct writer *writer, size_t written, bool closes_line, b
 }
 
 bool log_append(struct log *log, json_t *records, struct failure *failure) {
-    struct writer *writer = (struct writer *)log;
+    struct log_file *writer = (struct log_file *)log;
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
@@ -225,7 +225,7 @@ bool log_append(struct log *log, json_t *records, struct failure *failure) {
 }
 
 bool log_finish(struct log *log, struct failure *failure) {
-    struct writer *writer = (struct writer *)log;
+    struct log_file *writer = (struct log_file *)log;
     if (writer->descriptor <= STDERR_FILENO)
         return true;
     int result = close(writer->descriptor);

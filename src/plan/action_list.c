@@ -11,7 +11,7 @@
 #include <sys/param.h>
 
 struct drafting {
-    struct agenda *agenda;
+    struct action_list *list;
     struct placeholder_values values;
     bool is_rehearsal; /* no file that belongs to one configuration is opened */
     int colors;
@@ -27,13 +27,13 @@ static char *fill_path(struct drafting *drafting, const struct step *step, const
 }
 
 static bool add_action(struct drafting *drafting, const struct step *step, struct source *source, int field) {
-    struct agenda *agenda = drafting->agenda;
+    struct action_list *list = drafting->list;
     const struct stage *stage = step->stage;
-    if (agenda->count == agenda->capacity) {
-        agenda->capacity = 2 * agenda->capacity;
-        agenda->actions = reallocate(agenda->actions, agenda->capacity, sizeof *agenda->actions);
+    if (list->count == list->capacity) {
+        list->capacity = 2 * list->capacity;
+        list->actions = reallocate(list->actions, list->capacity, sizeof *list->actions);
     }
-    struct action *action = &agenda->actions[agenda->count++];
+    struct action *action = &list->actions[list->count++];
     *action = (struct action){.step = step,
                               .stage = stage,
                               .source = source,
@@ -43,7 +43,7 @@ static bool add_action(struct drafting *drafting, const struct step *step, struc
                               .sum_count = stage->sum_count};
     if (!stage->output)
         return true;
-    agenda->output_count++;
+    list->output_count++;
     action->output = allocate(1, sizeof *action->output);
     drafting->values.number[PLACEHOLDER_FIELD] = field;
     action->output->path = fill_path(drafting, step, stage->output);
@@ -57,7 +57,7 @@ static int action_count(const struct step *step, int fields) {
 
 static bool add_source(struct drafting *drafting, const struct step *step, const int *at, const char *path,
                        int fields) {
-    size_t first = drafting->agenda->count, child_count = 0;
+    size_t first = drafting->list->count, child_count = 0;
     for (size_t i = 1; i <= step->child_count; i++)
         child_count += (size_t)action_count(step + i, fields);
     if (first + child_count >= MAX_STEPS)
@@ -81,17 +81,17 @@ static bool add_source(struct drafting *drafting, const struct step *step, const
         for (int field = 0; field < action_count(step + i, fields); field++)
             if (!add_action(drafting, step + i, source, field))
                 return false;
-    drafting->agenda->actions[first].child_count = child_count;
+    drafting->list->actions[first].child_count = child_count;
     return true;
 }
 
 static const char *add_input(struct drafting *drafting, const struct step *step) {
-    struct agenda *agenda = drafting->agenda;
+    struct action_list *list = drafting->list;
     drafting->values.number[PLACEHOLDER_SOURCE] = drafting->source_count;
     char *path = fill_path(drafting, step, step->stage->input);
     if (path) {
-        agenda->inputs = (char **)reallocate((void *)agenda->inputs, agenda->input_count + 1, sizeof path);
-        agenda->inputs[agenda->input_count++] = path;
+        list->inputs = (char **)reallocate((void *)list->inputs, list->input_count + 1, sizeof path);
+        list->inputs[list->input_count++] = path;
     }
     return path;
 }
@@ -157,18 +157,18 @@ static bool refuse_shared_path(const struct action *first, const struct action *
 }
 
 /* A new array. */
-static const struct action **writing_actions(const struct agenda *agenda) {
+static const struct action **writing_actions(const struct action_list *list) {
     const struct action **writing =
-        (const struct action **)allocate(agenda->output_count, sizeof(struct action *));
-    for (size_t i = 0, count = 0; i < agenda->count; i++)
-        if (agenda->actions[i].output)
-            writing[count++] = &agenda->actions[i];
+        (const struct action **)allocate(list->output_count, sizeof(struct action *));
+    for (size_t i = 0, count = 0; i < list->count; i++)
+        if (list->actions[i].output)
+            writing[count++] = &list->actions[i];
     return writing;
 }
 
-static bool check_paths_differ(const struct agenda *agenda, struct failure *failure) {
-    const struct action **writers = writing_actions(agenda);
-    size_t count = agenda->output_count;
+static bool check_paths_differ(const struct action_list *list, struct failure *failure) {
+    const struct action **writers = writing_actions(list);
+    size_t count = list->output_count;
     qsort((void *)writers, count, sizeof(struct action *), compare_paths);
     bool ok = true;
     for (size_t i = 1; ok && i < count; i++)
@@ -179,9 +179,9 @@ static bool check_paths_differ(const struct agenda *agenda, struct failure *fail
 }
 
 static bool draft(struct drafting *drafting, const struct plan *plan) {
-    struct agenda *agenda = drafting->agenda;
-    *agenda = (struct agenda){.actions = allocate(plan->step_count, sizeof *agenda->actions),
-                              .capacity = plan->step_count};
+    struct action_list *list = drafting->list;
+    *list = (struct action_list){.actions = allocate(plan->step_count, sizeof *list->actions),
+                                 .capacity = plan->step_count};
     drafting->hash = hash_text(HASH_START, plan->fingerprint);
     for (const struct step *step = plan->steps; step < plan->steps + plan->step_count;
          step += 1 + step->child_count)
@@ -190,34 +190,34 @@ static bool draft(struct drafting *drafting, const struct plan *plan) {
             return false;
     if (plan->has_noise)
         drafting->hash = hash_text(drafting->hash, drafting->values.name);
-    snprintf(agenda->fingerprint, sizeof agenda->fingerprint, "%016" PRIx64, drafting->hash);
-    agenda->writing = writing_actions(agenda);
-    return check_paths_differ(agenda, drafting->failure);
+    snprintf(list->fingerprint, sizeof list->fingerprint, "%016" PRIx64, drafting->hash);
+    list->writing = writing_actions(list);
+    return check_paths_differ(list, drafting->failure);
 }
 
-bool agenda_create(struct agenda *agenda, const struct plan *plan, const char *name, long shard, int colors,
-                   struct failure *failure) {
-    struct drafting drafting = {.agenda = agenda,
+bool action_list_create(struct action_list *list, const struct plan *plan, const char *name, long shard,
+                        int colors, struct failure *failure) {
+    struct drafting drafting = {.list = list,
                                 .values = {.name = name, .number[PLACEHOLDER_SHARD] = shard},
                                 .colors = colors,
                                 .failure = failure};
     return draft(&drafting, plan);
 }
 
-bool agenda_rehearse(const struct plan *plan, struct failure *failure) {
-    struct agenda agenda;
-    struct drafting drafting = {.agenda = &agenda,
+bool action_list_try(const struct plan *plan, struct failure *failure) {
+    struct action_list list;
+    struct drafting drafting = {.list = &list,
                                 .values.name = "NAME.1234",
                                 .is_rehearsal = true,
                                 .colors = MAX_COLORS,
                                 .failure = failure};
     bool ok = draft(&drafting, plan);
-    agenda_destroy(&agenda);
+    action_list_destroy(&list);
     return ok;
 }
 
-void agenda_destroy(struct agenda *agenda) {
-    for (struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++) {
+void action_list_destroy(struct action_list *list) {
+    for (struct action *action = list->actions; action < list->actions + list->count; action++) {
         if (action->stage->type->role == ROLE_SOURCE) {
             source_release(action->source);
             free(action->source);
@@ -229,10 +229,10 @@ void agenda_destroy(struct agenda *agenda) {
             free(action->output);
         }
     }
-    for (size_t i = 0; i < agenda->input_count; i++)
-        free(agenda->inputs[i]);
-    free((void *)agenda->inputs);
-    free((void *)agenda->writing);
-    free(agenda->actions);
-    *agenda = (struct agenda){0};
+    for (size_t i = 0; i < list->input_count; i++)
+        free(list->inputs[i]);
+    free((void *)list->inputs);
+    free((void *)list->writing);
+    free(list->actions);
+    *list = (struct action_list){0};
 }

@@ -3,7 +3,7 @@
 
 #include "plan/plan.h"
 
-struct agenda {
+struct action_list {
     size_t count, capacity;
     struct action *actions; /* the children of a source follow it */
     size_t output_count, input_count;
@@ -14,9 +14,9 @@ struct agenda {
 
 /* Reads the position files, but not the configuration, whose `colors` decide the range of {field}. To be
  * destroyed even if it fails. */
-bool agenda_create(struct agenda *agenda, const struct plan *plan, const char *name, long shard, int colors,
-                   struct failure *failure);
-void agenda_destroy(struct agenda *agenda);
+bool action_list_create(struct action_list *list, const struct plan *plan, const char *name, long shard,
+                        int colors, struct failure *failure);
+void action_list_destroy(struct action_list *list);
 
-/* Finds the faults that every configuration's agenda would have. */
-bool agenda_rehearse(const struct plan *plan, struct failure *failure);
+/* Finds the faults that every configuration's list would have. */
+bool action_list_try(const struct plan *plan, struct failure *failure);

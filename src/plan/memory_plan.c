@@ -20,12 +20,12 @@ static size_t aligned(size_t bytes) {
     return howmany(bytes, DEVICE_ALIGNMENT) * DEVICE_ALIGNMENT;
 }
 
-int layout_slab_start(const struct layout *layout, int slab, int time_extent) {
+int layout_slab_start(const struct memory_plan *layout, int slab, int time_extent) {
     return (int)((int64_t)MIN(slab, layout->slab_count) * time_extent / layout->slab_count);
 }
 
-static void cut_lattice(struct layout *layout, const struct layout_request *request, int slices) {
-    const struct needs *needs = request->needs;
+static void cut_lattice(struct memory_plan *layout, const struct memory_request *request, int slices) {
+    const struct requirements *needs = request->needs;
     int extent = request->input->lattice.extent[TIME];
     int ranks = request->ranks;
     bool one_slab_does = ranks == 1 && slices + needs->halo_ahead >= extent;
@@ -42,7 +42,7 @@ static void cut_lattice(struct layout *layout, const struct layout_request *requ
     layout->piece_buffers = layout->slab_count > ranks || layout->piece_slices < layout->slab_slices ? 2 : 1;
 }
 
-static void make_room_for_sources(struct layout *layout, const struct layout_request *request,
+static void make_room_for_sources(struct memory_plan *layout, const struct memory_request *request,
                                   const struct source_needs *needs, int vectors, int slices) {
     const struct grid *grid = request->grid;
     if (!needs->vectors)
@@ -55,10 +55,10 @@ static void make_room_for_sources(struct layout *layout, const struct layout_req
         MAX(layout->slot_bytes, aligned((size_t)slices * slice_sites(&grid->lattice) * needs->site_bytes));
 }
 
-static struct layout lay_out(const struct layout_request *request, int slices, int batch_vectors) {
-    const struct needs *needs = request->needs;
+static struct memory_plan lay_out(const struct memory_request *request, int slices, int batch_vectors) {
+    const struct requirements *needs = request->needs;
     const struct grid *grid = request->grid;
-    struct layout layout = {.field_count = needs->field_count, .batch_vectors = batch_vectors};
+    struct memory_plan layout = {.field_count = needs->field_count, .batch_vectors = batch_vectors};
     cut_lattice(&layout, request, slices);
 
     int ring = layout.slab_slices + layout.halo_ahead + layout.halo_behind;
@@ -69,27 +69,27 @@ static struct layout lay_out(const struct layout_request *request, int slices, i
         layout.wrap_bytes = aligned((size_t)layout.halo_ahead * stored_slice_bytes(request->input, 0));
     layout.line_bytes = needs->line ? aligned(grid->link_slice_bytes) : 0;
     /* The slots together take a slab's links, so the next slab need not wait for the disk. */
-    layout.slot_bytes = aligned((size_t)howmany(layout.chunk_slices, OUTBOX_SLOTS) *
+    layout.slot_bytes = aligned((size_t)howmany(layout.chunk_slices, WRITE_SLOTS) *
                                 slice_sites(&grid->lattice) * needs->gauge_site_bytes);
     make_room_for_sources(&layout, request, &needs->on_slice, needs->on_slice.vectors, 1);
     make_room_for_sources(&layout, request, &needs->in_volume,
                           MAX(batch_vectors, needs->in_volume.record_vectors), layout.chunk_slices);
 
-    layout.bytes = OUTBOX_SLOTS * layout.slot_bytes + (size_t)layout.field_count * layout.field_bytes +
+    layout.bytes = WRITE_SLOTS * layout.slot_bytes + (size_t)layout.field_count * layout.field_bytes +
                    (size_t)layout.piece_buffers * layout.piece_bytes + layout.wrap_bytes + layout.line_bytes +
                    layout.vector_bytes + layout.scratch_bytes;
     return layout;
 }
 
-static int preferred_slices(const struct layout_request *request) {
+static int preferred_slices(const struct memory_request *request) {
     const struct slab_policy *policy = request->is_gpu ? &gpu_policy : &cpu_policy;
-    const struct agenda *agenda = request->agenda;
+    const struct action_list *list = request->list;
     size_t slices = policy->input_bytes / stored_slice_bytes(request->input, 0);
     if (request->one_slab)
         slices = SIZE_MAX;
     if (request->needs->in_volume.vectors)
         slices = MAX(slices, policy->volume_source_sites / slice_sites(&request->input->lattice));
-    for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++)
+    for (const struct action *action = list->actions; action < list->actions + list->count; action++)
         if (action->stage->changes)
             slices = MAX(slices, (size_t)(action->demand.ahead * policy->slices_per_smeared_halo_slice));
     int fitting = (int)MIN(slices, (size_t)request->input->lattice.extent[TIME]);
@@ -103,9 +103,9 @@ static const char *size_text(char text[static 24], size_t bytes) {
     return text;
 }
 
-static bool refuse(const struct layout *least, const struct layout_request *request,
+static bool refuse(const struct memory_plan *least, const struct memory_request *request,
                    struct failure *failure) {
-    const struct needs *needs = request->needs;
+    const struct requirements *needs = request->needs;
     const char *reason = needs->mixes_slices ? "4D smearing holds the whole lattice"
                          : needs->file_order
                              ? "several fields on standard output take the whole lattice at once"
@@ -122,19 +122,20 @@ static bool refuse(const struct layout *least, const struct layout_request *requ
         request->precision == PRECISION_DOUBLE ? ", or to use --precision single" : "");
 }
 
-bool layout_choose(struct layout *layout, const struct layout_request *request, struct failure *failure) {
+bool memory_plan_choose(struct memory_plan *layout, const struct memory_request *request,
+                        struct failure *failure) {
     /* A batch of one vector takes one record at a time. */
     int batch_vectors =
         request->needs->file_order ? 1 : MIN(request->needs->in_volume.vectors, BATCH_VECTORS);
     int slices = preferred_slices(request);
     *layout = lay_out(request, slices, batch_vectors);
-    struct layout least = *layout;
+    struct memory_plan least = *layout;
     while (slices > 1 || batch_vectors > 1) {
         if (slices > 1)
             slices -= howmany(slices, 16);
         else
             batch_vectors /= 2;
-        struct layout smaller = lay_out(request, slices, batch_vectors);
+        struct memory_plan smaller = lay_out(request, slices, batch_vectors);
         if (smaller.bytes < least.bytes)
             least = smaller;
         if (layout->bytes > request->budget)

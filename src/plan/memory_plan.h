@@ -3,7 +3,7 @@
 
 #include "plan/requirements.h"
 
-struct layout {
+struct memory_plan {
     bool streams; /* or else each rank holds its one slab throughout, and exchanges halos */
     int slab_count, slab_slices;
     int halo_ahead, halo_behind;
@@ -13,7 +13,7 @@ struct layout {
     int batch_vectors;
 
     /* The parts of the memory, in this order. */
-    size_t slot_bytes; /* OUTBOX_SLOTS times */
+    size_t slot_bytes; /* WRITE_SLOTS times */
     int field_count;
     size_t field_bytes;
     int piece_buffers;
@@ -23,9 +23,9 @@ struct layout {
     size_t bytes, least_bytes; /* of all; and of the smallest layout that would do */
 };
 
-struct layout_request {
-    const struct agenda *agenda;
-    const struct needs *needs;
+struct memory_request {
+    const struct action_list *list;
+    const struct requirements *needs;
     const struct field_file *input;
     const struct grid *grid;
     enum precision precision;
@@ -35,7 +35,8 @@ struct layout_request {
 };
 
 /* If nothing fits the budget, it fails, and gives the smallest layout. */
-bool layout_choose(struct layout *layout, const struct layout_request *request, struct failure *failure);
+bool memory_plan_choose(struct memory_plan *layout, const struct memory_request *request,
+                        struct failure *failure);
 
 /* Slabs differ by at most one slice. Those from `slab_count` on are empty, and start at the end. */
-int layout_slab_start(const struct layout *layout, int slab, int time_extent);
+int layout_slab_start(const struct memory_plan *layout, int slab, int time_extent);

@@ -145,7 +145,7 @@ struct plan *plan_create(const struct job_text *text, enum precision precision, 
     if (plan->document && read_job(plan, precision, failure) && plan_unroll(plan, failure) &&
         plan_check_stability(plan, failure) && check_log_size(plan, failure)) {
         summarize(plan);
-        if (agenda_rehearse(plan, failure))
+        if (action_list_try(plan, failure))
             return plan;
     }
     plan_destroy(plan);
@@ -166,18 +166,18 @@ void plan_destroy(struct plan *plan) {
 bool plan_files(const struct plan *plan, const char *name, long shard, int colors, struct plan_files *files,
                 struct failure *failure) {
     *files = (struct plan_files){0};
-    struct agenda agenda;
-    bool ok = agenda_create(&agenda, plan, name, shard, colors, failure);
+    struct action_list list;
+    bool ok = action_list_create(&list, plan, name, shard, colors, failure);
     if (ok) {
-        files->outputs = allocate(agenda.output_count, sizeof *files->outputs);
-        for (size_t i = 0; i < agenda.output_count; i++)
-            files->outputs[files->output_count++] = text_copy(agenda.writing[i]->output->path);
-        files->inputs = allocate(agenda.input_count, sizeof *files->inputs);
-        for (size_t i = 0; i < agenda.input_count; i++)
-            files->inputs[files->input_count++] = text_copy(agenda.inputs[i]);
-        memcpy(files->fingerprint, agenda.fingerprint, sizeof files->fingerprint);
+        files->outputs = allocate(list.output_count, sizeof *files->outputs);
+        for (size_t i = 0; i < list.output_count; i++)
+            files->outputs[files->output_count++] = text_copy(list.writing[i]->output->path);
+        files->inputs = allocate(list.input_count, sizeof *files->inputs);
+        for (size_t i = 0; i < list.input_count; i++)
+            files->inputs[files->input_count++] = text_copy(list.inputs[i]);
+        memcpy(files->fingerprint, list.fingerprint, sizeof files->fingerprint);
     }
-    agenda_destroy(&agenda);
+    action_list_destroy(&list);
     return ok;
 }
 

@@ -18,7 +18,7 @@ static size_t largest_site_bytes(const struct action *action) {
     return bytes;
 }
 
-static void add_source_needs(struct needs *needs, const struct action *action) {
+static void add_source_needs(struct requirements *needs, const struct action *action) {
     const struct source *source = action->source;
     struct source_needs *own = source->set->on_slice ? &needs->on_slice : &needs->in_volume;
     own->site_bytes = MAX(own->site_bytes, largest_site_bytes(action));
@@ -39,7 +39,7 @@ static void add_source_needs(struct needs *needs, const struct action *action) {
         needs->holds_source[t] = true;
 }
 
-static void add_needs(struct needs *needs, struct action *action) {
+static void add_needs(struct requirements *needs, struct action *action) {
     action->first_sum = needs->sum_count;
     needs->sum_count += action->sum_count;
     needs->mixes_slices |= action->stage->mixes_slices;
@@ -58,12 +58,12 @@ static struct demand join_demands(struct demand a, struct demand b) {
 }
 
 /* Goes backwards, since what an action must smear is what those after it use. */
-static void find_demands(struct agenda *agenda, bool streams) {
-    struct demand *after_branch = allocate(agenda->count, sizeof *after_branch);
+static void find_demands(struct action_list *list, bool streams) {
+    struct demand *after_branch = allocate(list->count, sizeof *after_branch);
     size_t depth = 0;
     struct demand demand = {DEMAND_NOTHING, 0};
-    for (size_t i = agenda->count; i-- > 0;) {
-        struct action *action = &agenda->actions[i];
+    for (size_t i = list->count; i-- > 0;) {
+        struct action *action = &list->actions[i];
         enum stage_role role = action->stage->type->role;
         if (role == ROLE_BRANCH_END) {
             after_branch[depth++] = demand;
@@ -81,15 +81,15 @@ static void find_demands(struct agenda *agenda, bool streams) {
 }
 
 /* Beside the current links, a branch holds on to those that were changed inside it. */
-static void count_fields(const struct agenda *agenda, struct needs *needs) {
+static void count_fields(const struct action_list *list, struct requirements *needs) {
     struct level {
         unsigned changed;
         int fields;
-    } *levels = allocate(agenda->count + 1, sizeof *levels);
+    } *levels = allocate(list->count + 1, sizeof *levels);
     struct level *level = levels;
     *level = (struct level){ALL_LINKS, DIRECTIONS};
     needs->field_count = DIRECTIONS;
-    for (const struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++) {
+    for (const struct action *action = list->actions; action < list->actions + list->count; action++) {
         enum stage_role role = action->stage->type->role;
         if (role == ROLE_BRANCH) {
             level[1] = (struct level){0, level->fields};
@@ -106,24 +106,25 @@ static void count_fields(const struct agenda *agenda, struct needs *needs) {
     free(levels);
 }
 
-bool agenda_prepare(struct agenda *agenda, const struct setting *setting, struct needs *needs,
-                    struct failure *failure) {
-    const struct field_file *input = setting->input;
-    *needs = (struct needs){.halo_ahead = input->plaquette.present ? PLAQUETTE_REACH : 0,
-                            .holds_source = allocate((size_t)input->lattice.extent[TIME], sizeof(bool)),
-                            .sum_count = INPUT_SUMS};
+bool action_list_prepare(struct action_list *list, const struct preparation *given,
+                         struct requirements *needs, struct failure *failure) {
+    const struct field_file *input = given->input;
+    *needs =
+        (struct requirements){.halo_ahead = input->plaquette.present ? PLAQUETTE_REACH : 0,
+                              .holds_source = allocate((size_t)input->lattice.extent[TIME], sizeof(bool)),
+                              .sum_count = INPUT_SUMS};
     struct log_size size = {0};
-    flow_connect(agenda->actions, agenda->count, input);
-    for (struct action *action = agenda->actions; action < agenda->actions + agenda->count; action++) {
+    flow_connect(list->actions, list->count, input);
+    for (struct action *action = list->actions; action < list->actions + list->count; action++) {
         const struct stage_type *type = action->stage->type;
         action->record_count = action->stage->record_count;
-        if ((type->prepare && !type->prepare(action, setting, failure)) ||
+        if ((type->prepare && !type->prepare(action, given, failure)) ||
             !log_size_add(&size, action->stage, (struct log_size){action->sum_count, action->record_count},
                           failure))
             return false;
         add_needs(needs, action);
     }
-    find_demands(agenda, !needs->mixes_slices);
-    count_fields(agenda, needs);
+    find_demands(list, !needs->mixes_slices);
+    count_fields(list, needs);
     return true;
 }

@@ -1,13 +1,13 @@
-/* An agenda fitted to a lattice: its actions prepared, and what they need of the engine. */
+/* An list fitted to a lattice: its actions prepared, and what they need of the engine. */
 #pragma once
 
 #include "field/slab.h"
 #include "plan/action_list.h"
 
 /* The first totals are the engine's own, about the input. */
-enum { INPUT_SURVEY = 0, INPUT_PLAQUETTE = SURVEY_SUMS, INPUT_SUMS = INPUT_PLAQUETTE + PLAQUETTE_SUMS };
+enum { INPUT_DECODED = 0, INPUT_PLAQUETTE = DECODED_SUMS, INPUT_SUMS = INPUT_PLAQUETTE + PLAQUETTE_SUMS };
 
-struct needs {
+struct requirements {
     bool mixes_slices;
     bool file_order; /* an output takes several records in file order, and so the whole lattice at once */
     int halo_ahead, halo_behind;
@@ -21,10 +21,10 @@ struct needs {
     struct source_needs {
         int record_vectors, vectors; /* the most that a batch must hold, and the most in a source */
         bool keeps_unsmeared;
-        size_t site_bytes; /* of the largest encoding that passes through the outbox */
+        size_t site_bytes; /* of the largest encoding that passes through the write queue */
     } on_slice, in_volume;
 };
 
 /* Also tells each action its totals, and the demand for its links. */
-bool agenda_prepare(struct agenda *agenda, const struct setting *setting, struct needs *needs,
-                    struct failure *failure);
+bool action_list_prepare(struct action_list *list, const struct preparation *given,
+                         struct requirements *needs, struct failure *failure);

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 /* What the steps so far have done. */
-struct progress {
+struct unrolled {
     long link_steps, source_steps;
     unsigned changed;
     const struct history *history; /* inside <source>, the source's own */
@@ -33,67 +33,67 @@ static bool count_steps(const struct stage *parent, size_t *count, struct failur
     return true;
 }
 
-static void extend_history(struct plan *plan, struct progress *progress, struct history entry) {
+static void extend_history(struct plan *plan, struct unrolled *so_far, struct history entry) {
     plan->histories[plan->history_count] = entry;
-    progress->history = &plan->histories[plan->history_count++];
+    so_far->history = &plan->histories[plan->history_count++];
 }
 
-static void advance(struct plan *plan, const struct stage *stage, struct progress *progress) {
+static void advance(struct plan *plan, const struct stage *stage, struct unrolled *so_far) {
     if (stage->steps == 0)
         return;
-    *(stage->source ? &progress->source_steps : &progress->link_steps) += stage->steps;
-    progress->changed |= stage->changes;
-    extend_history(plan, progress, (struct history){.before = progress->history, .stage = stage});
+    *(stage->source ? &so_far->source_steps : &so_far->link_steps) += stage->steps;
+    so_far->changed |= stage->changes;
+    extend_history(plan, so_far, (struct history){.before = so_far->history, .stage = stage});
 }
 
-static struct step *add_step(struct plan *plan, const struct stage *stage, const struct progress *progress) {
+static struct step *add_step(struct plan *plan, const struct stage *stage, const struct unrolled *so_far) {
     struct step *step = &plan->steps[plan->step_count++];
     *step = (struct step){.stage = stage,
-                          .link_steps = progress->link_steps,
-                          .source_steps = progress->source_steps,
-                          .changed = progress->changed,
-                          .history = progress->history};
+                          .link_steps = so_far->link_steps,
+                          .source_steps = so_far->source_steps,
+                          .changed = so_far->changed,
+                          .history = so_far->history};
     return step;
 }
 
-static void unroll_children(struct plan *plan, const struct stage *parent, struct progress *progress);
+static void unroll_children(struct plan *plan, const struct stage *parent, struct unrolled *so_far);
 
 /* The turns so far stand in the history as one <repeat>, which keeps it as short as the job. */
-static void unroll_repeat(struct plan *plan, const struct stage *stage, struct progress *progress) {
-    struct history turns = {.before = progress->history};
+static void unroll_repeat(struct plan *plan, const struct stage *stage, struct unrolled *so_far) {
+    struct history turns = {.before = so_far->history};
     for (turns.times = 1; turns.times <= stage->steps; turns.times++) {
-        unroll_children(plan, stage, progress);
+        unroll_children(plan, stage, so_far);
         if (turns.times == 1)
-            turns.turn = progress->history;
+            turns.turn = so_far->history;
         else if (turns.turn != turns.before)
-            extend_history(plan, progress, turns);
+            extend_history(plan, so_far, turns);
     }
 }
 
 /* What the children of <branch> or <source> do is forgotten after them. */
-static void unroll_aside(struct plan *plan, const struct stage *stage, const struct progress *progress) {
+static void unroll_aside(struct plan *plan, const struct stage *stage, const struct unrolled *so_far) {
     bool is_source = stage->type->role == ROLE_SOURCE;
-    struct step *step = add_step(plan, stage, progress);
-    struct progress inside = *progress;
-    inside.history = is_source ? NULL : progress->history;
+    struct step *step = add_step(plan, stage, so_far);
+    struct unrolled inside = *so_far;
+    inside.history = is_source ? NULL : so_far->history;
     unroll_children(plan, stage, &inside);
     if (is_source)
         step->child_count = (size_t)(plan->steps + plan->step_count - step) - 1;
     else
-        add_step(plan, &branch_end_stage, progress);
+        add_step(plan, &branch_end_stage, so_far);
 }
 
-static void unroll_children(struct plan *plan, const struct stage *parent, struct progress *progress) {
+static void unroll_children(struct plan *plan, const struct stage *parent, struct unrolled *so_far) {
     for (size_t i = 0; i < parent->child_count; i++) {
         const struct stage *stage = &parent->children[i];
         enum stage_role role = stage->type->role;
         if (role == ROLE_REPEAT) {
-            unroll_repeat(plan, stage, progress);
+            unroll_repeat(plan, stage, so_far);
         } else if (role == ROLE_BRANCH || role == ROLE_SOURCE) {
-            unroll_aside(plan, stage, progress);
+            unroll_aside(plan, stage, so_far);
         } else {
-            add_step(plan, stage, progress);
-            advance(plan, stage, progress);
+            add_step(plan, stage, so_far);
+            advance(plan, stage, so_far);
         }
     }
 }
@@ -105,6 +105,6 @@ bool plan_unroll(struct plan *plan, struct failure *failure) {
     plan->steps = allocate(most, sizeof *plan->steps);
     /* An entry for each step, and for each turn after a first, of which there are fewer. */
     plan->histories = allocate(2 * most, sizeof *plan->histories);
-    unroll_children(plan, &plan->root, &(struct progress){0});
+    unroll_children(plan, &plan->root, &(struct unrolled){0});
     return true;
 }

@@ -87,7 +87,7 @@ SITE_FN mask has_orthonormal_rows(group g) {
     return good;
 }
 
-SITE_FN void decode_links_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void decode_links_site(const void *task, const struct place *at, struct partial_sums *partial) {
     const struct link_codec_task *codec = (const struct link_codec_task *)task;
     int rows = codec->encoding.rows;
     struct raw_place where = raw_place_of(at, DIRECTIONS * rows);
@@ -111,18 +111,18 @@ SITE_FN void decode_links_site(const void *task, const struct place *at, struct 
             mask zero = trace(gram(stored)).re == 0;
             EACH(i, ROWS)
                 link.row[i] = vector_scaled(choose(negated, lane_of(-1), lane_of(1)), link.row[i]);
-            tally_add(tally, SURVEY_NEGATED, choose(negated, lane_of(1), lane_of(0)));
-            tally_add(tally, SURVEY_ZERO, choose(zero, lane_of(1), lane_of(0)));
+            sums_add(partial, DECODED_NEGATED, choose(negated, lane_of(1), lane_of(0)));
+            sums_add(partial, DECODED_ZERO, choose(zero, lane_of(1), lane_of(0)));
             good = good | negated | zero;
         }
         refuse_links(at, mask_not(good), mu);
-        tally_add(tally, SURVEY_TRACE, trace(stored).re);
+        sums_add(partial, DECODED_TRACE, trace(stored).re);
         link_store(codec->links.along[mu], at, group_choose(good, link, group_unit()));
     }
 }
 
-SITE_FN void encode_links_site(const void *task, const struct place *at, struct tally *tally) {
-    (void)tally;
+SITE_FN void encode_links_site(const void *task, const struct place *at, struct partial_sums *partial) {
+    (void)partial;
     const struct link_codec_task *codec = (const struct link_codec_task *)task;
     struct raw_place where = raw_place_of(at, DIRECTIONS * NC);
     ROLLED
@@ -160,7 +160,7 @@ SITE_FN struct raw_place raw_place_ahead(struct raw_place where, const struct pl
     return where;
 }
 
-SITE_FN void stored_links_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void stored_links_site(const void *task, const struct place *at, struct partial_sums *partial) {
     const struct link_codec_task *codec = (const struct link_codec_task *)task;
     struct raw_place here = raw_place_of(at, DIRECTIONS * NC);
     matrix links[DIRECTIONS];
@@ -182,6 +182,6 @@ SITE_FN void stored_links_site(const void *task, const struct place *at, struct 
                 plaquettes += inner(ways[0].row[i], ways[1].row[i]).re;
         }
     }
-    tally_add(tally, STORED_PLAQUETTE, plaquettes);
-    tally_add(tally, STORED_TRACE, traces);
+    sums_add(partial, STORED_PLAQUETTE, plaquettes);
+    sums_add(partial, STORED_TRACE, traces);
 }

@@ -16,7 +16,7 @@
 static void decode_links(struct grid *grid, struct links links, const void *raw, struct encoding encoding,
                          struct slices slices, struct sum *sums) {
     struct link_codec_task task = {links, (void *)raw, encoding, ALL_LINKS, 0};
-    OVER_SITES(decode_links_site, SURVEY_SUMS, grid, slices, task, sums);
+    OVER_SITES(decode_links_site, DECODED_SUMS, grid, slices, task, sums);
 }
 
 static void encode_links(struct grid *grid, void *raw, struct encoding encoding, struct links links,

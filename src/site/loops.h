@@ -23,7 +23,7 @@ SITE_FN lane loop_trace(const void *one, struct hop one_span, const void *other,
                       product(link_at(other, at, hop_here()), matrix_at(one, at, other_span)));
 }
 
-SITE_FN void plaquette_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void plaquette_site(const void *task, const struct place *at, struct partial_sums *partial) {
     void *const *links = ((const struct links *)task)->along;
     lane spatial = lane_of(0), temporal = lane_of(0);
     ROLLED
@@ -33,8 +33,8 @@ SITE_FN void plaquette_site(const void *task, const struct place *at, struct tal
         spatial += loop_trace(links[mu], ahead, links[nu], hop_along(at, nu, 1), at);
         temporal += loop_trace(links[mu], ahead, links[TIME], hop_along(at, TIME, 1), at);
     }
-    tally_add(tally, PLAQUETTE_SPATIAL, spatial);
-    tally_add(tally, PLAQUETTE_TEMPORAL, temporal);
+    sums_add(partial, PLAQUETTE_SPATIAL, spatial);
+    sums_add(partial, PLAQUETTE_TEMPORAL, temporal);
 }
 
 struct wilson_task {
@@ -42,13 +42,13 @@ struct wilson_task {
     int span[DIRECTIONS]; /* below the extent */
 };
 
-SITE_FN void wilson_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void wilson_site(const void *task, const struct place *at, struct partial_sums *partial) {
     const struct wilson_task *loop = (const struct wilson_task *)task;
     ROLLED
     for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
-        tally_add(tally, 0,
-                  loop_trace(loop->lines.along[mu], hop_along(at, mu, loop->span[mu]),
-                             loop->lines.along[TIME], hop_along(at, TIME, loop->span[TIME]), at));
+        sums_add(partial, 0,
+                 loop_trace(loop->lines.along[mu], hop_along(at, mu, loop->span[mu]), loop->lines.along[TIME],
+                            hop_along(at, TIME, loop->span[TIME]), at));
 }
 
 /* line <- line (or 1, at the start) times `count` links along mu, beginning `offset` sites away. */
@@ -70,33 +70,33 @@ SITE_FN group extended_line(const struct line_task *task, const struct place *at
     return line;
 }
 
-SITE_FN void line_site(const void *task, const struct place *at, struct tally *tally) {
-    (void)tally;
+SITE_FN void line_site(const void *task, const struct place *at, struct partial_sums *partial) {
+    (void)partial;
     const struct line_task *line = (const struct line_task *)task;
     link_store(line->line, at, extended_line(line, at));
 }
 
-SITE_FN void tally_trace(struct tally *tally, group line, mask counted) {
+SITE_FN void sums_trace(struct partial_sums *partial, group line, mask counted) {
     cplx sum = cplx_choose(counted, trace(completed(line)), cplx_real(0));
-    tally_add(tally, COMPLEX_RE, sum.re);
-    tally_add(tally, COMPLEX_IM, sum.im);
+    sums_add(partial, COMPLEX_RE, sum.re);
+    sums_add(partial, COMPLEX_IM, sum.im);
 }
 
-SITE_FN void polyakov_time_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void polyakov_time_site(const void *task, const struct place *at, struct partial_sums *partial) {
     struct line_task line = *(const struct line_task *)task;
     line.mu = TIME;
     group result = extended_line(&line, at);
     link_store(line.line, at, result);
-    tally_trace(tally, result, lane_of(0) < 1);
+    sums_trace(partial, result, lane_of(0) < 1);
 }
 
-SITE_FN void polyakov_space_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void polyakov_space_site(const void *task, const struct place *at, struct partial_sums *partial) {
     const struct line_task *line = (const struct line_task *)task;
     lane position = lane_of(0);
     EACH_LANE(l)
         lane_set(&position, l, (real)coordinate(at, l, line->mu));
     if (any_set(position == 0))
-        tally_trace(tally, extended_line(line, at), position == 0);
+        sums_trace(partial, extended_line(line, at), position == 0);
 }
 
 SITE_FN matrix staple_difference(const struct staple_plane *plane, const struct place *at, struct hop tail,
@@ -117,7 +117,7 @@ SITE_FN matrix field_strength(void *const *links, int mu, int nu, const struct p
 }
 
 /* E = -sum_{mu<nu} Tr F^2,  q = -Tr(F_yz F_xt + F_zx F_yt + F_xy F_zt) / (4 pi^2) */
-SITE_FN void clover_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void clover_site(const void *task, const struct place *at, struct partial_sums *partial) {
     void *const *links = ((const struct links *)task)->along;
     lane energy = lane_of(0), charge = lane_of(0);
     matrix magnetic = matrix_diagonal(0);
@@ -132,6 +132,6 @@ SITE_FN void clover_site(const void *task, const struct place *at, struct tally 
             charge += hermitian_trace(magnetic, strength);
         magnetic = strength;
     }
-    tally_add(tally, CLOVER_ENERGY, energy * (real)(1.0 / 16));
-    tally_add(tally, CLOVER_CHARGE, charge * (real)(1 / (64 * M_PI * M_PI)));
+    sums_add(partial, CLOVER_ENERGY, energy * (real)(1.0 / 16));
+    sums_add(partial, CLOVER_CHARGE, charge * (real)(1 / (64 * M_PI * M_PI)));
 }

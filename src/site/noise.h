@@ -24,8 +24,8 @@ struct noise_task {
 };
 
 /* Each spin and colour takes two bits of the first word: a sign, and in Z4 whether it is imaginary. */
-SITE_FN void noise_site(const void *task, const struct place *at, struct tally *tally) {
-    (void)tally;
+SITE_FN void noise_site(const void *task, const struct place *at, struct partial_sums *partial) {
+    (void)partial;
     const struct noise_task *source = (const struct noise_task *)task;
     uint32_t bits[LANES];
     EACH_LANE(l)
@@ -61,8 +61,8 @@ RARE_FN void gaussian(cplx *z, const struct noise *noise, const struct place *at
     }
 }
 
-SITE_FN void random_links_site(const void *task, const struct place *at, struct tally *tally) {
-    (void)tally;
+SITE_FN void random_links_site(const void *task, const struct place *at, struct partial_sums *partial) {
+    (void)partial;
     const struct random_links_task *random = (const struct random_links_task *)task;
     ROLLED
     for (int mu = 0; mu < DIRECTIONS; mu++) {

@@ -14,7 +14,7 @@
  *   is_site(at, l)               false for lanes that only fill a vector
  *   refuse_link(at, l, mu)       records a fault
  *
- * A site function has the type `site_function`. It adds its share of any sums to `tally`. */
+ * A site function has the type `site_function`. It adds its share of any sums to `partial`. */
 #pragma once
 
 #include "backend.h"
@@ -56,22 +56,22 @@ static inline bool fault_from_key(uint64_t key, const struct lattice *lattice, s
 
 enum { MOST_SUMS = MOMENT_SUMS };
 
-struct tally {
+struct partial_sums {
     double high[MOST_SUMS][LANES], low[MOST_SUMS][LANES];
 };
 
-typedef void site_function(const void *task, const struct place *at, struct tally *tally);
+typedef void site_function(const void *task, const struct place *at, struct partial_sums *partial);
 
-SITE_FN void tally_add_one(struct tally *tally, int which, int l, double term) {
-    struct sum sum = {tally->high[which][l], tally->low[which][l]};
+SITE_FN void sums_add_one(struct partial_sums *partial, int which, int l, double term) {
+    struct sum sum = {partial->high[which][l], partial->low[which][l]};
     sum = sum_add(sum, term);
-    tally->high[which][l] = sum.high;
-    tally->low[which][l] = sum.low;
+    partial->high[which][l] = sum.high;
+    partial->low[which][l] = sum.low;
 }
 
-SITE_FN void tally_add(struct tally *tally, int which, lane term) {
+SITE_FN void sums_add(struct partial_sums *partial, int which, lane term) {
     EACH_LANE(l)
-        tally_add_one(tally, which, l, (double)lane_get(term, l));
+        sums_add_one(partial, which, l, (double)lane_get(term, l));
 }
 
 SITE_FN void refuse_links(const struct place *at, mask refused, int mu) {

@@ -20,8 +20,8 @@ SITE_FN double distance2(const struct place *at, int l, const int *centre) {
     return sum;
 }
 
-SITE_FN void unit_source_site(const void *task, const struct place *at, struct tally *tally) {
-    (void)tally;
+SITE_FN void unit_source_site(const void *task, const struct place *at, struct partial_sums *partial) {
+    (void)partial;
     const struct centred_task *source = (const struct centred_task *)task;
     lane value = lane_of(0);
     EACH_LANE(l)
@@ -36,7 +36,7 @@ SITE_FN void unit_source_site(const void *task, const struct place *at, struct t
     }
 }
 
-SITE_FN void moments_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void moments_site(const void *task, const struct place *at, struct partial_sums *partial) {
     const struct centred_task *source = (const struct centred_task *)task;
     double density[LANES] = {0};
     ROLLED
@@ -50,10 +50,10 @@ SITE_FN void moments_site(const void *task, const struct place *at, struct tally
     }
     EACH_LANE(l) {
         double r2 = distance2(at, l, source->centre), amplitude = sqrt(density[l]);
-        tally_add_one(tally, MOMENT_DENSITY, l, density[l]);
-        tally_add_one(tally, MOMENT_DENSITY_R2, l, density[l] * r2);
-        tally_add_one(tally, MOMENT_AMPLITUDE, l, amplitude);
-        tally_add_one(tally, MOMENT_AMPLITUDE_R2, l, amplitude * r2);
+        sums_add_one(partial, MOMENT_DENSITY, l, density[l]);
+        sums_add_one(partial, MOMENT_DENSITY_R2, l, density[l] * r2);
+        sums_add_one(partial, MOMENT_AMPLITUDE, l, amplitude);
+        sums_add_one(partial, MOMENT_AMPLITUDE_R2, l, amplitude * r2);
     }
 }
 
@@ -61,22 +61,22 @@ struct inner_product_task {
     struct vectors left, right;
 };
 
-SITE_FN void tally_product(struct tally *tally, int which, lane a, lane b) {
+SITE_FN void sums_product(struct partial_sums *partial, int which, lane a, lane b) {
     EACH_LANE(l)
-        tally_add_one(tally, which, l, (double)lane_get(a, l) * (double)lane_get(b, l));
+        sums_add_one(partial, which, l, (double)lane_get(a, l) * (double)lane_get(b, l));
 }
 
-SITE_FN void inner_product_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void inner_product_site(const void *task, const struct place *at, struct partial_sums *partial) {
     const struct inner_product_task *pair = (const struct inner_product_task *)task;
     ROLLED
     for (int v = 0; v < pair->left.count; v++) {
         vector a = vector_at(vector_field(pair->left, at, v), at, hop_here());
         vector b = vector_at(vector_field(pair->right, at, v), at, hop_here());
         EACH(j, NC) {
-            tally_product(tally, COMPLEX_RE, a.c[j].re, b.c[j].re);
-            tally_product(tally, COMPLEX_RE, a.c[j].im, b.c[j].im);
-            tally_product(tally, COMPLEX_IM, a.c[j].re, b.c[j].im);
-            tally_product(tally, COMPLEX_IM, -a.c[j].im, b.c[j].re);
+            sums_product(partial, COMPLEX_RE, a.c[j].re, b.c[j].re);
+            sums_product(partial, COMPLEX_RE, a.c[j].im, b.c[j].im);
+            sums_product(partial, COMPLEX_IM, a.c[j].re, b.c[j].im);
+            sums_product(partial, COMPLEX_IM, -a.c[j].im, b.c[j].re);
         }
     }
 }

@@ -38,19 +38,19 @@ SITE_FN void note_sizes(struct sizes *sizes, const struct vector_codec_task *cod
     }
 }
 
-SITE_FN void tally_sizes(struct tally *tally, struct sizes sizes) {
-    tally_add(tally, SITES_NOT_FINITE, choose(sizes.finite, lane_of(0), lane_of(1)));
-    tally_add(tally, SITES_NOT_ZERO, choose(sizes.zero, lane_of(0), lane_of(1)));
-    tally_add(tally, SITES_NOT_FAINT, choose(sizes.faint, lane_of(0), lane_of(1)));
+SITE_FN void sums_sizes(struct partial_sums *partial, struct sizes sizes) {
+    sums_add(partial, SITES_NOT_FINITE, choose(sizes.finite, lane_of(0), lane_of(1)));
+    sums_add(partial, SITES_NOT_ZERO, choose(sizes.zero, lane_of(0), lane_of(1)));
+    sums_add(partial, SITES_NOT_FAINT, choose(sizes.faint, lane_of(0), lane_of(1)));
 }
 
-SITE_FN void count_sites_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void count_sites_site(const void *task, const struct place *at, struct partial_sums *partial) {
     const struct vector_codec_task *codec = (const struct vector_codec_task *)task;
     struct sizes sizes = no_sizes();
     ROLLED
     for (int v = 0; v < codec->vectors.count; v++)
         note_sizes(&sizes, codec, vector_at(vector_field(codec->vectors, at, v), at, hop_here()));
-    tally_sizes(tally, sizes);
+    sums_sizes(partial, sizes);
 }
 
 SITE_FN void point_at_vector(struct raw_place *where, struct encoding encoding, int v) {
@@ -70,7 +70,7 @@ SITE_FN mask is_stored_as_zero(const struct vector_codec_task *codec, const stru
     return found == 0;
 }
 
-SITE_FN void decode_vectors_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void decode_vectors_site(const void *task, const struct place *at, struct partial_sums *partial) {
     const struct vector_codec_task *codec = (const struct vector_codec_task *)task;
     struct raw_place where = raw_place_of(at, codec->encoding.vectors);
     struct sizes sizes = no_sizes();
@@ -84,10 +84,10 @@ SITE_FN void decode_vectors_site(const void *task, const struct place *at, struc
     }
     if (codec->encoding.precision > REAL_BYTES && any_set(sizes.zero))
         sizes.zero = is_stored_as_zero(codec, &where);
-    tally_sizes(tally, sizes);
+    sums_sizes(partial, sizes);
 }
 
-SITE_FN void encode_vectors_site(const void *task, const struct place *at, struct tally *tally) {
+SITE_FN void encode_vectors_site(const void *task, const struct place *at, struct partial_sums *partial) {
     const struct vector_codec_task *codec = (const struct vector_codec_task *)task;
     struct raw_place where = raw_place_of(at, codec->encoding.vectors);
     struct sizes sizes = no_sizes();
@@ -101,5 +101,5 @@ SITE_FN void encode_vectors_site(const void *task, const struct place *at, struc
         point_at_vector(&where, codec->encoding, stored);
         raw_vector_write(codec->raw, codec->encoding, &where, at, &value);
     }
-    tally_sizes(tally, sizes);
+    sums_sizes(partial, sizes);
 }

@@ -4,18 +4,18 @@ bool measure_plaquette(struct slab *slab, size_t first_total) {
     if (!slab_share(slab, slab->links, SPATIAL_LINKS, 0, PLAQUETTE_REACH))
         return false;
     slab->kernels->plaquette(slab->grid, slab->links, slab_slices(slab, 0), slab->sums);
-    slab_tally(slab, first_total, PLAQUETTE_SUMS);
+    slab_add_sums(slab, first_total, PLAQUETTE_SUMS);
     return true;
 }
 
-void tally_edge_plaquettes(struct slab *slab, size_t first_total) {
+void sum_edge_plaquettes(struct slab *slab, size_t first_total) {
     if (slab->count == 0)
         return;
     if (slab->first_time == 0)
-        tally_add(slab->tally, first_total + FIRST_SLICE_PLAQUETTE, PLAQUETTE_SUMS, slab->sums, 1);
+        totals_add(slab->totals, first_total + FIRST_SLICE_PLAQUETTE, PLAQUETTE_SUMS, slab->sums, 1);
     if (slab->first_time + slab->count == slab->grid->lattice.extent[TIME])
-        tally_add(slab->tally, first_total + LAST_SLICE_PLAQUETTE, PLAQUETTE_SUMS,
-                  slab->sums + (slab->count - 1) * PLAQUETTE_SUMS, 1);
+        totals_add(slab->totals, first_total + LAST_SLICE_PLAQUETTE, PLAQUETTE_SUMS,
+                   slab->sums + (slab->count - 1) * PLAQUETTE_SUMS, 1);
 }
 
 static struct sum without(struct sum total, struct sum share) {
@@ -51,7 +51,7 @@ bool measure_clover(struct slab *slab, size_t first_total) {
     /* Each slab measures one slice further on, so that it needs no halo behind it. */
     struct slices slices = {1, slab->count, slab->ring};
     slab->kernels->clover(slab->grid, slab->links, slices, slab->sums);
-    slab_tally(slab, first_total, CLOVER_SUMS);
+    slab_add_sums(slab, first_total, CLOVER_SUMS);
     return true;
 }
 

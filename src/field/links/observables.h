@@ -12,7 +12,7 @@ bool measure_plaquette(struct slab *slab, size_t first_total);
 enum { FIRST_SLICE_PLAQUETTE = 0, LAST_SLICE_PLAQUETTE = PLAQUETTE_SUMS, EDGE_SUMS = 2 * PLAQUETTE_SUMS };
 
 /* Right after measure_plaquette. EDGE_SUMS totals: the shares of the lattice's first and last slice. */
-void tally_edge_plaquettes(struct slab *slab, size_t first_total);
+void sum_edge_plaquettes(struct slab *slab, size_t first_total);
 
 struct plaquette {
     double total, spatial, temporal;
@@ -26,5 +26,5 @@ struct plaquette mean_plaquette(const struct sum *totals, const struct lattice *
 /* CLOVER_SUMS totals. */
 bool measure_clover(struct slab *slab, size_t first_total);
 
-/* The mean Re Tr / Nc of the links, from the total SURVEY_TRACE. */
+/* The mean Re Tr / Nc of the links, from the total DECODED_TRACE. */
 double mean_link_trace(struct sum total, const struct lattice *lattice);

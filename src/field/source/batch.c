@@ -86,28 +86,28 @@ bool run_batches(struct action *action, struct slab *slab) {
     return true;
 }
 
-bool prepare_inner_product(struct action *action, const struct setting *setting, struct failure *failure) {
-    (void)setting, (void)failure;
+bool prepare_inner_product(struct action *action, const struct preparation *given, struct failure *failure) {
+    (void)given, (void)failure;
     action->sum_count = (size_t)action->source->record_count * COMPLEX_SUMS;
     return true;
 }
 
-void tally_inner_product(const struct action *action, struct slab *slab, struct vectors a) {
+void sum_inner_product(const struct action *action, struct slab *slab, struct vectors a) {
     const struct vector_batch *batch = &slab->batch;
     for (int i = 0, first = 0; i < batch->record_count; i++) {
         int record = batch->first_record + i;
         int count = source_record_vectors(action->source, record);
         slab->kernels->inner_product(slab->grid, vectors_part(slab, a, first, count),
                                      vectors_part(slab, batch->vectors, first, count), slab->sums);
-        tally_add(slab->tally, action->first_sum + (size_t)record * COMPLEX_SUMS, COMPLEX_SUMS, slab->sums,
-                  a.slices);
+        totals_add(slab->totals, action->first_sum + (size_t)record * COMPLEX_SUMS, COMPLEX_SUMS, slab->sums,
+                   a.slices);
         first += count;
     }
 }
 
-double inner_product_total(const struct action *action, const struct recorder *recorder, size_t part) {
+double inner_product_total(const struct action *action, const struct record_builder *builder, size_t part) {
     struct sum total = {0, 0};
     for (size_t i = part; i < action->sum_count; i += COMPLEX_SUMS)
-        total = sum_join(total, recorder->totals[action->first_sum + i]);
+        total = sum_join(total, builder->totals[action->first_sum + i]);
     return sum_value(total) * source_copies(action->source);
 }

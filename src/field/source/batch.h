@@ -13,6 +13,6 @@ struct vectors vectors_part(const struct slab *slab, struct vectors vectors, int
 
 /* For a child that sums conj(a) b over the source: its `prepare`; its sum over the batch, where b is the
  * current vectors; and the result, COMPLEX_RE or COMPLEX_IM, over all the fields that they stand for. */
-bool prepare_inner_product(struct action *action, const struct setting *setting, struct failure *failure);
-void tally_inner_product(const struct action *action, struct slab *slab, struct vectors a);
-double inner_product_total(const struct action *action, const struct recorder *recorder, size_t part);
+bool prepare_inner_product(struct action *action, const struct preparation *given, struct failure *failure);
+void sum_inner_product(const struct action *action, struct slab *slab, struct vectors a);
+double inner_product_total(const struct action *action, const struct record_builder *builder, size_t part);

@@ -110,18 +110,18 @@ bool source_file_suits_links(const struct action *action, const struct field_fil
                checksum_text(kind, checksum).text);
 }
 
-bool source_file_open(struct action *action, const struct setting *setting, struct failure *failure) {
+bool source_file_open(struct action *action, const struct preparation *given, struct failure *failure) {
     struct source *source = action->source;
-    const struct lattice *lattice = &setting->input->lattice;
+    const struct lattice *lattice = &given->input->lattice;
     if (names_pipe(source->path))
         return action_fail(action, failure, "cannot take its fields from the pipe %s; store them in a file",
                            source->path);
-    struct read_options options = {.ignore_checksum = setting->read->ignore_checksum, .solutions_only = true};
+    struct read_options options = {.ignore_checksum = given->read->ignore_checksum, .solutions_only = true};
     source->file = field_file_open(source->path, FIELD_FERMION, &options, failure);
     if (!source->file || !check_shape(action, lattice, failure))
         return false;
     /* Otherwise the links are known only once they are read. */
-    const struct field_file *links = setting->input;
+    const struct field_file *links = given->input;
     if (!links->is_pipe && links->fields->has_checksum && !options.ignore_checksum &&
         !source_file_suits_links(action, links, links->fields->checksum, failure))
         return false;
@@ -150,7 +150,7 @@ static bool read_slices(struct source *source, struct slab *slab, int record, vo
 
 bool source_file_load(const struct action *action, struct slab *slab, int record, struct vectors vectors) {
     struct source *source = action->source;
-    void *raw = outbox_claim(slab->outbox, slab->failure);
+    void *raw = write_queue_claim(slab->writes, slab->failure);
     if (!raw || !slab->device->wait(slab->failure) || !read_slices(source, slab, record, raw, vectors.slices))
         return false;
     enum conversion conversion =
@@ -170,8 +170,8 @@ bool source_file_load(const struct action *action, struct slab *slab, int record
         record + 1, source->path);
 }
 
-void source_file_log(const struct source *source, struct recorder *recorder) {
-    json_array_append_new(recorder->records,
+void source_file_log(const struct source *source, struct record_builder *builder) {
+    json_array_append_new(builder->records,
                           json_pack("{ss sI so ss si ss}", "event", "source-file", "source",
                                     (json_int_t)source->index, "path", json_string_nocheck(source->path),
                                     "format", source->file->format, "fields", source->record_count,

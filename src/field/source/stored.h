@@ -14,7 +14,7 @@ struct stored_summary source_file_summary(const char *path);
 
 /* Opens the action's file, and completes its source. Of pairs of source and solution, it takes the solutions.
  */
-bool source_file_open(struct action *action, const struct setting *setting, struct failure *failure);
+bool source_file_open(struct action *action, const struct preparation *given, struct failure *failure);
 
 /* Reads the batch's slices of one record. */
 bool source_file_load(const struct action *action, struct slab *slab, int record, struct vectors vectors);
@@ -23,4 +23,4 @@ bool source_file_load(const struct action *action, struct slab *slab, int record
 bool source_file_suits_links(const struct action *action, const struct field_file *links,
                              struct checksum checksum, struct failure *failure);
 
-void source_file_log(const struct source *source, struct recorder *recorder);
+void source_file_log(const struct source *source, struct record_builder *builder);

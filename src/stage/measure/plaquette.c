@@ -14,17 +14,17 @@ static bool read_plaquette(struct stage *stage, struct failure *failure) {
 static bool run_plaquette(struct action *action, struct slab *slab) {
     if (!measure_plaquette(slab, action->first_sum))
         return false;
-    tally_edge_plaquettes(slab, action->first_sum + PLAQUETTE_SUMS);
+    sum_edge_plaquettes(slab, action->first_sum + PLAQUETTE_SUMS);
     return true;
 }
 
-static void log_plaquette(const struct action *action, struct recorder *recorder) {
+static void log_plaquette(const struct action *action, struct record_builder *builder) {
     struct plaquette mean =
-        mean_plaquette(recorder->totals + action->first_sum, recorder->lattice, recorder->boundary);
-    record_begin(recorder, action, "plaquette");
-    record_real(recorder, "total", mean.total);
-    record_real(recorder, "spatial", mean.spatial);
-    record_real(recorder, "temporal", mean.temporal);
+        mean_plaquette(builder->totals + action->first_sum, builder->lattice, builder->boundary);
+    record_begin(builder, action, "plaquette");
+    record_real(builder, "total", mean.total);
+    record_real(builder, "spatial", mean.spatial);
+    record_real(builder, "temporal", mean.temporal);
 }
 
 const struct stage_type plaquette_type = {

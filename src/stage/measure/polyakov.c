@@ -36,7 +36,7 @@ static bool run_along_time(const struct action *action, struct slab *slab) {
         slab->line.current = slab->streams;
     }
     if (slab->count && slab->first_time + slab->count == slab->grid->lattice.extent[TIME])
-        tally_add(slab->tally, action->first_sum, COMPLEX_SUMS, slab->line.trace, 1);
+        totals_add(slab->totals, action->first_sum, COMPLEX_SUMS, slab->line.trace, 1);
     return true;
 }
 
@@ -45,21 +45,21 @@ static bool run_polyakov(struct action *action, struct slab *slab) {
     if (mu == TIME)
         return run_along_time(action, slab);
     slab->kernels->polyakov_space(slab->grid, slab->links.along[mu], mu, slab_slices(slab, 0), slab->sums);
-    slab_tally(slab, action->first_sum, COMPLEX_SUMS);
+    slab_add_sums(slab, action->first_sum, COMPLEX_SUMS);
     return true;
 }
 
-static void log_polyakov(const struct action *action, struct recorder *recorder) {
-    const struct lattice *lattice = recorder->lattice;
+static void log_polyakov(const struct action *action, struct record_builder *builder) {
+    const struct lattice *lattice = builder->lattice;
     int mu = direction_of(action);
     double norm = (double)lattice_sites(lattice) / lattice->extent[mu] * lattice->colors;
-    double re = action_total(recorder, action, COMPLEX_RE) / norm;
-    double im = action_total(recorder, action, COMPLEX_IM) / norm;
-    record_begin(recorder, action, "polyakov");
-    record_value(recorder, "direction", json_string(directions[mu]));
-    record_real(recorder, "re", re);
-    record_real(recorder, "im", im);
-    record_real(recorder, "abs", hypot(re, im));
+    double re = action_total(builder, action, COMPLEX_RE) / norm;
+    double im = action_total(builder, action, COMPLEX_IM) / norm;
+    record_begin(builder, action, "polyakov");
+    record_value(builder, "direction", json_string(directions[mu]));
+    record_real(builder, "re", re);
+    record_real(builder, "im", im);
+    record_real(builder, "abs", hypot(re, im));
 }
 
 const struct stage_type polyakov_type = {

@@ -16,11 +16,11 @@ static bool run_topology(struct action *action, struct slab *slab) {
     return measure_clover(slab, action->first_sum);
 }
 
-static void log_topology(const struct action *action, struct recorder *recorder) {
-    record_begin(recorder, action, "topology");
-    record_real(recorder, "charge", action_total(recorder, action, CLOVER_CHARGE));
-    record_real(recorder, "energy",
-                action_total(recorder, action, CLOVER_ENERGY) / (double)lattice_sites(recorder->lattice));
+static void log_topology(const struct action *action, struct record_builder *builder) {
+    record_begin(builder, action, "topology");
+    record_real(builder, "charge", action_total(builder, action, CLOVER_CHARGE));
+    record_real(builder, "energy",
+                action_total(builder, action, CLOVER_ENERGY) / (double)lattice_sites(builder->lattice));
 }
 
 const struct stage_type topology_type = {

@@ -26,9 +26,9 @@ static bool read_loops(struct stage *stage, struct failure *failure) {
     return true;
 }
 
-static bool prepare_loops(struct action *action, const struct setting *setting, struct failure *failure) {
+static bool prepare_loops(struct action *action, const struct preparation *given, struct failure *failure) {
     const struct loops *loops = action->stage->parameters;
-    const int *extent = setting->input->lattice.extent;
+    const int *extent = given->input->lattice.extent;
     int shortest = MIN(extent[0], MIN(extent[1], extent[2]));
     return (loops->max_r <= shortest && loops->max_t <= extent[TIME]) ||
            action_fail(action, failure,
@@ -53,7 +53,7 @@ static bool run_loops(struct action *action, struct slab *slab) {
         for (int t = 1; ok && t <= loops->max_t; t++) {
             kernels->extend_line(slab->grid, lines.along[TIME], slab->links.along[TIME], TIME, t, own);
             kernels->wilson_loop(slab->grid, lines, r, t, own, slab->sums);
-            slab_tally(slab, action->first_sum + loop_index(loops, r, t), 1);
+            slab_add_sums(slab, action->first_sum + loop_index(loops, r, t), 1);
             ok = keep_going(slab->failure);
         }
     }
@@ -61,15 +61,15 @@ static bool run_loops(struct action *action, struct slab *slab) {
     return ok;
 }
 
-static void log_loops(const struct action *action, struct recorder *recorder) {
+static void log_loops(const struct action *action, struct record_builder *builder) {
     const struct loops *loops = action->stage->parameters;
-    double norm = (double)lattice_sites(recorder->lattice) * SPACE_DIRECTIONS * recorder->lattice->colors;
+    double norm = (double)lattice_sites(builder->lattice) * SPACE_DIRECTIONS * builder->lattice->colors;
     for (int r = 1; r <= loops->max_r; r++)
         for (int t = 1; t <= loops->max_t; t++) {
-            record_begin(recorder, action, "wilson-loop");
-            record_integer(recorder, "r", r);
-            record_integer(recorder, "t", t);
-            record_real(recorder, "value", action_total(recorder, action, loop_index(loops, r, t)) / norm);
+            record_begin(builder, action, "wilson-loop");
+            record_integer(builder, "r", r);
+            record_integer(builder, "t", t);
+            record_real(builder, "value", action_total(builder, action, loop_index(loops, r, t)) / norm);
         }
 }
 

@@ -128,25 +128,25 @@ struct point {
     double time, energy, t2e;
 };
 
-static struct point point_of(const struct action *action, const struct recorder *recorder, long index) {
+static struct point point_of(const struct action *action, const struct record_builder *builder, long index) {
     const struct flow *flow = action->stage->parameters;
-    const struct sum *totals = recorder->totals + action->first_sum + first_total(flow, index);
+    const struct sum *totals = builder->totals + action->first_sum + first_total(flow, index);
     double time = flow_time(action->flow.clock, &flow->steps, index);
-    double energy = sum_value(totals[CLOVER_ENERGY]) / (double)lattice_sites(recorder->lattice);
+    double energy = sum_value(totals[CLOVER_ENERGY]) / (double)lattice_sites(builder->lattice);
     return (struct point){totals, time, energy, time * time * energy};
 }
 
 static void search_along(struct scale_search *search, const struct action *action,
-                         const struct recorder *recorder) {
+                         const struct record_builder *builder) {
     for (long i = 0; i <= action->stage->steps; i++) {
-        struct point point = point_of(action, recorder, i);
+        struct point point = point_of(action, builder, i);
         scale_search_add(search, point.time, point.t2e);
     }
 }
 
 /* The search to the end of `last`, from where an earlier one for this reference stopped. */
 static struct scale_search search_through(struct action *last, double reference,
-                                          const struct recorder *recorder) {
+                                          const struct record_builder *builder) {
     size_t count = 0;
     const struct action *searched = last;
     for (; searched && searched->flow.search.reference != reference; searched = searched->flow.earlier)
@@ -156,47 +156,47 @@ static struct scale_search search_through(struct action *last, double reference,
         flows[i] = i ? flows[i - 1]->flow.earlier : last;
     struct scale_search search = searched ? searched->flow.search : scale_search_begin(reference);
     while (count > 0)
-        search_along(&search, flows[--count], recorder);
+        search_along(&search, flows[--count], builder);
     free((void *)flows);
     if (last)
         last->flow.search = search;
     return search;
 }
 
-static void log_scales(const struct action *action, struct recorder *recorder) {
+static void log_scales(const struct action *action, struct record_builder *builder) {
     static const char *const reasons[] = {
         [ORIGIN_FLOWED] = "the links were flowed before, and then smeared otherwise or by another action",
         [ORIGIN_UNKNOWN] = "the input's history does not tell its flow time; give the flow a start",
     };
     const struct flow *flow = action->stage->parameters;
     const char *reason = reasons[action->flow.clock.origin];
-    struct scale_search search = search_through(action->flow.earlier, flow->reference, recorder);
-    search_along(&search, action, recorder);
+    struct scale_search search = search_through(action->flow.earlier, flow->reference, builder);
+    search_along(&search, action, builder);
     struct flow_scales scales = scale_search_result(&search);
-    record_begin(recorder, action, "scale");
-    record_integer(recorder, "step", action->step->link_steps + action->stage->steps);
-    record_value(recorder, "t0", reason ? json_null() : json_real_or_null(scales.t0));
-    record_value(recorder, "w0", reason ? json_null() : json_real_or_null(scales.w0));
-    record_real(recorder, "reference", flow->reference);
+    record_begin(builder, action, "scale");
+    record_integer(builder, "step", action->step->link_steps + action->stage->steps);
+    record_value(builder, "t0", reason ? json_null() : json_real_or_null(scales.t0));
+    record_value(builder, "w0", reason ? json_null() : json_real_or_null(scales.w0));
+    record_real(builder, "reference", flow->reference);
     if (reason)
-        record_value(recorder, "reason", json_string(reason));
+        record_value(builder, "reason", json_string(reason));
 }
 
-static void log_flow(const struct action *action, struct recorder *recorder) {
+static void log_flow(const struct action *action, struct record_builder *builder) {
     for (long i = 0; i <= action->stage->steps; i++) {
         if (!is_logged(action->stage, i))
             continue;
-        struct point point = point_of(action, recorder, i);
-        record_begin(recorder, action, "flow");
-        record_integer(recorder, "step", action->step->link_steps + i);
-        record_real(recorder, "time", point.time);
-        record_real(recorder, "plaquette",
-                    mean_plaquette(point.totals + CLOVER_SUMS, recorder->lattice, recorder->boundary).total);
-        record_real(recorder, "energy", point.energy);
-        record_real(recorder, "t2e", point.t2e);
-        record_real(recorder, "charge", sum_value(point.totals[CLOVER_CHARGE]));
+        struct point point = point_of(action, builder, i);
+        record_begin(builder, action, "flow");
+        record_integer(builder, "step", action->step->link_steps + i);
+        record_real(builder, "time", point.time);
+        record_real(builder, "plaquette",
+                    mean_plaquette(point.totals + CLOVER_SUMS, builder->lattice, builder->boundary).total);
+        record_real(builder, "energy", point.energy);
+        record_real(builder, "t2e", point.t2e);
+        record_real(builder, "charge", sum_value(point.totals[CLOVER_CHARGE]));
     }
-    log_scales(action, recorder);
+    log_scales(action, builder);
 }
 
 const struct stage_type flow_type = {

@@ -10,13 +10,13 @@ static bool read_norm(struct stage *stage, struct failure *failure) {
 }
 
 static bool run_norm(struct action *action, struct slab *slab) {
-    tally_inner_product(action, slab, slab->batch.vectors);
+    sum_inner_product(action, slab, slab->batch.vectors);
     return true;
 }
 
-static void log_norm(const struct action *action, struct recorder *recorder) {
-    record_begin(recorder, action, "norm");
-    record_real(recorder, "norm2", inner_product_total(action, recorder, COMPLEX_RE));
+static void log_norm(const struct action *action, struct record_builder *builder) {
+    record_begin(builder, action, "norm");
+    record_real(builder, "norm2", inner_product_total(action, builder, COMPLEX_RE));
 }
 
 const struct stage_type norm_type = {

@@ -11,14 +11,14 @@ static bool read_overlap(struct stage *stage, struct failure *failure) {
 }
 
 static bool run_overlap(struct action *action, struct slab *slab) {
-    tally_inner_product(action, slab, slab->batch.unsmeared);
+    sum_inner_product(action, slab, slab->batch.unsmeared);
     return true;
 }
 
-static void log_overlap(const struct action *action, struct recorder *recorder) {
-    record_begin(recorder, action, "overlap");
-    record_real(recorder, "re", inner_product_total(action, recorder, COMPLEX_RE));
-    record_real(recorder, "im", inner_product_total(action, recorder, COMPLEX_IM));
+static void log_overlap(const struct action *action, struct record_builder *builder) {
+    record_begin(builder, action, "overlap");
+    record_real(builder, "re", inner_product_total(action, builder, COMPLEX_RE));
+    record_real(builder, "im", inner_product_total(action, builder, COMPLEX_IM));
 }
 
 const struct stage_type overlap_type = {

@@ -50,9 +50,9 @@ static struct encoding profile_encoding(int colors) {
         .precision = PRECISION_DOUBLE, .big_endian = HOST_IS_BIG_ENDIAN, .vectors = colors};
 }
 
-static bool prepare_radius(struct action *action, const struct setting *setting, struct failure *failure) {
+static bool prepare_radius(struct action *action, const struct preparation *given, struct failure *failure) {
     (void)failure;
-    const struct lattice *lattice = &setting->input->lattice;
+    const struct lattice *lattice = &given->input->lattice;
     if (has_profile(action)) {
         struct encoding encoding = profile_encoding(lattice->colors);
         action->sum_count += shell_count(lattice);
@@ -74,13 +74,13 @@ static void bin_density(const struct action *action, struct slab *slab, const do
         struct sum *shell = &shells[shell_of(lattice, action->source->at, site)];
         *shell = sum_add(*shell, density);
     }
-    tally_add(slab->tally, action->first_sum + MOMENT_SUMS, count, shells, 1);
+    totals_add(slab->totals, action->first_sum + MOMENT_SUMS, count, shells, 1);
     free(shells);
 }
 
 static bool measure_profile(const struct action *action, struct slab *slab) {
     const struct lattice *lattice = &slab->grid->lattice;
-    void *raw = outbox_claim(slab->outbox, slab->failure);
+    void *raw = write_queue_claim(slab->writes, slab->failure);
     if (!raw)
         return false;
     /* A field that is not finite shows in the moments. */
@@ -97,39 +97,39 @@ static bool measure_profile(const struct action *action, struct slab *slab) {
 
 static bool run_radius(struct action *action, struct slab *slab) {
     slab->kernels->moments(slab->grid, slab->batch.vectors, action->source->at, slab->sums);
-    tally_add(slab->tally, action->first_sum, MOMENT_SUMS, slab->sums, 1);
+    totals_add(slab->totals, action->first_sum, MOMENT_SUMS, slab->sums, 1);
     return !has_profile(action) || measure_profile(action, slab);
 }
 
 /* The density is the mean over a shell's sites, of all fields: times `sites`, it adds up to the norm. */
-static void log_profile(const struct action *action, struct recorder *recorder) {
-    size_t count = shell_count(recorder->lattice);
+static void log_profile(const struct action *action, struct record_builder *builder) {
+    size_t count = shell_count(builder->lattice);
     long *sites = allocate(count, sizeof *sites);
-    for (size_t site = 0; site < slice_sites(recorder->lattice); site++)
-        sites[shell_of(recorder->lattice, action->source->at, site)]++;
+    for (size_t site = 0; site < slice_sites(builder->lattice); site++)
+        sites[shell_of(builder->lattice, action->source->at, site)]++;
     for (size_t r2 = 0; r2 < count; r2++) {
         if (!sites[r2])
             continue;
-        record_begin(recorder, action, "profile");
-        record_integer(recorder, "r2", (long)r2);
-        record_integer(recorder, "sites", sites[r2]);
-        record_real(recorder, "density",
-                    action_total(recorder, action, MOMENT_SUMS + r2) * source_copies(action->source) /
+        record_begin(builder, action, "profile");
+        record_integer(builder, "r2", (long)r2);
+        record_integer(builder, "sites", sites[r2]);
+        record_real(builder, "density",
+                    action_total(builder, action, MOMENT_SUMS + r2) * source_copies(action->source) /
                         (double)sites[r2]);
     }
     free(sites);
 }
 
-static void log_radius(const struct action *action, struct recorder *recorder) {
-    record_begin(recorder, action, "radius");
-    record_real(recorder, "rms",
-                sqrt(action_total(recorder, action, MOMENT_DENSITY_R2) /
-                     action_total(recorder, action, MOMENT_DENSITY)));
-    record_real(recorder, "rms_amplitude",
-                sqrt(action_total(recorder, action, MOMENT_AMPLITUDE_R2) /
-                     action_total(recorder, action, MOMENT_AMPLITUDE)));
+static void log_radius(const struct action *action, struct record_builder *builder) {
+    record_begin(builder, action, "radius");
+    record_real(builder, "rms",
+                sqrt(action_total(builder, action, MOMENT_DENSITY_R2) /
+                     action_total(builder, action, MOMENT_DENSITY)));
+    record_real(builder, "rms_amplitude",
+                sqrt(action_total(builder, action, MOMENT_AMPLITUDE_R2) /
+                     action_total(builder, action, MOMENT_AMPLITUDE)));
     if (has_profile(action))
-        log_profile(action, recorder);
+        log_profile(action, builder);
 }
 
 const struct stage_type radius_type = {

@@ -177,21 +177,21 @@ static bool check_position(const struct action *action, const int *extent, struc
     return true;
 }
 
-static bool prepare_source(struct action *action, const struct setting *setting, struct failure *failure) {
+static bool prepare_source(struct action *action, const struct preparation *given, struct failure *failure) {
     struct source *source = action->source;
-    const struct lattice *lattice = &setting->input->lattice;
+    const struct lattice *lattice = &given->input->lattice;
     source->colors = lattice->colors;
     if (source->set->kind == SOURCE_FILE)
-        return source_file_open(action, setting, failure);
+        return source_file_open(action, given, failure);
     source->record_count = 1;
     source->first_time = source->at[TIME];
     source->time_count = source->set->on_slice ? 1 : lattice->extent[TIME];
     return check_position(action, lattice->extent, failure);
 }
 
-static void log_source(const struct action *action, struct recorder *recorder) {
+static void log_source(const struct action *action, struct record_builder *builder) {
     if (action->source->file)
-        source_file_log(action->source, recorder);
+        source_file_log(action->source, builder);
 }
 
 const struct stage_type source_type = {

@@ -14,32 +14,32 @@
 /* A signal is heeded between calls. The cut may change the last bits, so it is the same everywhere. */
 enum { STEPS_PER_CALL = 1024 };
 
-struct hopping {
+struct weights {
     double a, b, momentum[SPACE_DIRECTIONS];
 };
 
-static bool read_alpha(struct stage *stage, struct hopping *hopping, struct failure *failure) {
+static bool read_alpha(struct stage *stage, struct weights *weights, struct failure *failure) {
     double alpha = 0;
     if (!parameter_real(stage, "alpha", &alpha, failure))
         return false;
-    hopping->a = 1 / (1 + 6 * alpha);
-    hopping->b = alpha / (1 + 6 * alpha);
+    weights->a = 1 / (1 + 6 * alpha);
+    weights->b = alpha / (1 + 6 * alpha);
     return true;
 }
 
-static bool read_width(struct stage *stage, struct hopping *hopping, struct failure *failure) {
+static bool read_width(struct stage *stage, struct weights *weights, struct failure *failure) {
     double width = 0;
     if (!parameter_real(stage, "width", &width, failure))
         return false;
     if (width < 0)
         return element_fail_value(stage->element, "width", "a width cannot be negative", failure);
     double steps = (double)stage->steps;
-    hopping->b = stage->steps ? width * width / (4 * steps) : 0;
-    hopping->a = 1 - 6 * hopping->b;
+    weights->b = stage->steps ? width * width / (4 * steps) : 0;
+    weights->a = 1 - 6 * weights->b;
     return true;
 }
 
-static bool read_weights(struct stage *stage, struct hopping *hopping, struct failure *failure) {
+static bool read_weights(struct stage *stage, struct weights *weights, struct failure *failure) {
     enum { BY_ALPHA, BY_WIDTH, BY_A_AND_B };
     static const char *const conventions[] = {"alpha", "width", "a", NULL};
     if (!element_text(stage->element, "a") != !element_text(stage->element, "b"))
@@ -49,20 +49,20 @@ static bool read_weights(struct stage *stage, struct hopping *hopping, struct fa
                           &given, failure))
         return false;
     if (given == BY_A_AND_B)
-        return parameter_real(stage, "a", &hopping->a, failure) &&
-               parameter_real(stage, "b", &hopping->b, failure);
-    if (!(given == BY_ALPHA ? read_alpha : read_width)(stage, hopping, failure))
+        return parameter_real(stage, "a", &weights->a, failure) &&
+               parameter_real(stage, "b", &weights->b, failure);
+    if (!(given == BY_ALPHA ? read_alpha : read_width)(stage, weights, failure))
         return false;
-    return (isfinite(hopping->a) && isfinite(hopping->b) && hopping->a + 6 * hopping->b != 0) ||
+    return (isfinite(weights->a) && isfinite(weights->b) && weights->a + 6 * weights->b != 0) ||
            element_fail_value(stage->element, conventions[given], "it gives no finite weights", failure);
 }
 
 /* Explicit a and b equal these up to the factor a + 6 b in each step. */
-static void note_conventions(struct stage *stage, const struct hopping *hopping) {
+static void note_conventions(struct stage *stage, const struct weights *weights) {
     const char *const names[] = {"alpha", "width", "a", "b"};
-    double values[] = {hopping->b / hopping->a,
-                       sqrt(4 * (double)stage->steps * hopping->b / (hopping->a + 6 * hopping->b)),
-                       hopping->a, hopping->b};
+    double values[] = {weights->b / weights->a,
+                       sqrt(4 * (double)stage->steps * weights->b / (weights->a + 6 * weights->b)),
+                       weights->a, weights->b};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const json_t *given = json_object_get(stage->resolved, names[i]);
         note_equivalent(stage, names[i], given ? json_real_value(given) : values[i]);
@@ -70,11 +70,11 @@ static void note_conventions(struct stage *stage, const struct hopping *hopping)
 }
 
 /* Modes grow or shrink against the constant one, whose own factor is a + 6 b. */
-static void declare_stability(struct stage *stage, const struct hopping *hopping) {
+static void declare_stability(struct stage *stage, const struct weights *weights) {
     struct form_factor form = {.links = SPATIAL_LINKS,
                                .planes = SPATIAL_LINKS,
-                               .weight = hopping->b != 0 ? 1 / (hopping->a / hopping->b + 6) : 0};
-    memcpy(form.momentum, hopping->momentum, sizeof form.momentum);
+                               .weight = weights->b != 0 ? 1 / (weights->a / weights->b + 6) : 0};
+    memcpy(form.momentum, weights->momentum, sizeof form.momentum);
     double width = json_real_value(json_object_get(stage->resolved, "width"));
     if (width > 0)
         snprintf(
@@ -87,26 +87,26 @@ static void declare_stability(struct stage *stage, const struct hopping *hopping
 }
 
 static bool read_wuppertal(struct stage *stage, struct failure *failure) {
-    struct hopping *hopping = stage->parameters;
-    const double *k = hopping->momentum;
-    if (!parameter_steps(stage, failure) || !read_weights(stage, hopping, failure) ||
-        !element_reals(stage->element, "momentum", SPACE_DIRECTIONS, hopping->momentum, failure))
+    struct weights *weights = stage->parameters;
+    const double *k = weights->momentum;
+    if (!parameter_steps(stage, failure) || !read_weights(stage, weights, failure) ||
+        !element_reals(stage->element, "momentum", SPACE_DIRECTIONS, weights->momentum, failure))
         return false;
     json_object_set_new(stage->resolved, "momentum", json_pack("[fff]", k[0], k[1], k[2]));
-    note_conventions(stage, hopping);
-    declare_stability(stage, hopping);
+    note_conventions(stage, weights);
+    declare_stability(stage, weights);
     return true;
 }
 
 static bool smear_batch(const struct action *action, struct slab *slab) {
-    const struct hopping *hopping = action->stage->parameters;
-    struct wuppertal smearing = {.a = hopping->a,
-                                 .b = hopping->b,
+    const struct weights *weights = action->stage->parameters;
+    struct wuppertal smearing = {.a = weights->a,
+                                 .b = weights->b,
                                  .first_slice = slab->batch.first_time - slab->first_time,
                                  .one_slice = action->source->set->on_slice};
     for (int mu = 0; mu < SPACE_DIRECTIONS; mu++) {
         double extent = slab->grid->lattice.extent[mu];
-        smearing.phase[mu] = 2 * M_PI * fmod(hopping->momentum[mu], extent) / extent;
+        smearing.phase[mu] = 2 * M_PI * fmod(weights->momentum[mu], extent) / extent;
     }
     for (long done = 0; done < action->stage->steps; done += smearing.steps) {
         smearing.steps = (int)MIN(action->stage->steps - done, STEPS_PER_CALL);
@@ -136,7 +136,7 @@ static bool run_wuppertal(struct action *action, struct slab *slab) {
 const struct stage_type wuppertal_type = {
     .name = "wuppertal",
     .role = ROLE_ON_SOURCE,
-    .parameter_bytes = sizeof(struct hopping),
+    .parameter_bytes = sizeof(struct weights),
     .read = read_wuppertal,
     .run = run_wuppertal,
 };

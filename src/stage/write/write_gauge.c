@@ -34,10 +34,10 @@ static bool read_write_gauge(struct stage *stage, struct failure *failure) {
     return true;
 }
 
-static bool prepare_write_gauge(struct action *action, const struct setting *setting,
+static bool prepare_write_gauge(struct action *action, const struct preparation *given,
                                 struct failure *failure) {
     const struct gauge_output *output = action->stage->parameters;
-    const struct field_file *input = setting->input;
+    const struct field_file *input = given->input;
     enum precision precision = output->precision ? output->precision : input->fields->encoding.precision;
     if (output->format == FORMAT_MILC && precision == PRECISION_DOUBLE)
         return action_fail(action, failure,
@@ -51,7 +51,7 @@ static bool prepare_write_gauge(struct action *action, const struct setting *set
                                            .lattice = input->lattice,
                                            .field_count = 1,
                                            .fields = &links,
-                                           .fingerprint = setting->fingerprint,
+                                           .fingerprint = given->fingerprint,
                                            .stages = history,
                                            .is_unflowed = flow_clock_is_unflowed(action->flow.clock),
                                            .input = input};
@@ -92,7 +92,7 @@ static void measure_stored(const struct action *action, struct slab *slab, char 
     encode(action, slab, raw + (size_t)slices.count * output_slice_bytes(output, 0), next, SPATIAL_LINKS, 0);
     slab->double_grid->kernels->measure_stored_links(slab->double_grid, raw, output->writer->fields->encoding,
                                                      slices.count, slab->sums);
-    tally_add(slab->tally, action->first_sum, STORED_SUMS, slab->sums, slices.count);
+    totals_add(slab->totals, action->first_sum, STORED_SUMS, slab->sums, slices.count);
 }
 
 static bool run_write_gauge(struct action *action, struct slab *slab) {
@@ -104,20 +104,20 @@ static bool run_write_gauge(struct action *action, struct slab *slab) {
     bool has_sign = slab->boundary == BOUNDARY_ANTIPERIODIC && action->step->changed & TIME_LINKS;
     int unsigned_end = slab->count - has_sign;
     int most =
-        (int)MIN(slab->outbox->slot_bytes / output_slice_bytes(output, 0) - states, (size_t)slab->count);
+        (int)MIN(slab->writes->slot_bytes / output_slice_bytes(output, 0) - states, (size_t)slab->count);
     for (struct slices slices = {0, 0, slab->ring}; slices.first < slab->count;
          slices.first += slices.count) {
         bool is_signed = slices.first == unsigned_end;
         slices.count = is_signed ? 1 : MIN(most, unsigned_end - slices.first);
-        void *raw = outbox_claim(slab->outbox, slab->failure);
+        void *raw = write_queue_claim(slab->writes, slab->failure);
         if (!raw || !keep_going(slab->failure))
             return false;
         encode(action, slab, raw, slices, ALL_LINKS, is_signed ? TIME_LINKS : 0);
         if (states)
             measure_stored(action, slab, raw, slices);
-        struct parcel parcel = {output, 0, slab->first_time + slices.first, slices.count,
-                                slices.first + slices.count == slab->count};
-        if (!outbox_send(slab->outbox, parcel, slab->failure))
+        struct write_request request = {output, 0, slab->first_time + slices.first, slices.count,
+                                        slices.first + slices.count == slab->count};
+        if (!write_queue_send(slab->writes, request, slab->failure))
             return false;
     }
     return true;

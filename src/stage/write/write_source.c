@@ -132,7 +132,7 @@ static void shape_records(const struct source *source, const struct source_outpu
     }
 }
 
-static bool prepare_write_source(struct action *action, const struct setting *setting,
+static bool prepare_write_source(struct action *action, const struct preparation *given,
                                  struct failure *failure) {
     struct source_output output = *(const struct source_output *)action->stage->parameters;
     const struct source *source = action->source;
@@ -150,14 +150,14 @@ static bool prepare_write_source(struct action *action, const struct setting *se
         char *history = source_history(source, action->step->history);
         struct file_description description = {.kind = FIELD_FERMION,
                                                .format = as_stored ? NULL : format_names[output.format],
-                                               .lattice = setting->input->lattice,
+                                               .lattice = given->input->lattice,
                                                .field_count = records.count,
                                                .fields = records.records,
                                                .origin = {.is_wall = source->set->kind == SOURCE_WALL,
                                                           .is_smeared = action->step->source_steps > 0},
-                                               .fingerprint = setting->fingerprint,
+                                               .fingerprint = given->fingerprint,
                                                .stages = history,
-                                               .input = setting->input,
+                                               .input = given->input,
                                                .stored = source->file};
         memcpy(description.origin.at, source->at, sizeof source->at);
         ok = output_plan(action->output, &description, failure);
@@ -195,7 +195,7 @@ static bool send_field(const struct action *action, struct slab *slab, int field
     const struct output *output = action->output;
     const struct vector_selection *selection = &output->selections[field];
     const struct vector_batch *batch = &slab->batch;
-    void *raw = outbox_claim(slab->outbox, slab->failure);
+    void *raw = write_queue_claim(slab->writes, slab->failure);
     if (!raw)
         return false;
     enum conversion conversion = slab->kernels->encode_vectors(
@@ -204,8 +204,8 @@ static bool send_field(const struct action *action, struct slab *slab, int field
         selection->has_order ? &selection->order : NULL);
     if (conversion != CONVERSION_OK)
         return refuse_numbers(action, slab, conversion);
-    struct parcel parcel = {output, field, batch->first_time, batch->vectors.slices, is_last};
-    return outbox_send(slab->outbox, parcel, slab->failure);
+    struct write_request request = {output, field, batch->first_time, batch->vectors.slices, is_last};
+    return write_queue_send(slab->writes, request, slab->failure);
 }
 
 static bool run_write_source(struct action *action, struct slab *slab) {

@@ -7,7 +7,7 @@
 
 /* Opens an existing file for write_at; -1 with errno. Several processes, on any hosts, may write parts of it.
  */
-int sink_open(const char *path);
+int open_for_write_at(const char *path);
 
 /* All of the bytes, or false with errno. In a file system in memory, the descriptor is open for reading too.
  */

@@ -1,4 +1,4 @@
-#include "io/sink.h"
+#include "io/write_at.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +13,7 @@ enum { LARGE_PIECE_BYTES = 1 << 18 };
 /* Through a descriptor that can also read, an NFS client fetches each page that it writes a part of, and
  * later writes all of it back, over what another host has put there meanwhile. Only a mapping needs to read.
  */
-int sink_open(const char *path) {
+int open_for_write_at(const char *path) {
     struct statfs system;
     bool is_mapped = statfs(path, &system) == 0 && system.f_type == TMPFS_MAGIC;
     return open(path, (is_mapped ? O_RDWR : O_WRONLY) | O_CLOEXEC);
