@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <stdio.h>
+#include <string.h>
 
 extern "C" const struct kernels gpu_single_2, gpu_single_3, gpu_double_2, gpu_double_3;
 
@@ -58,8 +59,37 @@ static void release(void *memory) {
     note(cudaFree(memory));
 }
 
+static void *allocate_pinned(size_t bytes) {
+    void *memory = NULL;
+    gpu();
+    return cudaMallocHost(&memory, bytes) == cudaSuccess ? memory : NULL;
+}
+
+static void release_pinned(void *memory) {
+    note(cudaFreeHost(memory));
+}
+
+static bool export_memory(void *memory, struct memory_handle *handle) {
+    cudaIpcMemHandle_t own = {};
+    static_assert(sizeof own == sizeof *handle, "the handle is CUDA's");
+    bool ok = cudaIpcGetMemHandle(&own, memory) == cudaSuccess;
+    memcpy(handle, &own, sizeof own);
+    return ok;
+}
+
+static void *import_memory(const struct memory_handle *handle) {
+    cudaIpcMemHandle_t own;
+    void *memory = NULL;
+    memcpy(&own, handle, sizeof own);
+    return cudaIpcOpenMemHandle(&memory, own, cudaIpcMemLazyEnablePeerAccess) == cudaSuccess ? memory : NULL;
+}
+
+static void release_imported(void *memory) {
+    note(cudaIpcCloseMemHandle(memory));
+}
+
 static void copy(void *to, const void *from, size_t bytes) {
-    note(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, gpu().stream));
+    note(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu().stream));
 }
 
 static bool wait_for_stream(struct failure *failure) {
@@ -139,6 +169,11 @@ const struct device *gpu_open(int index, int threads, struct failure *failure) {
     device.free_bytes = free_bytes;
     device.allocate = gpu_allocate;
     device.release = release;
+    device.allocate_pinned = allocate_pinned;
+    device.release_pinned = release_pinned;
+    device.export_memory = export_memory;
+    device.import_memory = import_memory;
+    device.release_imported = release_imported;
     device.copy = copy;
     device.fill = gpu_fill;
     device.drain = gpu_drain;

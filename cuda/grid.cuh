@@ -94,8 +94,8 @@ static struct grid *grid_create(const struct lattice *lattice, int reconstruct) 
 
     made.runs = rounded_up_quotient(volume, SWEEP_THREADS);
     made.slices_per_sweep =
-        min(MOST_SLICES_PER_LAUNCH, rounded_up_quotient(PARTIAL_SUMS / MOST_SUMS, made.runs));
-    size_t sums = (size_t)made.slices_per_sweep * MOST_SUMS;
+        min(MOST_SLICES_PER_LAUNCH, rounded_up_quotient(PARTIAL_SUMS / MAX_SLICE_SUMS, made.runs));
+    size_t sums = (size_t)made.slices_per_sweep * MAX_SLICE_SUMS;
     made.partial_sums = (struct sum *)gpu_allocate((sums * made.runs + 1) * sizeof(struct sum));
     if (!made.partial_sums || !note(cudaMallocHost(&made.slice_sums, sums * sizeof(struct sum)))) {
         grid_destroy(&made.grid);

@@ -22,6 +22,10 @@
 
 enum { DEVICE_ALIGNMENT = 256 };
 
+static inline size_t device_aligned(size_t bytes) {
+    return (bytes + DEVICE_ALIGNMENT - 1) / DEVICE_ALIGNMENT * DEVICE_ALIGNMENT;
+}
+
 /* A kernel works on the stored slices first .. first + count - 1; count may be 0. The fields hold
  * `ring` slices, and these indices and those of neighbours in time are taken modulo `ring`. */
 struct slices {
@@ -112,6 +116,9 @@ enum { PLAQUETTE_SPATIAL, PLAQUETTE_TEMPORAL, PLAQUETTE_SUMS };
 enum { CLOVER_ENERGY, CLOVER_CHARGE, CLOVER_SUMS };
 enum { COMPLEX_RE, COMPLEX_IM, COMPLEX_SUMS };
 enum { MOMENT_DENSITY, MOMENT_DENSITY_R2, MOMENT_AMPLITUDE, MOMENT_AMPLITUDE_R2, MOMENT_SUMS };
+
+/* No kernel gives more for a slice. */
+enum { MAX_SLICE_SUMS = 4 };
 
 enum { STORED_PLAQUETTE, STORED_TRACE, STORED_SUMS };
 enum { SITES_NOT_FINITE, SITES_NOT_ZERO, SITES_NOT_FAINT, SITE_COUNTS };
@@ -208,6 +215,11 @@ struct transfer {
     bool in_order;
 };
 
+/* What another process on the same host needs to reach some device memory. */
+struct memory_handle {
+    char bytes[64];
+};
+
 struct device {
     bool is_gpu;
     char name[320]; /* for people and the log */
@@ -219,6 +231,15 @@ struct device {
     size_t (*free_bytes)(void);
     void *(*allocate)(size_t bytes); /* NULL if there is no room */
     void (*release)(void *memory);
+    /* Host memory that the device copies to and from directly; NULL if there is no room. */
+    void *(*allocate_pinned)(size_t bytes);
+    void (*release_pinned)(void *memory);
+    /* GPUs only. A whole allocation is exported, and lasts until no process has it imported. Either may
+     * decline, as between cards that cannot reach each other. */
+    bool (*export_memory)(void *memory, struct memory_handle *handle);
+    void *(*import_memory)(const struct memory_handle *handle);
+    void (*release_imported)(void *memory);
+    /* Between any of these kinds of memory. */
     void (*copy)(void *to, const void *from, size_t bytes);
 
     /* Host to device, and device to host. Complete on return. */

@@ -106,6 +106,7 @@ json_t *outcome_block(const struct plan *plan, const struct turn *turn, const st
                                            "input_bytes", (json_int_t)outcome->input_bytes, "input_checksum",
                                            checksum_text(CHECKSUM_SCIDAC, outcome->input_checksum).text,
                                            "input_changed", turn->changed));
+    json_object_set(done, "series", outcome->series_keys);
     json_array_append_new(block, done);
     return block;
 }

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 /* Smearing that nothing uses is skipped. */
-#define USED(stage) stage "<polyakov direction='z'/>"
+#define USED(stage) stage "<plaquette/>"
 #define NOISE(attributes, stages) "<source type='z4' seed='1' " attributes ">" stages "</source>"
 #define POINT(stages) "<source type='point' at='0 0 0 0'>" stages "</source>"
 #define WUPPERTAL(attributes) "<wuppertal alpha='0.25' steps='50' " attributes "/><norm/>"

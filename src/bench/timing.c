@@ -55,10 +55,8 @@ bool time_case(const struct bench *bench, const struct bench_case *timed, enum p
     struct plan *plan = plan_create(&(struct job_text){.stages = timed->stages}, precision, failure);
     if (!plan)
         return false;
-    struct engine_settings settings = bench->settings;
-    settings.one_slab = timed->timed != NULL;
     struct stopwatch watch = {timed->timed, HUGE_VAL, failure};
-    struct engine *engine = engine_create(plan, &settings, failure);
+    struct engine *engine = engine_create(plan, &bench->settings, failure);
     for (int run = 0; run < bench->runs && !failure->kind; run++) {
         engine_run(engine, &(struct task){.path = bench->links->path,
                                           .name = bench->output,

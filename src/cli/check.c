@@ -74,13 +74,23 @@ static struct size_text size_text(uint64_t bytes) {
 }
 
 /* A new string, which is the same for configurations that take the same. */
+static char *describe_schedule(const struct schedule *schedule) {
+    bool is_resident = schedule->kind == SCHEDULE_RESIDENT;
+    struct reach around = is_resident ? schedule->halo : schedule->margin;
+    if (schedule->kind == SCHEDULE_WAVEFRONT)
+        return text_format("%d slabs of up to %d time slices, as a wavefront that holds %d more",
+                           schedule->slab_count, schedule->slab_slices,
+                           schedule->ring - schedule->slab_slices);
+    if (schedule->slab_count == 1)
+        return text_copy("the whole lattice at once");
+    return text_format("%d slabs of up to %d time slices, each with a halo of %d%s", schedule->slab_count,
+                       schedule->slab_slices, around.behind + around.ahead,
+                       is_resident ? "; one on each rank" : "");
+}
+
 static char *describe(const struct estimate *estimate) {
     const int *extent = estimate->lattice.extent;
-    char *layout = estimate->slab_count > 1
-                       ? text_format("%d slabs of up to %d time slices, each with a halo of %d%s",
-                                     estimate->slab_count, estimate->slab_slices, estimate->halo_slices,
-                                     estimate->streams ? "" : "; one on each rank")
-                       : text_copy("the whole lattice at once");
+    char *layout = describe_schedule(&estimate->schedule);
     char *text = text_format(
         "  lattice: %dx%dx%dx%d, SU(%d), %s\n  plan: %s\n  memory: %s; at least %s\n"
         "  disk: %s apparent, %s allocated\n",

@@ -7,9 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const formats[] = {"ildg", "nersc", "milc", NULL};
-
 static bool option_format(const char *text, void *value, struct failure *failure) {
+    const char *const *formats = gauge_format_names();
     int index;
     if (!parse_keyword(text, formats, &index, failure))
         return false;
@@ -17,22 +16,9 @@ static bool option_format(const char *text, void *value, struct failure *failure
     return true;
 }
 
-/* Asks the format itself, whose refusal does not speak of a job that the user never wrote. */
-static bool can_write(const char *path, const char *format, const struct field_file *input,
-                      enum precision precision, struct failure *failure) {
-    struct file_description description = {.kind = FIELD_GAUGE,
-                                           .format = format,
-                                           .lattice = input->lattice,
-                                           .field_count = 1,
-                                           .fields = &(struct written_field){.encoding.precision = precision},
-                                           .fingerprint = "",
-                                           .stages = ""};
-    field_writer_destroy(field_writer_plan(path, &description, failure));
-    return !failure->kind;
-}
-
 static void convert(struct inline_job *job, const char *format, enum precision precision) {
-    if (!can_write(job->name, format, job->file, precision, &job->failure))
+    /* Asked here, so that a refusal does not speak of a job that the user never wrote. */
+    if (!gauge_format_accepts(format, job->name, job->file->lattice.colors, precision, &job->failure))
         return;
     /* The path comes in as the configuration's name, so that no character of it is markup. */
     char *stages = text_format("<write-gauge file='%s' format='%s' precision='%s'/>",
@@ -47,7 +33,7 @@ static void convert(struct inline_job *job, const char *format, enum precision p
 int command_convert(int argc, char **argv) {
     struct read_options read = {0};
     struct inline_job job = {0};
-    const char *format = formats[0];
+    const char *format = gauge_format_names()[0];
     enum precision precision = 0;
     const struct command_option options[] = {
         {"format", "F", option_format, &format, "of the output: ildg (the default), nersc or milc", 0},

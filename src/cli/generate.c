@@ -79,8 +79,9 @@ static bool write_links(struct field_writer *writer, const struct request *reque
     uint64_t sites = slice_sites(lattice);
     size_t bytes = sites * site_bytes(&encoding, lattice->colors);
     struct workspace work = {0};
-    bool ok = workspace_create(&work, request, bytes) ||
-              fail(failure, FAILURE_DATA, "%s: no memory for a time slice of %zu bytes", writer->path, bytes);
+    bool ok =
+        workspace_create(&work, request, bytes) ||
+        fail(failure, FAILURE_DATA, "%s: no memory for a time slice of %zu bytes", writer->sink.path, bytes);
     for (int time = 0; ok && time < lattice->extent[TIME]; time++) {
         if (work.grid)
             make_random_slice(&work, request->seed, time, encoding);
@@ -88,8 +89,9 @@ static bool write_links(struct field_writer *writer, const struct request *reque
             make_unit_slice(&work, lattice, encoding);
         struct checksum part =
             work.cpu->checksum(work.raw, encoding, lattice->colors, (uint64_t)time * sites, sites);
-        *writer->checksums = checksum_join(encoding.checksum, *writer->checksums, part);
-        ok = field_writer_write(writer, 0, (uint64_t)time * bytes, bytes, work.raw, failure);
+        struct sink *sink = &writer->sink;
+        sink->checksums->sum = checksum_join(encoding.checksum, sink->checksums->sum, part);
+        ok = sink->write(sink, 0, (uint64_t)time * bytes, bytes, work.raw, failure);
     }
     workspace_destroy(&work);
     return ok;
@@ -110,10 +112,10 @@ static void generate(const char *path, const struct request *request, struct fai
                                            .fingerprint = fingerprint,
                                            .stages = stage};
     struct field_writer *writer = field_writer_plan(path, &description, failure);
-    if (writer && field_writer_create(writer, failure) && write_links(writer, request, failure) &&
+    if (writer && sink_create(&writer->sink, failure) && write_links(writer, request, failure) &&
         field_writer_seal(writer, &(struct file_closing){0}, failure))
-        field_writer_publish(writer, request->overwrite, failure);
-    field_writer_destroy(writer);
+        sink_publish(&writer->sink, request->overwrite, failure);
+    sink_destroy(writer ? &writer->sink : NULL);
     free(fingerprint);
     free(stage);
 }

@@ -162,6 +162,8 @@ const struct device *cpu_open(int threads) {
         .free_bytes = free_host_bytes,
         .allocate = allocate_field,
         .release = free,
+        .allocate_pinned = allocate_field,
+        .release_pinned = free,
         .copy = copy,
         .fill = fill,
         .drain = drain,

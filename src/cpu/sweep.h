@@ -5,6 +5,8 @@
 #include "cpu/grid.h"
 #include "cpu/threads.h"
 
+#include <assert.h>
+
 /* Below this many blocks, waking other threads costs more than they save. */
 enum { LEAST_SHARED_BLOCKS = 128 };
 
@@ -88,4 +90,7 @@ static void sweep_sites(struct sweep sweep, const struct grid *grid, struct slic
 }
 
 #define OVER_SITES(function, sum_count, grid, slices, task, sums)                                            \
-    sweep_sites((struct sweep){function, &(task), sum_count, false}, grid, slices, sums)
+    do {                                                                                                     \
+        static_assert((int)(sum_count) <= MAX_SLICE_SUMS, "raise MAX_SLICE_SUMS");                           \
+        sweep_sites((struct sweep){function, &(task), sum_count, false}, grid, slices, sums);                \
+    } while (0)

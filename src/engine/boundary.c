@@ -38,15 +38,12 @@ static bool sample_read(struct slice_sample *sample, struct field_file *file, in
 }
 
 bool samples_take_passing(struct boundary_samples *samples, const struct field_file *file,
-                          const struct device *device, const char *raw, int first_time, int count,
-                          struct failure *failure) {
+                          const struct device *device, const char *raw, int time, struct failure *failure) {
     for (int which = 0; which < SAMPLES; which++) {
         struct slice_sample *sample = &samples->of[which];
-        int slice = sample_time(file, which) - first_time;
-        if (!sample->raw && slice >= 0 && slice < count &&
+        if (!sample->raw && sample_time(file, which) == time &&
             !(sample_create(sample, file, SAMPLE_SITES, failure) &&
-              drain_to_host(device, sample->raw, raw + (size_t)slice * stored_slice_bytes(file, 0),
-                            sample_bytes(sample), failure)))
+              drain_to_host(device, sample->raw, raw, sample_bytes(sample), failure)))
             return false;
     }
     return true;
@@ -102,7 +99,7 @@ enum boundary boundary_of_link(const double complex *link, int colors) {
     return determinant > 0.5 ? BOUNDARY_PERIODIC : determinant < -0.5 ? BOUNDARY_ANTIPERIODIC : BOUNDARY_OPEN;
 }
 
-/* A slice that is zero altogether is damage, which the pass over the file names. */
+/* A slice that is zero altogether is damage, which loading it will report. */
 static bool lacks_time_links(const struct slice_sample *sample) {
     for (uint64_t site = 0; site < sample->sites; site++)
         if (!are_close(link_at(sample, site, TIME), (struct link){0}) ||
@@ -202,13 +199,16 @@ enum boundary boundary_of_samples(const struct boundary_samples *samples) {
     const struct slice_sample *first = &samples->of[SAMPLE_FIRST], *last = &samples->of[SAMPLE_LAST];
     if (lacks_time_links(last))
         return BOUNDARY_OPEN;
+    bool is_negated =
+        boundary_of_link(link_at(last, 0, TIME).element, last->file->lattice.colors) == BOUNDARY_ANTIPERIODIC;
+    enum boundary closed = is_negated ? BOUNDARY_ANTIPERIODIC : BOUNDARY_PERIODIC;
     if (!fluctuates(&samples->of[SAMPLE_LAST_BUT_ONE]))
-        return BOUNDARY_PERIODIC;
+        return closed;
     if (is_fixed(first, DIRECTIONS) && is_fixed(last, DIRECTIONS))
         return BOUNDARY_PADDED_SF;
     if (is_fixed(first, SPACE_DIRECTIONS))
         return BOUNDARY_SF;
-    return ends_in_sf(samples) ? BOUNDARY_OPEN_SF : BOUNDARY_PERIODIC;
+    return ends_in_sf(samples) ? BOUNDARY_OPEN_SF : closed;
 }
 
 bool largest_sf_plaquette(struct field_file *file, double *plaquette, struct failure *failure) {
@@ -238,25 +238,18 @@ const char *boundary_name(enum boundary boundary) {
     return boundaries[boundary].name;
 }
 
-/* The plaquette leaves a slice of padding out of its mean; a spatial Polyakov loop cannot. */
-static bool would_average_padding(const struct action *action) {
-    return strcmp(action->stage->type->name, "polyakov") == 0;
-}
-
-bool boundary_matters(const struct action_list *list) {
-    return !boundary_suits(BOUNDARY_PADDED_SF, list, "", &(struct failure){0});
-}
-
 bool boundary_suits(enum boundary boundary, const struct action_list *list, const char *path,
                     struct failure *failure) {
     for (const struct action *action = list->actions; action < list->actions + list->count; action++) {
+        if (action->is_idle)
+            continue;
         if (boundaries[boundary].lack && action->stage->uses_time_links)
             return action_fail(
                 action, failure,
                 "would use the time links of the last slice, but %s has %s; only spatial stages "
                 "and the plaquette work on it",
                 path, boundaries[boundary].lack);
-        if (boundary == BOUNDARY_PADDED_SF && would_average_padding(action))
+        if (boundary == BOUNDARY_PADDED_SF && action->stage->averages_all_slices)
             return action_fail(action, failure,
                                "would average over slice 0, but %s has Schroedinger-functional boundaries as "
                                "HiRep stores them, and that slice is no part of its lattice",

@@ -22,15 +22,14 @@ struct boundary_samples {
     struct slice_sample of[SAMPLES];
 };
 
-/* Takes those that lie in `count` raw slices on the device. Only so are a pipe's samples taken. */
+/* Takes those that are of this raw slice on the device. Only so are a pipe's samples taken. */
 bool samples_take_passing(struct boundary_samples *samples, const struct field_file *file,
-                          const struct device *device, const char *raw, int first_time, int count,
-                          struct failure *failure);
+                          const struct device *device, const char *raw, int time, struct failure *failure);
 /* Reads those that are still missing. */
 bool samples_complete(struct boundary_samples *samples, struct field_file *file, struct failure *failure);
 void samples_destroy(struct boundary_samples *samples);
 
-/* Of complete samples. An antiperiodic boundary, which rules nothing out, counts as periodic. */
+/* Of complete samples. */
 enum boundary boundary_of_samples(const struct boundary_samples *samples);
 /* Which of the two that openQCD has, for a field that is known to end in an SF boundary. */
 enum boundary boundary_ending_in_sf(const struct boundary_samples *samples);
@@ -45,8 +44,6 @@ enum boundary boundary_of_link(const double _Complex *link, int colors);
 /* As the log has it. */
 const char *boundary_name(enum boundary boundary);
 
-/* Whether some boundary would rule out one of the actions. */
-bool boundary_matters(const struct action_list *list);
 /* Fails for the first action that this one rules out. */
 bool boundary_suits(enum boundary boundary, const struct action_list *list, const char *path,
                     struct failure *failure);

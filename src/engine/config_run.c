@@ -1,8 +1,9 @@
 #include "engine/config_run.h"
 
+#include "engine/load.h"
 #include "engine/ranks.h"
+#include "field/links/observables.h"
 #include "field/transfers.h"
-#include "stage/source/source.h"
 
 #include <stdlib.h>
 
@@ -28,17 +29,19 @@ static bool can_be_shared(const char *path, struct failure *failure) {
 static bool files_may_verify(const struct config_run *run, struct failure *failure) {
     const struct action_list *list = &run->list;
     for (const struct action *action = list->actions; action < list->actions + list->count; action++)
-        if (action->stage->type->role == ROLE_SOURCE && action->source->file &&
-            !field_file_may_verify(action->source->file, failure))
+        if (action->side_input && !field_file_may_verify(action->side_input->file, failure))
             return false;
     return field_file_may_verify(run->input, failure);
 }
 
 /* A pipe shows its boundary only at its end. */
-static bool suits_boundary(struct config_run *run, struct failure *failure) {
-    return run->input->is_pipe || !boundary_matters(&run->list) ||
-           (samples_complete(&run->samples, run->input, failure) &&
-            boundary_suits(boundary_of_samples(&run->samples), &run->list, run->input->path, failure));
+static bool find_boundary(struct config_run *run, struct failure *failure) {
+    if (run->input->is_pipe)
+        return true;
+    if (!samples_complete(&run->samples, run->input, failure))
+        return false;
+    run->boundary = boundary_of_samples(&run->samples);
+    return true;
 }
 
 bool config_run_open(struct config_run *run, const struct plan *plan,
@@ -49,27 +52,29 @@ bool config_run_open(struct config_run *run, const struct plan *plan,
     if (!can_be_shared(task->path, failure))
         return false;
     run->input = task->file ? task->file : field_file_open(task->path, FIELD_GAUGE, &settings->read, failure);
-    struct preparation given = {run->input, &settings->read, run->list.fingerprint};
-    return run->input && suits_ranks(run->input, failure) &&
-           action_list_create(&run->list, plan, task->name, settings->shard, run->input->lattice.colors,
-                              failure) &&
-           action_list_prepare(&run->list, &given, &run->needs, failure) && files_may_verify(run, failure) &&
-           suits_boundary(run, failure);
+    if (!run->input || !suits_ranks(run->input, failure) || !find_boundary(run, failure))
+        return false;
+    struct list_subject subject = {task->name, settings->shard, run->input->lattice.colors, false};
+    if (!action_list_create(&run->list, plan, subject, failure))
+        return false;
+    load_prepare(run);
+    struct preparation given = {run->input, run->boundary, &settings->read, run->list.fingerprint};
+    return action_list_prepare(&run->list, &given, &run->needs, failure) && files_may_verify(run, failure) &&
+           boundary_suits(run->boundary, &run->list, run->input->path, failure);
 }
 
 void config_run_destroy(struct config_run *run) {
     action_list_destroy(&run->list);
     if (!run->task.file)
         field_file_close(run->input);
-    free(run->needs.holds_source);
+    free(run->needs.is_wanted);
     samples_destroy(&run->samples);
     totals_destroy(&run->totals);
     free(run);
 }
 
-struct ancestry config_run_ancestry(const struct config_run *run) {
-    struct file_checksum input = {run->input->fields->encoding.checksum, run->input_checksum};
-    return ancestry_through(input, &run->input->ancestry);
+double config_run_link_trace(const struct config_run *run) {
+    return mean_link_trace(series_row(&run->totals, &run->decoded, 0)[DECODED_TRACE], &run->input->lattice);
 }
 
 bool config_run_agree(struct config_run *run) {

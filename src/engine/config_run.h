@@ -7,6 +7,7 @@
 
 #include "engine/boundary.h"
 #include "engine/engine.h"
+#include "engine/slab_reader.h"
 #include "plan/memory_plan.h"
 
 struct config_run {
@@ -14,18 +15,20 @@ struct config_run {
     enum precision precision; /* of the arithmetic */
     struct failure failure;
     bool failure_is_agreed;
-    double start_time, input_seconds;
+    double start_time;
 
     struct field_file *input;
     struct action_list list;
     struct requirements needs;
-    struct memory_plan layout;
+    struct memory_plan memory;
 
-    struct totals totals; /* complete on rank 0 only */
+    struct totals totals;             /* complete on rank 0 only */
+    struct series decoded, plaquette; /* of the input's links */
+    struct slab_reader reader;
     struct write_queue writes;
     bool has_bad_link;
     struct boundary_samples samples;
-    enum boundary boundary; /* on rank 0, once the input is verified */
+    enum boundary boundary; /* a pipe's, or one that only a header shows, is known on rank 0 at the end */
     struct checksum input_checksum;
     enum checksum_verdict verdict;
 };
@@ -35,13 +38,8 @@ struct config_run {
 bool config_run_open(struct config_run *run, const struct plan *plan, const struct engine_settings *settings);
 void config_run_destroy(struct config_run *run);
 
-/* Where the totals of sum_edge_plaquettes begin for the input's links: after all others. */
-static inline size_t config_run_input_edges(const struct config_run *run) {
-    return run->needs.sum_count;
-}
-
-/* Of its outputs, once the input is verified. */
-struct ancestry config_run_ancestry(const struct config_run *run);
+/* Of the input, once the totals are complete. */
+double config_run_link_trace(const struct config_run *run);
 
 bool config_run_agree(struct config_run *run);
 

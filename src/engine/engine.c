@@ -18,7 +18,7 @@ struct engine {
     const struct plan *plan;
     struct engine_settings settings;
     struct placement placement;
-    uint64_t placement_ticket; /* the reader thread's first errand */
+    uint64_t placement_ticket; /* the reader thread's first task */
     atomic_bool is_placed;
     struct resources resources;
     size_t memory_bytes, slot_bytes;
@@ -91,8 +91,8 @@ static struct config_run *config_run_create(const struct task *task) {
     return run;
 }
 
-/* While a GPU starts there is no memory to read into, but the system can fetch the first slabs. It takes
- * little advice at a time. */
+/* While a GPU starts there is no memory to read into, but the system can fetch the first slabs. It is asked
+ * in small steps, since Linux cuts each request to its read-ahead size. */
 static void read_ahead(const struct engine *engine, const struct field_file *input) {
     enum { STEP_BYTES = 128 << 10, MOST_BYTES = 1 << 30 };
     int descriptor = engine->is_placed || input->is_pipe ? -1 : open(input->path, O_RDONLY | O_CLOEXEC);
@@ -118,10 +118,9 @@ static bool plan_run(struct engine *engine, struct config_run *run) {
                                      .grid = resources->grid,
                                      .precision = engine->plan->precision,
                                      .is_gpu = resources->device->is_gpu,
-                                     .one_slab = engine->settings.one_slab,
                                      .ranks = ranks_count(),
                                      .budget = engine->placement.budget};
-    return memory_plan_choose(&run->layout, &request, &run->failure);
+    return memory_plan_choose(&run->memory, &request, &run->failure);
 }
 
 static void release_memory(struct engine *engine) {
@@ -135,22 +134,23 @@ static void release_memory(struct engine *engine) {
  * draining; the new write queue waits for that, but nothing else may lie there. */
 static bool provide_memory(struct engine *engine, struct config_run *run) {
     struct resources *resources = &engine->resources;
-    const struct memory_plan *layout = &run->layout;
-    if (layout->bytes > engine->memory_bytes || layout->slot_bytes < engine->slot_bytes)
+    const struct memory_plan *memory = &run->memory;
+    size_t bytes = memory_offset(memory, MEMORY_MESSAGES);
+    if (bytes > engine->memory_bytes || memory->parts[MEMORY_SLOTS] < engine->slot_bytes)
         worker_finish(resources->writer);
-    engine->slot_bytes = layout->slot_bytes;
-    if (layout->bytes <= engine->memory_bytes)
+    engine->slot_bytes = memory->parts[MEMORY_SLOTS];
+    if (bytes <= engine->memory_bytes)
         return true;
     release_memory(engine);
-    resources->memory = resources->device->allocate(layout->bytes);
+    resources->memory = resources->device->allocate(bytes);
     if (!resources->memory)
         return resources->device->wait(&run->failure) &&
                fail(&run->failure, FAILURE_DATA,
                     "%s: %s cannot give the %zuM of memory that were planned; give a smaller --memory (the "
                     "job needs at least %zuM), or a device that no other program uses",
-                    run->input->path, resources->device->name, (layout->bytes >> 20) + 1,
-                    (layout->least_bytes >> 20) + 1);
-    engine->memory_bytes = layout->bytes;
+                    run->input->path, resources->device->name, (memory->bytes >> 20) + 1,
+                    (memory->least_bytes >> 20) + 1);
+    engine->memory_bytes = bytes;
     return true;
 }
 
@@ -182,7 +182,7 @@ void engine_run(struct engine *engine, const struct task *task) {
     if (plan_run(engine, run))
         provide_memory(engine, run);
     if (config_run_agree(run) && outputs_create(run))
-        sweep(run, &engine->resources);
+        scheduler_run(run, &engine->resources);
     engine_flush(engine);
     if (engine->settings.split)
         publish_results(run);
@@ -210,20 +210,17 @@ bool engine_estimate(struct engine *engine, const char *path, const char *name, 
                      struct failure *failure) {
     struct config_run *run = config_run_create(&(struct task){.path = path, .name = name});
     plan_run(engine, run);
-    const struct memory_plan *layout = &run->layout;
-    if (layout->bytes) {
+    const struct memory_plan *memory = &run->memory;
+    if (memory->bytes) {
         *estimate = (struct estimate){.lattice = run->input->lattice,
                                       .format = run->input->format,
-                                      .streams = layout->streams,
-                                      .slab_count = layout->slab_count,
-                                      .slab_slices = layout->slab_slices,
-                                      .halo_slices = layout->halo_ahead + layout->halo_behind,
-                                      .memory_bytes = layout->bytes,
-                                      .least_memory_bytes = layout->least_bytes};
+                                      .schedule = memory->schedule,
+                                      .memory_bytes = memory->bytes,
+                                      .least_memory_bytes = memory->least_bytes};
         for (size_t i = 0; i < run->list.output_count; i++) {
-            const struct field_writer *writer = run->list.writing[i]->output->writer;
-            estimate->output_bytes += writer->bytes;
-            estimate->output_allocated_bytes += writer->allocated_bytes;
+            const struct sink *sink = run->list.writing[i]->sink;
+            estimate->output_bytes += sink->bytes;
+            estimate->output_allocated_bytes += sink->allocated_bytes;
         }
     }
     bool ok = config_run_agree(run) || fail(failure, run->failure.kind, "%s", run->failure.message);

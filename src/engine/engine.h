@@ -4,7 +4,7 @@
 
 #include "backend.h"
 #include "io/field_file.h"
-#include "plan/plan.h"
+#include "plan/schedule.h"
 
 enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU };
 
@@ -13,7 +13,6 @@ struct engine_settings {
     int gpu_index; /* -1: by this task's place on its node */
     int threads;   /* 0: OpenMP's default */
     size_t memory; /* budget for fields; 0: this task's share of what is free */
-    bool one_slab; /* hold as much of the lattice as fits, rather than overlap with reading and writing */
     bool split;
     long shard;
     struct read_options read;
@@ -22,6 +21,7 @@ struct engine_settings {
 struct outcome {
     struct failure failure;
     json_t *records;       /* input, measurements and outputs, without `config`; empty after a failure */
+    json_t *series_keys;   /* of those records (log/series_keys.h) */
     json_t *stage_seconds; /* an object, by stage name */
     double seconds;
     uint64_t input_bytes;
@@ -56,8 +56,7 @@ void engine_destroy(struct engine *engine);
 struct estimate {
     struct lattice lattice;
     const char *format;
-    bool streams; /* or else holds the whole lattice */
-    int slab_count, slab_slices, halo_slices;
+    struct schedule schedule;
     size_t memory_bytes, least_memory_bytes;
     uint64_t output_bytes, output_allocated_bytes;
 };

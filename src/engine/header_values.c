@@ -33,13 +33,14 @@ struct slice_means {
 };
 
 static struct slice_means slice_means_of(const struct config_run *run) {
-    const struct sum *totals = run->totals.sums, *edges = totals + config_run_input_edges(run);
     struct lattice lattice = run->input->lattice, slice = lattice;
     slice.extent[TIME] = 1;
-    return (struct slice_means){2 * mean_plaquette(totals + INPUT_PLAQUETTE, &slice, BOUNDARY_PERIODIC).total,
-                                mean_plaquette(edges + FIRST_SLICE_PLAQUETTE, &slice, BOUNDARY_PERIODIC),
-                                mean_plaquette(edges + LAST_SLICE_PLAQUETTE, &slice, BOUNDARY_PERIODIC),
-                                lattice.extent[TIME]};
+    return (struct slice_means){
+        2 * mean_plaquette(series_row(&run->totals, &run->plaquette, ALL_SLICES), &slice, BOUNDARY_PERIODIC)
+                .total,
+        mean_plaquette(series_row(&run->totals, &run->plaquette, FIRST_SLICE), &slice, BOUNDARY_PERIODIC),
+        mean_plaquette(series_row(&run->totals, &run->plaquette, LAST_SLICE), &slice, BOUNDARY_PERIODIC),
+        lattice.extent[TIME]};
 }
 
 /* openQCD closes the last temporal plaquettes with the boundary's links, and adds that boundary's spatial
@@ -97,7 +98,7 @@ static bool verify_plaquette(struct config_run *run) {
 
 bool stated_values_verify(struct config_run *run) {
     const struct field_file *input = run->input;
-    double link_trace = mean_link_trace(run->totals.sums[INPUT_DECODED + DECODED_TRACE], &input->lattice);
+    double link_trace = config_run_link_trace(run);
     return verify_plaquette(run) &&
            verify(run, "link trace", input->link_trace, (struct expectation){link_trace, 0}, NULL);
 }

@@ -4,6 +4,8 @@ sources += files(
   'engine.c',
   'halo.c',
   'header_values.c',
+  'load.c',
+  'mailbox.c',
   'placement.c',
   'publish.c',
   'scheduler.c',

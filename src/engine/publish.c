@@ -3,11 +3,8 @@
 #include "base/clock.h"
 #include "base/stop.h"
 #include "engine/ranks.h"
-#include "field/links/observables.h"
 #include "field/record_builder.h"
-#include "stage/write/write_gauge.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,29 +13,29 @@
 /* Well within the usual limit of 1024 descriptors, with two configurations under way. */
 enum { MAX_OPEN_OUTPUTS = 128 };
 
-static struct output *output_number(const struct config_run *run, size_t number) {
-    return run->list.writing[number]->output;
+static struct sink *sink_number(const struct config_run *run, size_t number) {
+    return run->list.writing[number]->sink;
 }
 
-static void join_temporary(struct field_writer *writer) {
+static void join_temporary(struct sink *sink) {
     char path[PATH_MAX] = "";
     if (ranks_index() == 0)
-        snprintf(path, sizeof path, "%s", field_writer_temporary(writer));
+        snprintf(path, sizeof path, "%s", sink->temporary);
     ranks_broadcast(path, sizeof path);
     if (ranks_index() != 0)
-        field_writer_join(writer, path);
+        sink_join(sink, path);
 }
 
 bool outputs_create(struct config_run *run) {
     size_t count = run->list.output_count;
     run->writes.saves_descriptors = count > MAX_OPEN_OUTPUTS;
     for (size_t i = 0; i < count && ranks_index() == 0 && keep_going(&run->failure); i++)
-        if (!field_writer_create(output_number(run, i)->writer, &run->failure))
+        if (!sink_create(sink_number(run, i), &run->failure))
             break;
     if (!config_run_agree(run))
         return false;
     for (size_t i = 0; i < count && ranks_count() > 1; i++)
-        join_temporary(output_number(run, i)->writer);
+        join_temporary(sink_number(run, i));
     return true;
 }
 
@@ -49,25 +46,24 @@ static bool collect_outputs(struct config_run *run) {
     if (ranks_count() == 1)
         return !run->failure.kind;
     for (size_t i = 0; i < count && !run->failure.kind; i++)
-        field_writer_rest(output_number(run, i)->writer, &run->failure);
+        sink_rest(sink_number(run, i), &run->failure);
     if (!config_run_agree(run))
         return false;
     for (size_t i = 0; i < count; i++) {
-        const struct output *output = output_number(run, i);
-        for (int field = 0; field < output->field_count; field++)
-            join_checksum_over_ranks(output->writer->fields[field].encoding.checksum,
-                                     &output->writer->checksums[field]);
+        const struct sink *sink = sink_number(run, i);
+        for (int part = 0; part < sink->part_count; part++)
+            join_checksum_over_ranks(sink->checksums[part].kind, &sink->checksums[part].sum);
     }
     return true;
 }
 
-static bool seal_outputs(struct config_run *run) {
-    for (size_t i = 0; i < run->list.output_count; i++) {
-        struct file_closing closing = {.ancestry = config_run_ancestry(run)};
-        write_gauge_close(run->list.writing[i], run->totals.sums, &closing);
+static bool seal_actions(const struct config_run *run, const struct record_builder *builder) {
+    size_t sealed = 0;
+    for (const struct action *action = run->list.actions; action < run->list.actions + run->list.count;
+         action++) {
         /* Syncing thousands of files takes longer than a signal can wait. */
-        if ((i > 0 && !keep_going(&run->failure)) ||
-            !field_writer_seal(output_number(run, i)->writer, &closing, &run->failure))
+        if ((action->sink && sealed++ > 0 && !keep_going(builder->failure)) ||
+            (action->stage->type->seal && !action->stage->type->seal(action, builder)))
             return false;
     }
     return true;
@@ -80,40 +76,31 @@ static json_t *input_record(const struct config_run *run) {
                      json_string_nocheck(run->task.path), "format", input->format, "dims", extent[0],
                      extent[1], extent[2], extent[TIME], "colors", input->lattice.colors, "checksum",
                      verdict_name(run->verdict), "boundary", boundary_name(run->boundary), "link_trace",
-                     mean_link_trace(run->totals.sums[INPUT_DECODED + DECODED_TRACE], &input->lattice));
+                     config_run_link_trace(run));
 }
 
-static json_t *output_record(const struct output *output) {
-    const struct field_writer *writer = output->writer;
-    json_t *checksums = json_array();
-    for (int i = 0; i < output->field_count; i++) {
-        struct checksum sum = writer->checksums[i];
-        json_array_append_new(checksums, writer->fields[i].encoding.checksum == CHECKSUM_NERSC
-                                             ? json_sprintf("%08" PRIx32, sum.a)
-                                             : json_sprintf("%08" PRIx32 " %08" PRIx32, sum.a, sum.b));
-    }
-    return json_pack("{ss so sI ss so}", "event", "output", "path", json_string_nocheck(output->path),
-                     "bytes", (json_int_t)writer->bytes, "format", output->format, "checksums", checksums);
-}
-
-static bool make_records(struct config_run *run, json_t *records) {
-    struct record_builder builder = {.lattice = &run->input->lattice,
+/* Completes the outputs, and makes the records. */
+static bool conclude_actions(struct config_run *run, const struct outcome *outcome) {
+    struct file_checksum input = {run->input->fields->encoding.checksum, run->input_checksum};
+    struct record_builder builder = {.input = run->input,
+                                     .lattice = &run->input->lattice,
                                      .boundary = run->boundary,
-                                     .totals = run->totals.sums,
-                                     .records = records,
-                                     .failure = &run->failure};
-    json_array_append_new(records, input_record(run));
+                                     .ancestry = ancestry_through(input, &run->input->ancestry),
+                                     .totals = &run->totals,
+                                     .failure = &run->failure,
+                                     .records = outcome->records,
+                                     .keys = outcome->series_keys};
+    seal_actions(run, &builder);
+    json_array_append_new(outcome->records, input_record(run));
     for (size_t i = 0; i < run->list.count && !run->failure.kind; i++) {
         const struct action *action = &run->list.actions[i];
         if (action->stage->type->log)
             action->stage->type->log(action, &builder);
-        if (action->output)
-            json_array_append_new(records, output_record(action->output));
     }
     return !run->failure.kind;
 }
 
-static bool may_replace(const struct config_run *run, const struct output *output) {
+static bool may_replace(const struct config_run *run, const struct sink *output) {
     const struct task *task = &run->task;
     return task->may_replace && task->may_replace(task->context, output->path, run->input_checksum);
 }
@@ -122,7 +109,7 @@ static bool may_replace(const struct config_run *run, const struct output *outpu
  * about it. */
 static bool outputs_have_room(struct config_run *run) {
     for (size_t i = 0; run->task.may_replace && !run->task.replace && i < run->list.output_count; i++) {
-        const struct output *output = output_number(run, i);
+        const struct sink *output = sink_number(run, i);
         if (access(output->path, F_OK) == 0 && !may_replace(run, output))
             return keep_going(&run->failure) &&
                    fail(&run->failure, FAILURE_DATA,
@@ -134,12 +121,12 @@ static bool outputs_have_room(struct config_run *run) {
 }
 
 /* Tries first and looks afterwards, since another task of this job may publish the same file any moment. */
-static bool publish(struct config_run *run, const struct output *output) {
+static bool publish(struct config_run *run, struct sink *output) {
     struct failure refusal = {0};
-    if (field_writer_publish(output->writer, run->task.replace, &refusal))
+    if (sink_publish(output, run->task.replace, &refusal))
         return true;
     if (refusal.kind == FAILURE_DATA && may_replace(run, output))
-        return field_writer_publish(output->writer, true, &run->failure);
+        return sink_publish(output, true, &run->failure);
     return keep_going(&run->failure) && fail(&run->failure, refusal.kind, "%s", refusal.message);
 }
 
@@ -147,20 +134,20 @@ static bool publish(struct config_run *run, const struct output *output) {
  * be given again, and so only where it would not replace them: a file that has taken another's place is all
  * that is left of both, and another task may have logged it. */
 static void publish_outputs(struct config_run *run) {
-    const struct output *stream = NULL;
+    struct sink *stream = NULL;
     size_t done = 0;
     for (; done < run->list.output_count; done++) {
-        const struct output *output = output_number(run, done);
-        if (output->writer->in_order)
+        struct sink *output = sink_number(run, done);
+        if (output->in_order)
             stream = output;
         else if (!publish(run, output))
             break;
     }
     if (stream && !run->failure.kind)
-        field_writer_publish(stream->writer, false, &run->failure);
+        sink_publish(stream, false, &run->failure);
     bool takes_back = run->failure.kind && !run->task.replace && !run->task.may_replace;
     for (size_t i = 0; i < done && takes_back; i++)
-        field_writer_withdraw(output_number(run, i)->writer);
+        sink_withdraw(sink_number(run, i));
 }
 
 static void add_seconds(json_t *by_stage, const char *name, double seconds) {
@@ -170,20 +157,19 @@ static void add_seconds(json_t *by_stage, const char *name, double seconds) {
 
 static json_t *stage_seconds(const struct config_run *run) {
     json_t *by_stage = json_object();
-    add_seconds(by_stage, "input", run->input_seconds);
     for (size_t i = 0; i < run->list.count; i++) {
         const struct action *action = &run->list.actions[i];
         add_seconds(by_stage, action->stage->type->name, action->seconds);
-        if (action->measuring_seconds > 0)
-            add_seconds(by_stage, "measurements-between-steps", action->measuring_seconds);
+        if (action->between_steps_seconds > 0)
+            add_seconds(by_stage, "measurements-between-steps", action->between_steps_seconds);
     }
     return by_stage;
 }
 
 void publish_results(struct config_run *run) {
-    struct outcome outcome = {.records = json_array()};
-    if (collect_outputs(run) && ranks_index() == 0 && seal_outputs(run) &&
-        make_records(run, outcome.records) && outputs_have_room(run))
+    struct outcome outcome = {.records = json_array(), .series_keys = json_object()};
+    if (collect_outputs(run) && ranks_index() == 0 && conclude_actions(run, &outcome) &&
+        outputs_have_room(run))
         publish_outputs(run);
     if (!config_run_agree(run))
         json_array_clear(outcome.records);
@@ -197,5 +183,6 @@ void publish_results(struct config_run *run) {
     config_run_destroy(run);
     task.done(task.context, &outcome);
     json_decref(outcome.records);
+    json_decref(outcome.series_keys);
     json_decref(outcome.stage_seconds);
 }

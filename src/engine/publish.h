@@ -1,4 +1,4 @@
-/* A configuration's output files and log records, from before the sweep to after it. Rank 0 creates,
+/* A configuration's output files and log records, from before its passes to after them. Rank 0 creates,
  * seals and publishes the files; the others only write their bytes. */
 #pragma once
 

@@ -23,8 +23,26 @@ void ranks_broadcast(void *bytes, size_t size);
 /* A new array of every rank's `own`, which is small. */
 void *ranks_gather(const void *own, size_t size);
 
-/* Sends `out` to the rank `distance` further on, in a ring, and receives `in` from the other side. */
-void ranks_shift(const void *out, void *in, size_t size, int distance);
+/* The ranks form a ring in the order of time. */
+enum side { BEHIND, AHEAD, SIDES };
+
+static inline int ranks_neighbour(enum side side) {
+    return (ranks_index() + ranks_count() + (side == AHEAD ? 1 : -1)) % ranks_count();
+}
+
+/* Sizes are rounded up to a multiple of this, for which the buffers have room. */
+enum { MESSAGE_UNIT = 256 };
+
+/* For each side, `in` comes from the neighbour there, and `out` goes to the other one. Either may be empty.
+ */
+struct message {
+    void *out, *in;
+    size_t out_bytes, in_bytes;
+};
+
+/* Starts both messages, and waits for them. There are several ranks. */
+void ranks_post(const struct message messages[SIDES]);
+void ranks_complete(void);
 
 /* Calls `work` on each rank in turn. The bytes go from each to the next, and from the last to rank 0. */
 void ranks_relay(void *bytes, size_t size, void (*work)(void *context), void *context);

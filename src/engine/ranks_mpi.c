@@ -14,6 +14,8 @@ enum { MESSAGE_BYTES = 1 << 30 };
 static bool started;
 static int own_index;
 static int count = 1;
+static MPI_Datatype message_unit;
+static MPI_Request requests[2 * SIDES];
 
 /* The variable that holds the number of processes started with this one, or NULL. mpirun comes first, for
  * inside a job it starts its own daemons as a SLURM step. */
@@ -33,6 +35,8 @@ bool ranks_start(struct failure *failure) {
         return fail(failure, FAILURE_USAGE, "--split: MPI did not start; run under mpirun or srun");
     MPI_Comm_rank(MPI_COMM_WORLD, &own_index);
     MPI_Comm_size(MPI_COMM_WORLD, &count);
+    MPI_Type_contiguous(MESSAGE_UNIT, MPI_BYTE, &message_unit);
+    MPI_Type_commit(&message_unit);
     started = true;
     /* Under a launcher that it does not know, MPI makes each process a world of its own. */
     if (count > 1 || launched <= 1)
@@ -47,8 +51,10 @@ bool ranks_start(struct failure *failure) {
 }
 
 void ranks_stop(void) {
-    if (started)
+    if (started) {
+        MPI_Type_free(&message_unit);
         MPI_Finalize();
+    }
     started = false;
 }
 
@@ -83,34 +89,38 @@ void *ranks_gather(const void *own, size_t size) {
     return all;
 }
 
-static int neighbour(int distance) {
-    return (own_index + count + distance) % count;
+void ranks_post(const struct message messages[SIDES]) {
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct message *message = &messages[side];
+        MPI_Irecv(message->in, (int)howmany(message->in_bytes, MESSAGE_UNIT), message_unit,
+                  ranks_neighbour(side), (int)side, MPI_COMM_WORLD, &requests[side]);
+        MPI_Isend(message->out, (int)howmany(message->out_bytes, MESSAGE_UNIT), message_unit,
+                  ranks_neighbour(!side), (int)side, MPI_COMM_WORLD, &requests[SIDES + side]);
+    }
 }
 
-/* Either buffer may be NULL. */
-static void shift(const char *out, char *in, size_t size, int distance) {
-    for (size_t offset = 0; offset < size; offset += MESSAGE_BYTES) {
-        int bytes = (int)MIN(size - offset, MESSAGE_BYTES);
-        MPI_Sendrecv(out ? out + offset : NULL, out ? bytes : 0, MPI_BYTE,
-                     out ? neighbour(distance) : MPI_PROC_NULL, 0, in ? in + offset : NULL, in ? bytes : 0,
-                     MPI_BYTE, in ? neighbour(-distance) : MPI_PROC_NULL, 0, MPI_COMM_WORLD,
+void ranks_complete(void) {
+    MPI_Status statuses[2 * SIDES];
+    MPI_Waitall(2 * SIDES, requests, statuses);
+}
+
+/* Receives from the rank behind, or sends to the one ahead. */
+static void hand_on(char *bytes, size_t size, enum side side) {
+    for (size_t offset = 0; count > 1 && offset < size; offset += MESSAGE_BYTES) {
+        int part = (int)MIN(size - offset, MESSAGE_BYTES);
+        if (side == AHEAD)
+            MPI_Send(bytes + offset, part, MPI_BYTE, ranks_neighbour(side), SIDES, MPI_COMM_WORLD);
+        else
+            MPI_Recv(bytes + offset, part, MPI_BYTE, ranks_neighbour(side), SIDES, MPI_COMM_WORLD,
                      MPI_STATUS_IGNORE);
     }
 }
 
-void ranks_shift(const void *out, void *in, size_t size, int distance) {
-    if (count > 1)
-        shift(out, in, size, distance);
-    else
-        memcpy(in, out, size);
-}
-
 void ranks_relay(void *bytes, size_t size, void (*work)(void *context), void *context) {
     if (own_index > 0)
-        shift(NULL, bytes, size, 1);
+        hand_on(bytes, size, BEHIND);
     work(context);
-    if (count > 1)
-        shift(bytes, NULL, size, 1);
-    if (count > 1 && own_index == 0)
-        shift(NULL, bytes, size, 1);
+    hand_on(bytes, size, AHEAD);
+    if (own_index == 0)
+        hand_on(bytes, size, BEHIND);
 }

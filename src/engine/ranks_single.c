@@ -32,10 +32,11 @@ void *ranks_gather(const void *own, size_t size) {
     return memcpy(allocate(1, size), own, size);
 }
 
-void ranks_shift(const void *out, void *in, size_t size, int distance) {
-    (void)distance;
-    memcpy(in, out, size);
+void ranks_post(const struct message messages[SIDES]) {
+    (void)messages;
 }
+
+void ranks_complete(void) {}
 
 void ranks_relay(void *bytes, size_t size, void (*work)(void *context), void *context) {
     (void)bytes, (void)size;

@@ -2,107 +2,179 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/stop.h"
 #include "engine/halo.h"
-#include "engine/ranks.h"
 #include "engine/validate.h"
-#include "field/links/observables.h"
-#include "stage/source/source.h"
+#include "field/transfers.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-static char *carve(char **memory, size_t bytes) {
-    *memory += bytes;
-    return *memory - bytes;
+/* The device is given no more at once, so that a signal or a fault is soon noticed. */
+enum { PASSES_PER_CHECK = 32 };
+
+struct scheduler {
+    struct config_run *run;
+    const struct schedule *schedule;
+    char *memory;
+    struct slab slab;
+    struct halo *halo;
+    long passes_done;
+
+    /* These begin anew with each round. */
+    struct round round;
+    struct field_pool pool;
+    struct wavefront wavefront;
+
+    /* The pass under way. */
+    struct action *action;
+    long index;
+};
+
+static char *memory_part(const struct scheduler *scheduler, enum memory_part part) {
+    return scheduler->memory + memory_offset(&scheduler->run->memory, part);
 }
 
-static void share_out_memory(struct config_run *run, const struct resources *resources, struct slab *slab,
-                             struct slab_reader *reader) {
-    const struct memory_plan *layout = &run->layout;
-    char *memory = resources->memory;
-    write_queue_open(&run->writes, resources->device, resources->writer,
-                     carve(&memory, WRITE_SLOTS * layout->slot_bytes), layout->slot_bytes);
-    slab->fields = carve(&memory, (size_t)layout->field_count * layout->field_bytes);
-    reader->buffers = carve(&memory, (size_t)layout->piece_buffers * layout->piece_bytes);
-    reader->wrap = carve(&memory, layout->wrap_bytes);
-    slab->line.product = carve(&memory, layout->line_bytes);
-    slab->batch.vectors.data = carve(&memory, layout->vector_bytes);
-    slab->vector_scratch = carve(&memory, layout->scratch_bytes);
+static void give_fields(const struct scheduler *scheduler, struct links *groups, field_set names,
+                        const int16_t *fields) {
+    char *memory = memory_part(scheduler, MEMORY_FIELDS);
+    while (names) {
+        int name = take_name(&names);
+        groups[name / DIRECTIONS].along[name % DIRECTIONS] =
+            memory + (size_t)fields[name] * scheduler->run->memory.field_bytes;
+    }
 }
 
-static struct slab create_slab(struct config_run *run, const struct resources *resources) {
-    const struct memory_plan *layout = &run->layout;
-    return (struct slab){
-        .device = resources->device,
-        .kernels = resources->grid->kernels,
-        .grid = resources->grid,
-        .double_grid = resources->double_grid,
-        .peers = exchange_create(run, resources->grid),
-        .failure = &run->failure,
-        .totals = &run->totals,
-        .writes = &run->writes,
-        .sums =
-            allocate((size_t)(layout->slab_slices + layout->halo_ahead) * MAX_SLICE_SUMS, sizeof(struct sum)),
-        .clock = clock_seconds(),
-        .streams = layout->streams,
-        .holds_source = run->needs.holds_source,
-        .raw_encoding = run->input->fields->encoding,
-        .field_bytes = layout->field_bytes,
-        .field_count = layout->field_count,
-        .field_users = allocate((size_t)layout->field_count, sizeof(int)),
-        .branch_links = allocate((size_t)run->needs.branch_depth, sizeof(struct links)),
-        .chunk_slices = layout->chunk_slices,
-        .batch_vectors = layout->batch_vectors,
-    };
+static bool is_wanted(const struct scheduler *scheduler, int time) {
+    return !scheduler->action->is_partial ||
+           scheduler->run->needs.is_wanted[modulo(time, scheduler->schedule->extent)];
 }
 
-static void destroy_slab(struct slab *slab) {
-    exchange_destroy(slab->peers);
-    free(slab->sums);
-    free(slab->field_users);
-    free(slab->branch_links);
-}
-
-static bool load_slab(struct config_run *run, struct slab *slab, struct slab_reader *reader, int number) {
-    const struct memory_plan *layout = &run->layout;
-    int extent = run->input->lattice.extent[TIME];
-    slab->first_time = layout_slab_start(layout, number, extent);
-    slab->count = layout_slab_start(layout, number + 1, extent) - slab->first_time;
-    slab->ring = MAX(slab->count + layout->halo_ahead + layout->halo_behind, 1);
-    slab->boundary = BOUNDARY_PERIODIC;
-    slab->line.current = false;
-    slab_drop_links(slab, slab->links);
-    slab->links = slab_take_links(slab, ALL_LINKS);
-    for (int loaded = 0; loaded < slab->count; loaded += reader->current.own_count)
-        if (!slab_reader_advance(reader, slab->failure) || !validate_chunk(run, slab, &reader->current))
+/* On each run of the times that is of use. */
+static bool launch(struct scheduler *scheduler, struct time_range times) {
+    struct action *action = scheduler->action;
+    struct time_range *run = &scheduler->slab.times;
+    if (range_length(action->times))
+        times = range_overlap(times, action->times);
+    for (int time = times.first; time < times.end; time = run->end + 1) {
+        for (*run = (struct time_range){time, time}; run->end < times.end && is_wanted(scheduler, run->end);)
+            run->end++;
+        if (range_length(*run) &&
+            !action_pass(action, scheduler->index)->launch(action, &scheduler->slab, scheduler->index))
             return false;
-    slab->raw = reader->current.raw;
-    bool ok = !run->input->plaquette.present || measure_plaquette(slab, INPUT_PLAQUETTE);
-    if (ok && run->input->plaquette.present)
-        sum_edge_plaquettes(slab, config_run_input_edges(run));
-    slab_charge(slab, &run->input_seconds);
-    return ok;
+    }
+    return true;
 }
 
-static bool concerns(const struct action *action, const struct slab *slab) {
-    const struct source *source = action->source;
-    if (!source)
-        return !action_is_idle(action);
-    return source->first_time < slab->first_time + slab->count &&
-           slab->first_time < source->first_time + source->time_count;
+struct relay {
+    struct scheduler *scheduler;
+    struct time_range times;
+    void *state;
+    size_t bytes;
+};
+
+static void take_turn(void *context) {
+    const struct relay *relay = context;
+    struct slab *slab = &relay->scheduler->slab;
+    if (ranks_index() > 0)
+        fill_from_host(slab->device, slab->state, relay->state, relay->bytes, slab->failure);
+    launch(relay->scheduler, relay->times);
+    drain_to_host(slab->device, relay->state, slab->state, relay->bytes, slab->failure);
 }
 
-static bool run_actions(struct config_run *run, struct slab *slab, int round, int rounds) {
-    const struct task *task = &run->task;
-    size_t count = run->list.count;
-    for (size_t i = 0; i < count; i += 1 + run->list.actions[i].child_count) {
-        struct action *action = &run->list.actions[i];
-        if (!concerns(action, slab))
+/* The state goes from rank to rank, and back to the first for the next round. */
+static bool launch_in_turn(struct scheduler *scheduler, struct time_range times) {
+    struct slab *slab = &scheduler->slab;
+    if (!config_run_agree(scheduler->run))
+        return false;
+    size_t bytes = action_workspace(scheduler->action, &slab->shape).state;
+    struct relay relay = {scheduler, times, allocate(1, bytes), bytes};
+    ranks_relay(relay.state, bytes, take_turn, &relay);
+    if (ranks_index() == 0)
+        fill_from_host(slab->device, slab->state, relay.state, bytes, slab->failure);
+    free(relay.state);
+    return !slab->failure->kind;
+}
+
+/* Results come in the order of time, so only a pass without them can take its interior first. */
+static bool launch_with_halo(struct scheduler *scheduler, const struct pass *pass, struct time_range times) {
+    bool is_under_way = false;
+    if (scheduler->halo && !halo_start(scheduler->halo, &scheduler->pool, pass, &is_under_way))
+        return false;
+    struct time_range interior = {times.first + pass->reach.behind, times.end - pass->reach.ahead};
+    if (is_under_way && !pass->has_results && !pass->temporaries && range_length(interior)) {
+        bool ok = launch(scheduler, interior);
+        halo_finish(scheduler->halo);
+        return ok && launch(scheduler, (struct time_range){times.first, interior.first}) &&
+               launch(scheduler, (struct time_range){interior.end, times.end});
+    }
+    if (is_under_way)
+        halo_finish(scheduler->halo);
+    return pass->is_sequential && ranks_count() > 1 ? launch_in_turn(scheduler, times)
+                                                    : launch(scheduler, times);
+}
+
+static bool check_action(struct scheduler *scheduler) {
+    struct action *action = scheduler->action;
+    struct config_run *run = scheduler->run;
+    if ((action->check && !action->check(action, &scheduler->slab)) ||
+        !slab_charge(&scheduler->slab, &action->seconds))
+        return false;
+    if (run->task.progress)
+        run->task.progress(run->task.context, (double)scheduler->passes_done / (double)run->needs.pass_count /
+                                                  scheduler->schedule->rounds);
+    return true;
+}
+
+static bool run_pass(struct scheduler *scheduler, const struct pass *pass, struct reach margin) {
+    struct slab *slab = &scheduler->slab;
+    struct field_pool *pool = &scheduler->pool;
+    enum schedule_kind kind = scheduler->schedule->kind;
+    int lag = kind == SCHEDULE_WAVEFRONT ? wavefront_lag(&scheduler->wavefront, pass) : 0;
+    struct time_range times =
+        round_times(&scheduler->round, kind == SCHEDULE_RESIDENT ? (struct reach){0, 0} : margin, lag);
+    if (!keep_going(slab->failure) || (pass->is_between_steps && !check_action(scheduler)))
+        return false;
+    pool_begin_pass(pool, pass);
+    give_fields(scheduler, slab->in, pass->reads, pool->in);
+    give_fields(scheduler, slab->out, pass->writes | pass->temporaries, pool->out);
+    bool ok = launch_with_halo(scheduler, pass, times);
+    pool_end_pass(pool, pass);
+    scheduler->passes_done++;
+    return ok && (!pass->is_between_steps || slab_charge(slab, &scheduler->action->between_steps_seconds));
+}
+
+static bool run_action(struct scheduler *scheduler, struct action *action) {
+    struct reach needed = action->margin;
+    scheduler->action = action;
+    for (long i = 0; i < action->pass_count; i++) {
+        const struct pass *pass = action_pass(action, i);
+        scheduler->index = i;
+        if (!run_pass(scheduler, pass, pass_margin(&needed, pass)) ||
+            (((i + 1) % PASSES_PER_CHECK == 0 || i + 1 == action->pass_count) && !check_action(scheduler)))
+            return false;
+    }
+    return true;
+}
+
+static bool run_round(struct scheduler *scheduler, int number) {
+    struct slab *slab = &scheduler->slab;
+    const struct action_list *list = &scheduler->run->list;
+    scheduler->round = schedule_round(scheduler->schedule, ranks_index(), number);
+    scheduler->pool = (struct field_pool){0};
+    scheduler->wavefront = (struct wavefront){0};
+    slab->origin = scheduler->round.origin;
+    slab->frontier = scheduler->round.window.end;
+    slab->state = memory_part(scheduler, MEMORY_STATES);
+    for (struct action *action = list->actions; action < list->actions + list->count;
+         action += 1 + action->child_count) {
+        pool_follow_branch(&scheduler->pool, action);
+        if (action->is_idle)
             continue;
-        if (!action_run(action, slab))
+        if (!run_action(scheduler, action))
             return false;
-        if (task->progress)
-            task->progress(task->context, (round + (double)(i + 1) / (double)count) / rounds);
+        if (scheduler->schedule->rounds > 1 && scheduler->run->memory.parts[MEMORY_STATES])
+            slab->state = (char *)slab->state + action_workspace(action, &slab->shape).state;
     }
     return true;
 }
@@ -111,36 +183,65 @@ static void settle(void *totals) {
     totals_settle(totals);
 }
 
-static bool run_rounds(struct config_run *run, struct slab *slab, struct slab_reader *reader) {
-    struct totals *totals = &run->totals;
-    int rounds = howmany(run->layout.slab_count, ranks_count());
-    for (int round = 0; round < rounds; round++) {
-        if (load_slab(run, slab, reader, round * ranks_count() + ranks_index()))
-            run_actions(run, slab, round, rounds);
-        if (!config_run_agree(run))
+static bool run_rounds(struct scheduler *scheduler) {
+    struct totals *totals = &scheduler->run->totals;
+    for (int number = 0; number < scheduler->schedule->rounds; number++) {
+        if (!scheduler->run->failure.kind)
+            run_round(scheduler, number);
+        if (!config_run_agree(scheduler->run))
             return false;
         ranks_relay(totals->sums, totals->count * sizeof *totals->sums, settle, totals);
     }
     return true;
 }
 
-bool sweep(struct config_run *run, const struct resources *resources) {
-    run->totals = totals_create(config_run_input_edges(run) + EDGE_SUMS, ranks_count() > 1);
-    struct slab slab = create_slab(run, resources);
-    struct slab_reader reader = {
-        .device = resources->device, .reader = resources->reader, .file = run->input, .layout = &run->layout};
-    share_out_memory(run, resources, &slab, &reader);
-    slab_reader_start(&reader);
+static void open_transfers(const struct scheduler *scheduler, const struct resources *resources) {
+    struct config_run *run = scheduler->run;
+    write_queue_open(&run->writes, resources->device, resources->writer, memory_part(scheduler, MEMORY_SLOTS),
+                     run->memory.parts[MEMORY_SLOTS] / WRITE_SLOTS);
+    run->reader = (struct slab_reader){.device = resources->device,
+                                       .thread = resources->reader,
+                                       .file = run->input,
+                                       .schedule = scheduler->schedule,
+                                       .raw = {.memory = memory_part(scheduler, MEMORY_RAW),
+                                               .slice_bytes = stored_slice_bytes(run->input, 0),
+                                               .slices = scheduler->schedule->raw_ring,
+                                               .encoding = run->input->fields->encoding},
+                                       .wrap = memory_part(scheduler, MEMORY_WRAP)};
+    slab_reader_start(&run->reader);
+}
 
-    bool ok = run_rounds(run, &slab, &reader);
+bool scheduler_run(struct config_run *run, const struct resources *resources) {
+    struct scheduler scheduler = {.run = run, .schedule = &run->memory.schedule, .memory = resources->memory};
+    struct slab *slab = &scheduler.slab;
+    run->totals = totals_create(run->needs.sum_count, ranks_count() > 1);
+    *slab =
+        (struct slab){.scratch = memory_part(&scheduler, MEMORY_SCRATCH),
+                      .sums = allocate((size_t)scheduler.schedule->ring * MAX_SLICE_SUMS, sizeof(struct sum)),
+                      .device = resources->device,
+                      .kernels = resources->grid->kernels,
+                      .grid = resources->grid,
+                      .double_grid = resources->double_grid,
+                      .shape = run->memory.shape,
+                      .totals = &run->totals,
+                      .writes = &run->writes,
+                      .failure = &run->failure,
+                      .boundary = run->boundary,
+                      .ring = scheduler.schedule->ring,
+                      .clock = clock_seconds()};
+    open_transfers(&scheduler, resources);
+    scheduler.halo = halo_create(run, slab);
+
+    bool ok = run_rounds(&scheduler);
+    halo_destroy(scheduler.halo);
     if (ok) {
-        ok = validate_input(run, &reader);
+        ok = validate_inputs(run);
     } else {
-        explain_bad_link(run, &reader);
+        explain_bad_link(run);
         /* The next configuration finds the device idle, and no refused link left over. */
-        slab.kernels->take_fault(slab.grid, &(struct link_fault){0});
+        slab->kernels->take_fault(slab->grid, &(struct link_fault){0});
     }
-    slab_reader_stop(&reader);
-    destroy_slab(&slab);
+    slab_reader_stop(&run->reader);
+    free(slab->sums);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* The pass over a lattice: every action on every slab of this rank. */
+/* Runs a configuration's passes by its schedule (plan/schedule.h). */
 #pragma once
 
 #include "engine/config_run.h"
@@ -7,10 +7,10 @@
 struct resources {
     const struct device *device;
     struct grid *grid, *double_grid; /* the same if the job is in double precision */
-    char *memory;                    /* as much as the run's layout needs */
+    char *memory;                    /* as much as the run's plan needs */
     struct worker *reader, *writer;
 };
 
-/* Collective. On success the input is verified and the totals are complete; the write queue may still be
+/* Collective. On success the inputs are verified and the totals are complete; the write queue may still be
  * writing in either case. */
-bool sweep(struct config_run *run, const struct resources *resources);
+bool scheduler_run(struct config_run *run, const struct resources *resources);

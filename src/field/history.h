@@ -4,7 +4,7 @@
  * a plan has one at a fixed cost. */
 #pragma once
 
-#include "field/stage.h"
+#include "field/action.h"
 
 struct history {
     const struct history *before;

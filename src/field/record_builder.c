@@ -1,6 +1,7 @@
 #include "field/record_builder.h"
 
-#include "stage/source/source.h"
+#include "field/source/source.h"
+#include "log/series_keys.h"
 
 #include <math.h>
 
@@ -9,37 +10,53 @@ const char *verdict_name(enum checksum_verdict verdict) {
     return names[verdict];
 }
 
-double action_total(const struct record_builder *builder, const struct action *action, size_t index) {
-    return sum_value(builder->totals[action->first_sum + index]);
-}
-
 void record_begin(struct record_builder *builder, const struct action *action, const char *event) {
     builder->action = action;
     builder->record = json_pack("{ss}", "event", event);
     json_array_append_new(builder->records, builder->record);
-    record_value(builder, "label", json_copy(json_object_get(action->stage->resolved, "label")));
-    record_integer(builder, "step", action->step->link_steps);
+    const json_t *label = json_object_get(action->stage->resolved, "label");
+    record_axis(builder, "label", json_string_nocheck(label ? json_string_value(label) : ""));
+    record_axis(builder, "step", json_integer(action->step->link_steps));
     if (action->source) {
-        record_integer(builder, "source", action->source->index);
-        record_integer(builder, "source_step", action->step->source_steps);
+        record_axis(builder, "source", json_integer(action->source->index));
+        record_axis(builder, "source_step", json_integer(action->step->source_steps));
     }
-}
-
-void record_real(struct record_builder *builder, const char *key, double value) {
-    if (isfinite(value))
-        record_value(builder, key, json_real(value));
-    else
-        action_fail(
-            builder->action, builder->failure,
-            "measured a value of %s that is not finite: the field overflowed or vanished; check the smearing "
-            "parameters",
-            key);
-}
-
-void record_integer(struct record_builder *builder, const char *key, long value) {
-    record_value(builder, key, json_integer(value));
 }
 
 void record_value(struct record_builder *builder, const char *key, json_t *value) {
     json_object_set_new(builder->record, key, value);
+}
+
+void record_axis(struct record_builder *builder, const char *key, json_t *value) {
+    series_keys_note(builder->keys, builder->record, key, KEY_AXIS);
+    record_value(builder, key, value);
+}
+
+void record_constant(struct record_builder *builder, const char *key, json_t *value) {
+    series_keys_note(builder->keys, builder->record, key, KEY_CONSTANT);
+    record_value(builder, key, value);
+}
+
+static json_t *finite_real(struct record_builder *builder, const char *key, double value) {
+    if (isfinite(value))
+        return json_real(value);
+    action_fail(
+        builder->action, builder->failure,
+        "measured a value of %s that is not finite: the field overflowed or vanished; check the smearing "
+        "parameters",
+        key);
+    return json_null();
+}
+
+void record_real(struct record_builder *builder, const char *key, double value) {
+    record_value(builder, key, finite_real(builder, key, value));
+}
+
+void record_column(struct record_builder *builder, const char *key, const struct series *series,
+                   size_t column, double factor) {
+    json_t *list = json_array();
+    for (size_t row = 0; row < series->rows; row++)
+        json_array_append_new(
+            list, finite_real(builder, key, factor * series_value(builder->totals, series, row, column)));
+    record_value(builder, key, list);
 }

@@ -1,29 +1,38 @@
-/* Turning a configuration's totals into the records of its log. */
+/* Turning a configuration's series into the records of its log.
+ *
+ * A measurement's record has axes, which say which value it is, and results, which `report` averages. The
+ * builder notes which keys are which (log/series_keys.h), so nothing else needs a list of them. */
 #pragma once
 
-#include "base/sum.h"
-#include "field/slab.h"
-#include "field/stage.h"
+#include "field/action.h"
 
 struct record_builder {
+    const struct field_file *input;
     const struct lattice *lattice;
     enum boundary boundary;
-    const struct sum *totals;
-    json_t *records;
+    struct ancestry ancestry; /* of the outputs: the input's checksum comes first */
+    const struct totals *totals;
     struct failure *failure;
+
+    json_t *records, *keys;
     const struct action *action; /* whose record is being made */
     json_t *record;
 };
 
 const char *verdict_name(enum checksum_verdict verdict);
 
-/* The value of one of the action's totals. */
-double action_total(const struct record_builder *builder, const struct action *action, size_t index);
-
-/* Starts a measurement's record, with its label, step and source. */
+/* Starts a measurement's record, with the axes `label`, `step` and, inside <source>, `source` and
+ * `source_step`. */
 void record_begin(struct record_builder *builder, const struct action *action, const char *event);
 
-/* These set a field of the current record. A real that is not finite fails the configuration. */
-void record_real(struct record_builder *builder, const char *key, double value);
-void record_integer(struct record_builder *builder, const char *key, long value);
+/* These set a key of the current record, and take the value. A constant is the same on every configuration.
+ */
+void record_axis(struct record_builder *builder, const char *key, json_t *value);
+void record_constant(struct record_builder *builder, const char *key, json_t *value);
 void record_value(struct record_builder *builder, const char *key, json_t *value);
+
+/* A result, or a list of them. One that is not finite fails the configuration. */
+void record_real(struct record_builder *builder, const char *key, double value);
+/* The list has a column of a series, times `factor`. */
+void record_column(struct record_builder *builder, const char *key, const struct series *series,
+                   size_t column, double factor);

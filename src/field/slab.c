@@ -2,68 +2,37 @@
 
 #include "base/clock.h"
 
-#include <assert.h>
 #include <sys/param.h>
 
+struct slices slab_places(const struct slab *slab, struct time_range times) {
+    return (struct slices){modulo(times.first - slab->origin, slab->ring),
+                           MIN(range_length(times), slab->ring), slab->ring};
+}
+
 struct slices slab_slices(const struct slab *slab, int ahead) {
-    return (struct slices){0, slab->count ? MIN(slab->count + ahead, slab->ring) : 0, slab->ring};
+    return slab_places(slab, (struct time_range){slab->times.first, slab->times.end + ahead});
 }
 
-int slab_time(const struct slab *slab, int slice) {
-    return (slab->first_time + slice) % slab->grid->lattice.extent[TIME];
+int slab_time(const struct slab *slab, int place) {
+    int oldest = slab->frontier - slab->ring;
+    return modulo(oldest + modulo(slab->origin + place - oldest, slab->ring),
+                  slab->grid->lattice.extent[TIME]);
 }
 
-bool slab_share(struct slab *slab, struct links links, unsigned directions, int behind, int ahead) {
-    if (slab->streams || !slab->peers)
-        return true;
-    for (int mu = 0; mu < DIRECTIONS; mu++)
-        if (directions >> mu & 1 && !slab->peers->share(slab, links.along[mu], behind, ahead))
-            return false;
-    return true;
+char *raw_ring_run(const struct raw_ring *raw, struct time_range *times) {
+    int place = modulo(times->first - raw->origin, raw->slices);
+    times->end = MIN(times->end, times->first + raw->slices - place);
+    return raw->memory + (size_t)place * raw->slice_bytes;
 }
 
-void slab_add_sums(struct slab *slab, size_t first_total, size_t width) {
-    totals_add(slab->totals, first_total, width, slab->sums, slab->count);
+void slab_add_sums(struct slab *slab, const struct series *series, size_t row) {
+    series_add(slab->totals, series, row, slab->sums, range_length(slab->times));
 }
 
-void slab_charge(struct slab *slab, double *seconds) {
+bool slab_charge(struct slab *slab, double *seconds) {
+    bool ok = slab->device->wait(slab->failure);
     double now = clock_seconds();
     *seconds += now - slab->clock;
     slab->clock = now;
-}
-
-void *slab_take_field(struct slab *slab) {
-    int index = 0;
-    while (index < slab->field_count && slab->field_users[index])
-        index++;
-    assert(index < slab->field_count);
-    slab->field_users[index] = 1;
-    return slab->fields + (size_t)index * slab->field_bytes;
-}
-
-struct links slab_take_links(struct slab *slab, unsigned directions) {
-    struct links links = {0};
-    for (int mu = 0; mu < DIRECTIONS; mu++)
-        if (directions >> mu & 1)
-            links.along[mu] = slab_take_field(slab);
-    return links;
-}
-
-static void count_user(struct slab *slab, const char *field, int change) {
-    if (field)
-        slab->field_users[(size_t)(field - slab->fields) / slab->field_bytes] += change;
-}
-
-void slab_drop_field(struct slab *slab, const void *field) {
-    count_user(slab, field, -1);
-}
-
-void slab_drop_links(struct slab *slab, struct links links) {
-    for (int mu = 0; mu < DIRECTIONS; mu++)
-        count_user(slab, links.along[mu], -1);
-}
-
-void slab_hold_links(struct slab *slab, struct links links) {
-    for (int mu = 0; mu < DIRECTIONS; mu++)
-        count_user(slab, links.along[mu], 1);
+    return ok;
 }

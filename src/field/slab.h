@@ -1,11 +1,13 @@
-/* What a stage works on: a range of time slices on the device (docs/architecture.md).
+/* What a pass is launched on: a range of time slices on the device, with its fields and its workspace.
  *
- * Link fields come from a pool and are counted references, so smearing takes new fields and drops the
- * old ones, and a branch keeps its links without a copy. A field that is in use is never written. */
+ * A link field is a ring of slices, in which each time has a fixed place; kernels find the neighbours in time
+ * modulo the ring. The times of a pass that only makes fields may run beyond the lattice's ends, and then
+ * stand for their periodic images. */
 #pragma once
 
 #include "backend.h"
-#include "field/totals.h"
+#include "field/pass.h"
+#include "field/series.h"
 #include "field/write_queue.h"
 
 /* In time. SF is the Schroedinger functional; engine/boundary.h says how files hold each. */
@@ -18,85 +20,76 @@ enum boundary {
     BOUNDARY_PADDED_SF, /* slice 0 is no part of the lattice */
 };
 
-/* No kernel gives more sums per slice. */
-enum { MAX_SLICE_SUMS = MOMENT_SUMS };
-
-struct slab;
-
-/* The other ranks. Both calls are collective. */
-struct peers {
-    /* Fills the field's halo from the neighbouring slabs. */
-    bool (*share)(struct slab *slab, void *field, int behind, int ahead);
-    /* Calls `work` on each rank in turn, handing one slice of a link field along, and back to the first. */
-    bool (*relay)(struct slab *slab, void *slice, void (*work)(struct slab *slab));
+/* The times from `first` up to, but without, `end`. */
+struct time_range {
+    int first, end;
 };
 
-/* The vectors that the children of <source> work on: some records of a source, on some slices. */
-struct vector_batch {
-    int first_record, record_count, first_time;
-    int first_vector; /* among those of the source */
-    struct vectors vectors;
-    struct vectors unsmeared; /* if the source keeps them */
+static inline int range_length(struct time_range range) {
+    return range.end > range.first ? range.end - range.first : 0;
+}
+
+static inline struct time_range range_overlap(struct time_range a, struct time_range b) {
+    return (struct time_range){a.first > b.first ? a.first : b.first, a.end < b.end ? a.end : b.end};
+}
+
+/* Never negative, unlike the remainder. */
+static inline int modulo(long number, int period) {
+    return (int)((number % period + period) % period);
+}
+
+/* The sizes for which workspace is planned. */
+struct slab_shape {
+    const struct grid *grid;
+    int slices;  /* the most in a launch, which may be the whole lattice */
+    int chunk;   /* the most to take at once, for a stage that can cut its launch */
+    int vectors; /* the most colour vectors to take at once, likewise */
+};
+
+/* The input's bytes of some slices. */
+struct raw_ring {
+    char *memory;
+    size_t slice_bytes;
+    int slices;
+    long origin; /* a time that would have place 0 */
+    struct encoding encoding;
 };
 
 struct slab {
+    struct time_range times;
+    struct links in[FIELD_GROUPS],
+        out[FIELD_GROUPS]; /* the fields that it reads; its writes and temporaries */
+    char *scratch;
+    void *state;
+    struct sum *sums; /* room for what one kernel returns: MAX_SLICE_SUMS for each slice */
+
     const struct device *device;
     const struct kernels *kernels;
     struct grid *grid, *double_grid; /* for the job's precision, and for double */
-    struct peers *peers;             /* NULL on a single rank */
-    struct failure *failure;
+    struct slab_shape shape;
     struct totals *totals;
     struct write_queue *writes;
-    struct sum *sums; /* room for what one kernel returns */
+    struct failure *failure;
+    enum boundary boundary; /* of a pipe, periodic until its last slice is loaded */
+
+    int ring, origin; /* the slices of a field, and a time that would have place 0 */
+    int frontier;     /* no field holds this time or a later one */
+    struct raw_ring raw;
     double clock;
-
-    bool streams;             /* its halo is read and smeared with it; or else comes from the peers */
-    int first_time, count;    /* its own slices; a rank's last slab may have none */
-    int ring;                 /* with the halo */
-    enum boundary boundary;   /* antiperiodic or open once the last time links show it; else periodic */
-    const bool *holds_source; /* by time */
-
-    struct links links;
-    const char
-        *raw; /* its slices as the input has them, up to the first of the halo, if any output needs that */
-    struct encoding raw_encoding;
-
-    char *fields;
-    size_t field_bytes;
-    int field_count, *field_users;
-    int branch_depth;
-    struct links *branch_links;
-
-    struct {
-        void *product; /* of the time links before this slab, or with it if `current` */
-        bool current;
-        struct sum trace[COMPLEX_SUMS];
-    } line;
-
-    int chunk_slices, batch_vectors; /* the most that `batch` can hold */
-    void *vector_scratch;
-    struct vector_batch batch;
 };
 
-/* The slab's own slices, and as many of the `ahead` next ones as differ from those. */
+/* The places of the slab's times, and of `ahead` more. In a ring of the whole lattice, none comes twice. */
 struct slices slab_slices(const struct slab *slab, int ahead);
+struct slices slab_places(const struct slab *slab, struct time_range times);
 
-/* The time coordinate of a stored slice that is not behind the slab. */
-int slab_time(const struct slab *slab, int slice);
+/* The time on the lattice that a place in the ring holds now. */
+int slab_time(const struct slab *slab, int place);
 
-/* Makes the links of the `directions` valid that far beyond the slab, where that is up to the peers. */
-bool slab_share(struct slab *slab, struct links links, unsigned directions, int behind, int ahead);
+/* The bytes of the first of the `times`, which it shortens to those that follow in memory. */
+char *raw_ring_run(const struct raw_ring *raw, struct time_range *times);
 
-/* Adds the `width` sums that a kernel left for each of the slab's own slices to the totals. */
-void slab_add_sums(struct slab *slab, size_t first_total, size_t width);
+/* Adds to a series what a kernel has left in `sums` for the slab's times; see series_add for `row`. */
+void slab_add_sums(struct slab *slab, const struct series *series, size_t row);
 
-/* Adds the time since the last charge to `seconds`. */
-void slab_charge(struct slab *slab, double *seconds);
-
-/* The memory plan leaves enough of them, as the stages declare. */
-void *slab_take_field(struct slab *slab);
-struct links slab_take_links(struct slab *slab, unsigned directions);
-/* These pass over NULL. */
-void slab_drop_field(struct slab *slab, const void *field);
-void slab_drop_links(struct slab *slab, struct links links);
-void slab_hold_links(struct slab *slab, struct links links);
+/* Waits for the device, and adds the time since the last charge to `seconds`. */
+bool slab_charge(struct slab *slab, double *seconds);

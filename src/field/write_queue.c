@@ -1,80 +1,57 @@
 #include "field/write_queue.h"
 
-bool output_plan(struct output *output, const struct file_description *description, struct failure *failure) {
-    output->format = description->format ? description->format : description->stored->solver_format;
-    output->lattice = description->lattice;
-    output->field_count = description->field_count;
-    output->writer = field_writer_plan(output->path, description, failure);
-    return output->writer;
-}
-
-size_t output_slice_bytes(const struct output *output, int field) {
-    return slice_sites(&output->lattice) *
-           site_bytes(&output->writer->fields[field].encoding, output->lattice.colors);
-}
-
-void write_queue_open(struct write_queue *writes, const struct device *device, struct worker *writer,
+void write_queue_open(struct write_queue *queue, const struct device *device, struct worker *writer,
                       char *memory, size_t slot_bytes) {
-    writes->device = device;
-    writes->writer = writer;
-    writes->slot_bytes = slot_bytes;
+    queue->device = device;
+    queue->writer = writer;
+    queue->slot_bytes = slot_bytes;
     for (size_t i = 0; i < WRITE_SLOTS; i++)
-        writes->slots[i] = (struct write_slot){
-            .writes = writes, .memory = memory + i * slot_bytes, .ticket = worker_last_ticket(writer)};
+        queue->slots[i] = (struct write_slot){
+            .queue = queue, .memory = memory + i * slot_bytes, .ticket = worker_last_ticket(writer)};
 }
 
-static bool is_sound(const struct write_queue *writes, struct failure *failure) {
-    return !writes->failed || fail(failure, writes->failure.kind, "%s", writes->failure.message);
+static bool is_sound(const struct write_queue *queue, struct failure *failure) {
+    return !queue->failed || fail(failure, queue->failure.kind, "%s", queue->failure.message);
 }
 
-void *write_queue_claim(struct write_queue *writes, struct failure *failure) {
-    const struct write_slot *slot = &writes->slots[writes->next];
-    worker_wait(writes->writer, slot->ticket);
-    return is_sound(writes, failure) ? slot->memory : NULL;
+void *write_queue_claim(struct write_queue *queue, struct failure *failure) {
+    const struct write_slot *slot = &queue->slots[queue->next];
+    worker_wait(queue->writer, slot->ticket);
+    return is_sound(queue, failure) ? slot->memory : NULL;
 }
 
 static bool write_piece(void *context, void *piece, uint64_t offset, size_t bytes, struct failure *failure) {
     const struct write_request *request = context;
-    const struct output *output = request->output;
-    int slices_before = request->first_time - output->writer->fields[request->field].first_time;
-    offset += (uint64_t)slices_before * output_slice_bytes(output, request->field);
-    return field_writer_write(output->writer, request->field, offset, bytes, piece, failure);
+    return request->sink->write(request->sink, request->part, request->offset + offset, bytes, piece,
+                                failure);
 }
 
 static void deliver(void *context) {
     struct write_slot *slot = context;
-    struct write_queue *writes = slot->writes;
-    if (writes->failed)
+    struct write_queue *queue = slot->queue;
+    if (queue->failed)
         return;
     struct write_request *request = &slot->request;
-    struct field_writer *writer = request->output->writer;
-    struct checksum *checksum = &writer->checksums[request->field];
-    *checksum = checksum_join(writer->fields[request->field].encoding.checksum, *checksum, slot->checksum);
-
-    size_t bytes = (size_t)request->time_count * output_slice_bytes(request->output, request->field);
-    struct transfer transfer = {write_piece, request, writer->in_order};
-    bool rests = request->last_for_now && writes->saves_descriptors;
-    writes->failed = !writes->device->drain(slot->memory, bytes, transfer, &writes->failure) ||
-                     (rests && !field_writer_rest(writer, &writes->failure));
+    struct file_checksum *checksum = &request->sink->checksums[request->part];
+    checksum->sum = checksum_join(checksum->kind, checksum->sum, request->checksum);
+    struct transfer transfer = {write_piece, request, request->sink->in_order};
+    bool rests = request->is_last && queue->saves_descriptors;
+    queue->failed = !queue->device->drain(slot->memory, request->bytes, transfer, &queue->failure) ||
+                    (rests && !sink_rest(request->sink, &queue->failure));
 }
 
-bool write_queue_send(struct write_queue *writes, struct write_request request, struct failure *failure) {
-    struct write_slot *slot = &writes->slots[writes->next];
-    const struct output *output = request.output;
-    uint64_t sites = slice_sites(&output->lattice);
+bool write_queue_send(struct write_queue *queue, struct write_request request, struct failure *failure) {
+    struct write_slot *slot = &queue->slots[queue->next];
     slot->request = request;
-    slot->checksum = writes->device->checksum(slot->memory, output->writer->fields[request.field].encoding,
-                                              output->lattice.colors, (uint64_t)request.first_time * sites,
-                                              (uint64_t)request.time_count * sites);
-    if (!writes->device->wait(failure))
+    if (!queue->device->wait(failure))
         return false;
-    slot->ticket = worker_submit(writes->writer, deliver, slot);
-    writes->next = (writes->next + 1) % WRITE_SLOTS;
+    slot->ticket = worker_submit(queue->writer, deliver, slot);
+    queue->next = (queue->next + 1) % WRITE_SLOTS;
     return true;
 }
 
-bool write_queue_finish(struct write_queue *writes, struct failure *failure) {
-    for (int i = 0; writes->writer && i < WRITE_SLOTS; i++)
-        worker_wait(writes->writer, writes->slots[i].ticket);
-    return is_sound(writes, failure);
+bool write_queue_finish(struct write_queue *queue, struct failure *failure) {
+    for (int i = 0; queue->writer && i < WRITE_SLOTS; i++)
+        worker_wait(queue->writer, queue->slots[i].ticket);
+    return is_sound(queue, failure);
 }

@@ -6,28 +6,29 @@
 #include "io/checksum.h"
 #include "io/history.h"
 #include "io/stream.h"
-#include "io/write_at.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { BLOCK_BYTES = 4096, HELD_BYTES = 8, OPENING_BYTES = 1 << 16, COPIED_BYTES = 1 << 21 };
 
-static const struct {
+struct named_output {
     const char *name;
-    enum field_kind kind;
     const struct output_format *format;
-} formats[] = {
-    {"ildg", FIELD_GAUGE, &scidac_output},        {"nersc", FIELD_GAUGE, &nersc_output},
-    {"milc", FIELD_GAUGE, &milc_output},          {"scidac", FIELD_FERMION, &scidac_output},
-    {"etmc", FIELD_FERMION, &etmc_output},        {"chroma", FIELD_FERMION, &chroma_output},
-    {"milc", FIELD_FERMION, &milc_source_output}, {"grid", FIELD_FERMION, &grid_output},
-    {"quda", FIELD_FERMION, &scidac_output},
 };
+
+static const struct named_output gauge_formats[] = {
+    {"ildg", &scidac_output}, {"nersc", &nersc_output}, {"milc", &milc_output}, {NULL, NULL}};
+
+static const struct named_output fermion_formats[] = {{"scidac", &scidac_output},
+                                                      {"etmc", &etmc_output},
+                                                      {"chroma", &chroma_output},
+                                                      {"milc", &milc_source_output},
+                                                      {"grid", &grid_output},
+                                                      {"quda", &scidac_output},
+                                                      {NULL, NULL}};
 
 struct writer {
     struct field_writer public; /* first, so that each points to the other */
@@ -36,13 +37,6 @@ struct writer {
     uint64_t *payload_offsets;
     int completed_fields; /* whose checksums include their zeros */
 
-    /* A file. */
-    char *temporary;
-    bool owns_temporary;
-    struct stat published;
-    pthread_mutex_t lock; /* of the descriptor */
-    int descriptor;
-
     /* Standard output. */
     int begun_fields;
     uint64_t position; /* of the byte after those held back */
@@ -50,12 +44,8 @@ struct writer {
     size_t held_bytes;
 };
 
-static struct writer *writer_of(struct field_writer *writer) {
-    return (struct writer *)writer;
-}
-
-static bool fail_in_output(const struct field_writer *writer, struct failure *failure) {
-    return fail_within(failure, "%s", writer->in_order ? "standard output" : writer->path);
+static struct writer *writer_of(struct sink *sink) {
+    return (struct writer *)sink;
 }
 
 static uint64_t bytes_of_slices(const struct file_description *description, int field, int count) {
@@ -151,40 +141,47 @@ static void complete_checksums(struct writer *writer, int end) {
         struct checksum zeros =
             checksum_join(CHECKSUM_SCIDAC, scidac_zeros_checksum(0, before, size),
                           scidac_zeros_checksum(after, lattice_sites(lattice) - after, size));
-        struct checksum *sum = &writer->public.checksums[writer->completed_fields];
+        struct checksum *sum = &writer->public.sink.checksums[writer->completed_fields].sum;
         *sum = checksum_join(CHECKSUM_SCIDAC, *sum, zeros);
     }
 }
 
-static const struct output_format *format_for(const char *path, const struct file_description *description,
-                                              struct failure *failure) {
-    if (!description->format)
-        return &as_stored_output;
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        const struct output_format *format = formats[i].format;
-        if (formats[i].kind != description->kind || strcasecmp(formats[i].name, description->format) != 0)
-            continue;
-        if (!format->streams && strcmp(path, "-") == 0) {
-            fail(failure, FAILURE_USAGE,
-                 "takes LIME files only, as a %s header holds the checksum; name a file", formats[i].name);
-            return NULL;
-        }
-        return !format->accepts || format->accepts(description, failure) ? format : NULL;
-    }
-    fail(failure, FAILURE_USAGE, "cannot write the format \"%s\"", description->format);
-    return NULL;
+const char *const *gauge_format_names(void) {
+    static const char *names[COUNT_OF(gauge_formats)];
+    for (size_t i = 0; i < COUNT_OF(gauge_formats); i++)
+        names[i] = gauge_formats[i].name;
+    return names;
+}
+
+static const struct output_format *format_named(const struct named_output *formats, const char *name) {
+    while (formats->name && strcmp(formats->name, name) != 0)
+        formats++;
+    return required((void *)formats->format);
+}
+
+bool gauge_format_accepts(const char *name, const char *path, int colors, enum precision precision,
+                          struct failure *failure) {
+    const struct output_format *format = format_named(gauge_formats, name);
+    if (!format->streams && strcmp(path, "-") == 0)
+        return fail(failure, FAILURE_USAGE,
+                    "standard output takes LIME files only, as a %s header holds the checksum; name a file",
+                    name);
+    return !format->accepts || format->accepts(colors, precision, failure);
 }
 
 static void keep_description(struct writer *writer, const struct file_description *given) {
     size_t count = (size_t)given->field_count;
     struct written_field *fields = writer->public.fields = allocate(count, sizeof *fields);
+    struct sink *sink = &writer->public.sink;
+    sink->part_count = given->field_count;
+    writer->contents.checksums = sink->checksums = allocate(count, sizeof *sink->checksums);
     for (size_t i = 0; i < count; i++) {
+        sink->checksums[i].kind = writer->format->checksum;
         fields[i] = given->fields[i];
         fields[i].encoding.big_endian = writer->format->big_endian;
         fields[i].encoding.checksum = writer->format->checksum;
         fields[i].encoding.rows = given->kind == FIELD_GAUGE ? given->lattice.colors : 0;
     }
-    writer->contents.checksums = writer->public.checksums = allocate(count, sizeof(struct checksum));
     writer->contents.history = history_compose(given);
     struct file_description *kept = &writer->contents.description;
     *kept = *given;
@@ -195,83 +192,37 @@ static void keep_description(struct writer *writer, const struct file_descriptio
 }
 
 /* Counts the disk blocks that a range touches, beyond those of the ranges before it. */
-static void count_blocks(struct field_writer *writer, uint64_t offset, uint64_t bytes, uint64_t *counted_to) {
+static void count_blocks(struct sink *sink, uint64_t offset, uint64_t bytes, uint64_t *counted_to) {
     uint64_t start = offset / BLOCK_BYTES * BLOCK_BYTES;
     uint64_t end = (offset + bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
-    writer->allocated_bytes += end - (start > *counted_to ? start : *counted_to);
+    sink->allocated_bytes += end - (start > *counted_to ? start : *counted_to);
     *counted_to = end;
 }
 
 static bool lay_out(struct writer *writer, struct failure *failure) {
     const struct file_description *description = &writer->contents.description;
-    struct field_writer *public = &writer->public;
+    struct sink *sink = &writer->public.sink;
     uint64_t counted_to = 0;
     writer->payload_offsets = allocate((size_t)description->field_count, sizeof *writer->payload_offsets);
     for (int field = 0; field <= description->field_count; field++) {
-        uint64_t bytes = print_metadata(writer, field, NULL, failure) - public->bytes;
-        count_blocks(public, public->bytes, bytes, &counted_to);
-        public->bytes += bytes;
+        uint64_t bytes = print_metadata(writer, field, NULL, failure) - sink->bytes;
+        count_blocks(sink, sink->bytes, bytes, &counted_to);
+        sink->bytes += bytes;
         if (field == description->field_count)
             break;
-        writer->payload_offsets[field] = public->bytes;
-        count_blocks(public, data_offset(writer, field),
-                     bytes_of_slices(description, field, public->fields[field].time_count), &counted_to);
-        public->bytes += stored_bytes(description, field);
+        writer->payload_offsets[field] = sink->bytes;
+        count_blocks(sink, data_offset(writer, field),
+                     bytes_of_slices(description, field, writer->public.fields[field].time_count),
+                     &counted_to);
+        sink->bytes += stored_bytes(description, field);
     }
-    public->allocated_bytes = MIN(public->allocated_bytes, public->bytes);
+    sink->allocated_bytes = MIN(sink->allocated_bytes, sink->bytes);
     return !failure->kind;
-}
-
-struct field_writer *field_writer_plan(const char *path, const struct file_description *description,
-                                       struct failure *failure) {
-    struct field_writer public = {.path = path, .in_order = strcmp(path, "-") == 0};
-    const struct output_format *format = format_for(path, description, failure);
-    if (!format) {
-        fail_in_output(&public, failure);
-        return NULL;
-    }
-    public.path = text_copy(path);
-    public.states_plaquette = format->states_plaquette;
-    struct writer *writer = allocate(1, sizeof *writer);
-    *writer = (struct writer){
-        .public = public, .format = format, .lock = PTHREAD_MUTEX_INITIALIZER, .descriptor = -1};
-    keep_description(writer, description);
-    if (lay_out(writer, failure))
-        return &writer->public;
-    fail_in_output(&writer->public, failure);
-    field_writer_destroy(&writer->public);
-    return NULL;
-}
-
-bool field_writer_create(struct field_writer *public, struct failure *failure) {
-    struct writer *writer = writer_of(public);
-    if (public->in_order) {
-        stream_widen(STDOUT_FILENO);
-        return true;
-    }
-    writer->temporary = temporary_create(public->path, public->bytes, failure);
-    writer->owns_temporary = writer->temporary != NULL;
-    return writer->owns_temporary || fail_in_output(public, failure);
-}
-
-const char *field_writer_temporary(const struct field_writer *writer) {
-    return ((const struct writer *)writer)->temporary;
-}
-
-void field_writer_join(struct field_writer *writer, const char *temporary) {
-    writer_of(writer)->temporary = text_copy(temporary);
 }
 
 static bool put_in_file(struct writer *writer, uint64_t offset, const void *from, size_t bytes,
                         struct failure *failure) {
-    pthread_mutex_lock(&writer->lock);
-    /* Never created again: if the temporary was removed, a new one would lack the earlier pieces. */
-    if (writer->descriptor < 0)
-        writer->descriptor = open_for_write_at(writer->temporary);
-    int descriptor = writer->descriptor;
-    pthread_mutex_unlock(&writer->lock);
-    return (descriptor >= 0 && write_at(descriptor, offset, from, bytes)) ||
-           fail_errno(failure, "cannot write");
+    return sink_put(&writer->public.sink, offset, from, bytes, failure);
 }
 
 static bool emit(struct writer *writer, uint64_t offset, const void *from, size_t bytes,
@@ -322,78 +273,63 @@ static uint64_t hash_opening(const struct file_description *description, const u
     return hash;
 }
 
-bool field_writer_write(struct field_writer *public, int field, uint64_t offset, size_t bytes,
-                        const void *from, struct failure *failure) {
-    struct writer *writer = writer_of(public);
+static bool write_field(struct sink *sink, int field, uint64_t offset, size_t bytes, const void *from,
+                        struct failure *failure) {
+    struct writer *writer = writer_of(sink);
     if (writer->contents.description.kind == FIELD_GAUGE && offset == 0)
         writer->contents.opening_hash = hash_opening(&writer->contents.description, from, bytes);
     uint64_t place = data_offset(writer, field) + offset;
     return bytes == 0 ||
-           (keep_going(failure) && (public->in_order ? put_in_stream(writer, place, from, bytes, failure)
-                                                     : put_in_file(writer, place, from, bytes, failure))) ||
-           fail_in_output(public, failure);
+           (keep_going(failure) && (sink->in_order ? put_in_stream(writer, place, from, bytes, failure)
+                                                   : put_in_file(writer, place, from, bytes, failure))) ||
+           fail_in_sink(sink, failure);
 }
 
-bool field_writer_rest(struct field_writer *public, struct failure *failure) {
-    struct writer *writer = writer_of(public);
-    if (writer->descriptor < 0)
-        return true;
-    bool ok = fsync(writer->descriptor) == 0 || fail_errno(failure, "cannot sync");
-    /* Network file systems report some write errors only here. */
-    ok = (close(writer->descriptor) == 0 || fail_errno(failure, "cannot close")) && ok;
-    writer->descriptor = -1;
-    return ok || fail_in_output(public, failure);
+static bool end_stream(struct sink *sink, struct failure *failure) {
+    return stream_up_to(writer_of(sink), sink->bytes, failure);
+}
+
+static void release(struct sink *sink) {
+    struct writer *writer = writer_of(sink);
+    free((char *)writer->contents.description.fingerprint);
+    free((char *)writer->contents.description.stages);
+    free(writer->contents.history);
+    free(writer->public.fields);
+    free(writer->payload_offsets);
+    free(writer);
+}
+
+struct field_writer *field_writer_plan(const char *path, const struct file_description *description,
+                                       struct failure *failure) {
+    struct writer *writer = allocate(1, sizeof *writer);
+    struct sink *sink = &writer->public.sink;
+    sink_init(sink, path);
+    sink->write = write_field;
+    sink->end_stream = end_stream;
+    sink->release = release;
+    writer->format = description->format
+                         ? format_named(description->kind == FIELD_GAUGE ? gauge_formats : fermion_formats,
+                                        description->format)
+                         : &as_stored_output;
+    writer->public.states_plaquette = writer->format->states_plaquette;
+    keep_description(writer, description);
+    if (lay_out(writer, failure))
+        return &writer->public;
+    fail_in_sink(sink, failure);
+    sink_destroy(sink);
+    return NULL;
 }
 
 bool field_writer_seal(struct field_writer *public, const struct file_closing *closing,
                        struct failure *failure) {
-    struct writer *writer = writer_of(public);
-    int count = writer->contents.description.field_count;
+    struct sink *sink = &public->sink;
+    struct writer *writer = writer_of(sink);
     writer->contents.closing = *closing;
-    complete_checksums(writer, count);
-    for (int field = 0; !public->in_order && field <= count; field++) {
+    complete_checksums(writer, sink->part_count);
+    for (int field = 0; !sink->in_order && field <= sink->part_count; field++) {
         print_metadata(writer, field, put_in_file, failure);
         if (failure->kind)
-            return fail_in_output(public, failure);
+            return fail_in_sink(sink, failure);
     }
-    return field_writer_rest(public, failure);
-}
-
-bool field_writer_publish(struct field_writer *public, bool replace, struct failure *failure) {
-    struct writer *writer = writer_of(public);
-    if (!public->in_order)
-        lstat(writer->temporary, &writer->published);
-    if (public->in_order ? !stream_up_to(writer, public->bytes, failure)
-                         : !temporary_publish(writer->temporary, public->path, replace, failure))
-        return fail_in_output(public, failure);
-    writer->owns_temporary = false;
-    return true;
-}
-
-void field_writer_withdraw(const struct field_writer *public) {
-    const struct stat *published = &((const struct writer *)public)->published;
-    struct stat now;
-    if (!public->in_order && lstat(public->path, &now) == 0 && now.st_ino == published->st_ino &&
-        now.st_dev == published->st_dev)
-        unlink(public->path);
-}
-
-void field_writer_destroy(struct field_writer *public) {
-    if (!public)
-        return;
-    struct writer *writer = writer_of(public);
-    const struct file_description *description = &writer->contents.description;
-    if (writer->descriptor >= 0)
-        close(writer->descriptor);
-    if (writer->owns_temporary)
-        unlink(writer->temporary);
-    free((char *)description->fingerprint);
-    free((char *)description->stages);
-    free(writer->contents.history);
-    free((char *)public->path);
-    free(public->fields);
-    free(public->checksums);
-    free(writer->payload_offsets);
-    free(writer->temporary);
-    free(writer);
+    return sink_rest(sink, failure);
 }

@@ -1,13 +1,12 @@
-/* Writing gauge and fermion files, atomically.
+/* Gauge and fermion files as sinks, with a part for each field.
  *
- * The place of every payload byte is known from the start, so pieces may come in any order, from
- * several threads and processes. Slices outside the described range are zero: holes on disk, with their
- * checksum in closed form. Nothing bears the final name before field_writer_publish. Standard output ("-")
- * takes pieces in file order, and its last payload bytes are held back until then.
- * A file's bytes depend on its description and payload alone: no date, no host, no path. */
+ * A part's offsets count from the field's slice `first_time`. The slices outside its range are zero: holes on
+ * disk, with their checksum in closed form. Checksums number the sites on the whole lattice, in a sub-box
+ * too. A file's bytes depend on its description and payload alone: no date, no host, no path. */
 #pragma once
 
 #include "io/field_file.h"
+#include "io/sink.h"
 #include "io/temporary.h"
 
 struct written_field {
@@ -49,42 +48,29 @@ struct file_closing {
 };
 
 struct field_writer {
-    const char *path;
-    uint64_t bytes, allocated_bytes; /* apparent size, and size without the holes */
-    bool in_order;                   /* pieces come in file order, from one thread at a time */
+    struct sink sink; /* first, so that each points to the other */
     bool states_plaquette;
     struct written_field *fields; /* with complete encodings */
-    /* Per field: the caller joins in the checksum of each piece before it writes the piece.
-     * Sites are numbered on the whole lattice, in a sub-box too. */
-    struct checksum *checksums;
 };
+
+static inline struct field_writer *field_writer_of(struct sink *sink) {
+    return (struct field_writer *)sink;
+}
+
+/* The formats of links, as keywords: the default first, and NULL last. */
+const char *const *gauge_format_names(void);
+/* Refuses what the format cannot hold, or cannot send to this path. A lattice or precision of 0 is not known.
+ */
+bool gauge_format_accepts(const char *format, const char *path, int colors, enum precision precision,
+                          struct failure *failure);
 
 /* Lays the file out, touching no disk. */
 struct field_writer *field_writer_plan(const char *path, const struct file_description *description,
                                        struct failure *failure);
 
-/* Creates the folders and the temporary file, and removes stale ones. Other processes join by its name. */
-bool field_writer_create(struct field_writer *writer, struct failure *failure);
-const char *field_writer_temporary(const struct field_writer *writer);
-void field_writer_join(struct field_writer *writer, const char *temporary);
-
-/* `offset` counts bytes of the field's payload from its slice `first_time`. */
-bool field_writer_write(struct field_writer *writer, int field, uint64_t offset, size_t bytes,
-                        const void *from, struct failure *failure);
-
-/* Syncs what this process wrote and gives up the descriptor; a later write takes a new one. */
-bool field_writer_rest(struct field_writer *writer, struct failure *failure);
-
-/* The creator only. Sealing writes the metadata and syncs; `checksums` then hold the file's. */
+/* The creator only. Writes the metadata and syncs; the sink's checksums are then the file's. */
 bool field_writer_seal(struct field_writer *writer, const struct file_closing *closing,
                        struct failure *failure);
-bool field_writer_publish(struct field_writer *writer, bool replace, struct failure *failure);
-
-/* Removes a published file, unless another has taken its name since. */
-void field_writer_withdraw(const struct field_writer *writer);
-
-/* In the creator, removes an unpublished temporary. */
-void field_writer_destroy(struct field_writer *writer);
 
 /* Whether `path` is a file that a job with this fingerprint wrote. */
 bool file_written_by(const char *path, const char *fingerprint);

@@ -73,7 +73,7 @@ bool reader_given_extents(const struct reader *reader, struct lattice *lattice, 
 struct file_contents {
     struct file_description description; /* with complete encodings */
     char *history;
-    const struct checksum *checksums;
+    const struct file_checksum *checksums;
     uint64_t opening_hash; /* of the first links; it tells configurations apart before all are written */
     struct file_closing closing;
 };
@@ -91,8 +91,8 @@ struct output_format {
     enum checksum_kind checksum;
     bool big_endian, states_plaquette;
     bool streams; /* no metadata depends on what comes after it, but for `opening_hash` */
-    /* NULL, or refuses what the format cannot hold. */
-    bool (*accepts)(const struct file_description *description, struct failure *failure);
+    /* NULL, or refuses links that the format cannot hold. A 0 stands for what is not known yet. */
+    bool (*accepts)(int colors, enum precision precision, struct failure *failure);
     /* Prints the bytes before the payload of `field`, or with `field_count` those after the last. Their
      * number depends on the description alone. */
     void (*print_metadata)(const struct file_contents *contents, int field, struct printer *printer);

@@ -99,7 +99,7 @@ static void print_as_stored(const struct file_contents *contents, int field, str
         first_describing--;
 
     if (field > 0)
-        print_checksum(contents->checksums[field - 1], printer->out);
+        print_checksum(contents->checksums[field - 1].sum, printer->out);
     for (int i = first; i < end; i++) {
         const struct lime_record *record = &file->records[i];
         if (lime_is_binary(record))

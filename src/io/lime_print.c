@@ -56,7 +56,7 @@ void print_field_count(const struct file_description *description, const char *t
 
 bool close_previous(const struct file_contents *contents, int field, FILE *out) {
     if (field > 0)
-        print_checksum(contents->checksums[field - 1], out);
+        print_checksum(contents->checksums[field - 1].sum, out);
     if (field < contents->description.field_count)
         return false;
     print_ancestry(contents, out);

@@ -20,6 +20,7 @@ sources += files(
   'openqcd.c',
   'slice_cache.c',
   'byte_source.c',
+  'sink.c',
   'stream.c',
   'su2hmc.c',
   'tags.c',

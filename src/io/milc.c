@@ -89,13 +89,13 @@ static bool open_milc(struct reader *reader, struct failure *failure) {
 const struct input_format milc_input = {
     .recognises = recognises, .open = open_milc, .finish = reader_expect_end};
 
-static bool accepts(const struct file_description *description, struct failure *failure) {
-    if (description->lattice.colors != 3)
-        return fail(failure, FAILURE_DATA, "the MILC format holds SU(3) only; write ildg or nersc");
-    return description->fields->encoding.precision == PRECISION_SINGLE ||
+static bool accepts(int colors, enum precision precision, struct failure *failure) {
+    if (colors == 2)
+        return fail(failure, FAILURE_DATA, "the milc format holds SU(3) only; write ildg or nersc");
+    return precision != PRECISION_DOUBLE ||
            fail(failure, FAILURE_DATA,
-                "the MILC format holds single precision only, and precision is never lowered unasked; ask "
-                "for single precision, or write ildg or nersc");
+                "the milc format is single precision only, and precision is never lowered unasked; ask for "
+                "single (precision=\"single\", --precision single), or write ildg or nersc");
 }
 
 static void print_metadata(const struct file_contents *contents, int field, struct printer *printer) {
@@ -109,8 +109,8 @@ static void print_metadata(const struct file_contents *contents, int field, stru
     snprintf((char *)header + DATE_OFFSET, DATE_BYTES, SHORT_HISTORY_START "%.16s %s%s",
              contents->description.fingerprint, ancestry_text(&contents->closing.ancestry).input,
              contents->description.is_unflowed ? UNFLOWED_MARK : "");
-    store_unsigned(header + SUMS_OFFSET, 4, false, contents->checksums->a);
-    store_unsigned(header + SUMS_OFFSET + 4, 4, false, contents->checksums->b);
+    store_unsigned(header + SUMS_OFFSET, 4, false, contents->checksums->sum.a);
+    store_unsigned(header + SUMS_OFFSET + 4, 4, false, contents->checksums->sum.b);
     fwrite(header, sizeof header, 1, printer->out);
 }
 

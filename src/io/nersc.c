@@ -245,7 +245,7 @@ static void print_metadata(const struct file_contents *contents, int field, stru
     print_mean(out, PLAQUETTE, contents->closing.plaquette);
     for (int mu = 0; mu < DIRECTIONS; mu++)
         fprintf(out, "BOUNDARY_%d = PERIODIC\n", mu + 1);
-    fprintf(out, "CHECKSUM = %08x\n", contents->checksums->a);
+    fprintf(out, "CHECKSUM = %08x\n", contents->checksums->sum.a);
     ensemble_labels_print(description->input ? &description->input->ensemble : &(struct ensemble_labels){0},
                           out);
     fprintf(out, "CREATOR = smearctl\nFLOATING_POINT = IEEE%dBIG\n",

@@ -61,6 +61,12 @@ void parameter_label(struct stage *stage) {
     json_object_set_new(stage->resolved, "label", json_string_nocheck(label ? label : ""));
 }
 
+bool read_label_only(struct stage *stage, struct failure *failure) {
+    (void)failure;
+    parameter_label(stage);
+    return true;
+}
+
 unsigned parameter_directions(struct stage *stage, const char *name, unsigned absent) {
     static const char *const keywords[] = {"spatial", "all", NULL};
     return parameter_keyword(stage, name, keywords, absent == ALL_LINKS) ? ALL_LINKS : SPATIAL_LINKS;

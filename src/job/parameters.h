@@ -2,7 +2,7 @@
  * from which the log, the fingerprint and the files' history are made. */
 #pragma once
 
-#include "field/stage.h"
+#include "job/stage.h"
 
 enum { MAX_SMEARING_STEPS = 1000000 };
 
@@ -28,6 +28,8 @@ bool parameter_left_to_input(struct stage *stage, const char *name);
 /* The attributes that many elements share. */
 bool parameter_steps(struct stage *stage, struct failure *failure);
 void parameter_label(struct stage *stage);
+/* The `read` of a measurement that has no other attribute. */
+bool read_label_only(struct stage *stage, struct failure *failure);
 /* "spatial" or "all": SPATIAL_LINKS or ALL_LINKS. */
 unsigned parameter_directions(struct stage *stage, const char *name, unsigned absent);
 /* 0 if it is absent, and so is the default. */

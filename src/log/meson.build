@@ -5,4 +5,5 @@ sources += files(
   'log_reader.c',
   'log_repair.c',
   'log_tsv.c',
+  'series_keys.c',
 )

@@ -5,18 +5,24 @@
 
 struct action_list {
     size_t count, capacity;
-    struct action *actions; /* the children of a source follow it */
+    /* The first is the reading of the input, which gets its passes from the engine. The children of a source
+     * follow it. */
+    struct action *actions;
     size_t output_count, input_count;
-    const struct action **writing; /* those with an output */
+    const struct action **writing; /* those with a path */
     char **inputs;
     char fingerprint[17]; /* as in struct plan_files */
 };
 
-/* Reads the position files, but not the configuration, whose `colors` decide the range of {field}. To be
- * destroyed even if it fails. */
-bool action_list_create(struct action_list *list, const struct plan *plan, const char *name, long shard,
-                        int colors, struct failure *failure);
-void action_list_destroy(struct action_list *list);
+/* The configuration that a list is for. It is not opened. */
+struct list_subject {
+    const char *name;
+    long shard;
+    int colors;         /* which decide the range of {field} */
+    bool opens_no_file; /* as in struct source_listing */
+};
 
-/* Finds the faults that every configuration's list would have. */
-bool action_list_try(const struct plan *plan, struct failure *failure);
+/* To be destroyed even if it fails. */
+bool action_list_create(struct action_list *list, const struct plan *plan, struct list_subject subject,
+                        struct failure *failure);
+void action_list_destroy(struct action_list *list);

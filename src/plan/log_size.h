@@ -2,7 +2,7 @@
  * has verified: 16 bytes for a total, and about 1 KiB for a record. */
 #pragma once
 
-#include "field/stage.h"
+#include "field/action.h"
 
 enum { MAX_TOTALS = 50000000, MAX_LOG_RECORDS = 2000000 };
 

@@ -5,95 +5,118 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-/* A slab is kept small even where memory is ample, so that reading, computing and writing overlap; but
- * large enough to occupy the device, and to make the smearing of its halo a small part of the work. */
+/* A slab is kept small even where memory is ample, so that reading, computing and writing overlap; but large
+ * enough to occupy the device, and to make the smearing of its margins a small part of the work. */
 static const struct slab_policy {
     size_t input_bytes;
-    size_t volume_source_sites; /* Wuppertal steps on few slices are too short to fill a GPU */
-    int slices_per_smeared_halo_slice;
-} cpu_policy = {16 << 20, 0, 12}, gpu_policy = {160 << 20, 1 << 21, 4};
+    size_t smearing_sites, source_sites; /* launches on fewer are too short to fill a GPU */
+    int slices_per_margin_slice;
+} cpu_policy = {16 << 20, 0, 0, 12}, gpu_policy = {160 << 20, 1 << 20, 1 << 21, 4};
+
+/* From this many passes on, the time of smearing matters beside that of reading, and of writing links. */
+enum { PASSES_LIKE_READING = 8, PASSES_LIKE_WRITING = 100 };
 
 /* Vectors that are smeared together share the loads of the links. A propagator has this many. */
 enum { BATCH_VECTORS = 48 };
 
-static size_t aligned(size_t bytes) {
-    return howmany(bytes, DEVICE_ALIGNMENT) * DEVICE_ALIGNMENT;
+size_t memory_offset(const struct memory_plan *plan, enum memory_part part) {
+    size_t offset = 0;
+    for (enum memory_part before = 0; before < part; before++)
+        offset += plan->parts[before];
+    return offset;
 }
 
-int layout_slab_start(const struct memory_plan *layout, int slab, int time_extent) {
-    return (int)((int64_t)MIN(slab, layout->slab_count) * time_extent / layout->slab_count);
+struct workspace action_workspace(const struct action *action, const struct slab_shape *shape) {
+    if (action->is_idle || !action->stage->type->workspace)
+        return (struct workspace){0};
+    struct workspace own = action->stage->type->workspace(action, shape);
+    return (struct workspace){device_aligned(own.scratch), device_aligned(own.state),
+                              device_aligned(own.write_slot)};
 }
 
-static void cut_lattice(struct memory_plan *layout, const struct memory_request *request, int slices) {
+static int extent_of(const struct memory_request *request) {
+    return request->input->lattice.extent[TIME];
+}
+
+static struct memory_plan lay_out(const struct memory_request *request, enum schedule_kind kind, int slices,
+                                  int vectors) {
     const struct requirements *needs = request->needs;
-    int extent = request->input->lattice.extent[TIME];
-    int ranks = request->ranks;
-    bool one_slab_does = ranks == 1 && slices + needs->halo_ahead >= extent;
-    layout->streams = !needs->mixes_slices && !needs->file_order && !one_slab_does;
-    layout->slab_count = layout->streams ? MIN(roundup(howmany(extent, slices), ranks), extent) : ranks;
-    layout->slab_slices = howmany(extent, layout->slab_count);
-    layout->chunk_slices = MIN(slices, layout->slab_slices);
-    if (layout->streams || ranks > 1) {
-        layout->halo_ahead = needs->halo_ahead;
-        layout->halo_behind = needs->halo_behind;
-    }
-    layout->piece_halo = layout->streams ? layout->halo_ahead : needs->raw ? MIN(layout->halo_ahead, 1) : 0;
-    layout->piece_slices = layout->streams || needs->raw ? layout->slab_slices : layout->chunk_slices;
-    layout->piece_buffers = layout->slab_count > ranks || layout->piece_slices < layout->slab_slices ? 2 : 1;
-}
-
-static void make_room_for_sources(struct memory_plan *layout, const struct memory_request *request,
-                                  const struct source_needs *needs, int vectors, int slices) {
-    const struct grid *grid = request->grid;
-    if (!needs->vectors)
-        return;
-    size_t bytes = (size_t)vectors * (size_t)slices * grid->vector_slice_bytes;
-    layout->vector_bytes = MAX(layout->vector_bytes, aligned(needs->keeps_unsmeared ? 2 * bytes : bytes));
-    layout->scratch_bytes =
-        MAX(layout->scratch_bytes, aligned(grid->kernels->wuppertal_scratch_bytes(grid, vectors, slices)));
-    layout->slot_bytes =
-        MAX(layout->slot_bytes, aligned((size_t)slices * slice_sites(&grid->lattice) * needs->site_bytes));
-}
-
-static struct memory_plan lay_out(const struct memory_request *request, int slices, int batch_vectors) {
-    const struct requirements *needs = request->needs;
-    const struct grid *grid = request->grid;
-    struct memory_plan layout = {.field_count = needs->field_count, .batch_vectors = batch_vectors};
-    cut_lattice(&layout, request, slices);
-
-    int ring = layout.slab_slices + layout.halo_ahead + layout.halo_behind;
-    layout.field_bytes = aligned((size_t)ring * grid->link_slice_bytes);
-    layout.piece_bytes =
-        aligned((size_t)(layout.piece_slices + layout.piece_halo) * stored_slice_bytes(request->input, 0));
-    if (layout.streams && request->ranks == 1)
-        layout.wrap_bytes = aligned((size_t)layout.halo_ahead * stored_slice_bytes(request->input, 0));
-    layout.line_bytes = needs->line ? aligned(grid->link_slice_bytes) : 0;
-    /* The slots together take a slab's links, so the next slab need not wait for the disk. */
-    layout.slot_bytes = aligned((size_t)howmany(layout.chunk_slices, WRITE_SLOTS) *
-                                slice_sites(&grid->lattice) * needs->gauge_site_bytes);
-    make_room_for_sources(&layout, request, &needs->on_slice, needs->on_slice.vectors, 1);
-    make_room_for_sources(&layout, request, &needs->in_volume,
-                          MAX(batch_vectors, needs->in_volume.record_vectors), layout.chunk_slices);
-
-    layout.bytes = WRITE_SLOTS * layout.slot_bytes + (size_t)layout.field_count * layout.field_bytes +
-                   (size_t)layout.piece_buffers * layout.piece_bytes + layout.wrap_bytes + layout.line_bytes +
-                   layout.vector_bytes + layout.scratch_bytes;
-    return layout;
-}
-
-static int preferred_slices(const struct memory_request *request) {
-    const struct slab_policy *policy = request->is_gpu ? &gpu_policy : &cpu_policy;
     const struct action_list *list = request->list;
-    size_t slices = policy->input_bytes / stored_slice_bytes(request->input, 0);
-    if (request->one_slab)
-        slices = SIZE_MAX;
-    if (request->needs->in_volume.vectors)
-        slices = MAX(slices, policy->volume_source_sites / slice_sites(&request->input->lattice));
-    for (const struct action *action = list->actions; action < list->actions + list->count; action++)
-        if (action->stage->changes)
-            slices = MAX(slices, (size_t)(action->demand.ahead * policy->slices_per_smeared_halo_slice));
-    int fitting = (int)MIN(slices, (size_t)request->input->lattice.extent[TIME]);
-    return MAX(fitting, 1);
+    size_t link_bytes = request->grid->link_slice_bytes, raw_bytes = stored_slice_bytes(request->input, 0);
+    struct schedule schedule = schedule_create(kind, needs, extent_of(request), request->ranks, slices);
+    struct memory_plan plan = {.schedule = schedule,
+                               .shape = {request->grid, schedule.slab_slices, schedule.chunk_slices, vectors},
+                               .field_bytes = device_aligned((size_t)schedule.ring * link_bytes)};
+    size_t *parts = plan.parts;
+    parts[MEMORY_FIELDS] = (size_t)needs->field_count * plan.field_bytes;
+    parts[MEMORY_RAW] = device_aligned((size_t)schedule.raw_ring * raw_bytes);
+    parts[MEMORY_WRAP] = device_aligned((size_t)schedule.wrap * raw_bytes);
+    if (schedule.halo.behind || schedule.halo.ahead)
+        parts[MEMORY_MESSAGES] = MESSAGE_BUFFERS * device_aligned((size_t)needs->message_slices * link_bytes);
+    for (const struct action *action = list->actions; action < list->actions + list->count; action++) {
+        struct workspace own = action_workspace(action, &plan.shape);
+        parts[MEMORY_SLOTS] = MAX(parts[MEMORY_SLOTS], WRITE_SLOTS * own.write_slot);
+        parts[MEMORY_SCRATCH] = MAX(parts[MEMORY_SCRATCH], own.scratch);
+        /* A state has to last only if there is another round. */
+        parts[MEMORY_STATES] =
+            schedule.rounds > 1 ? parts[MEMORY_STATES] + own.state : MAX(parts[MEMORY_STATES], own.state);
+    }
+    plan.bytes = memory_offset(&plan, MEMORY_PARTS);
+    return plan;
+}
+
+static int preferred_slices(const struct memory_request *request, enum schedule_kind kind) {
+    const struct slab_policy *policy = request->is_gpu ? &gpu_policy : &cpu_policy;
+    const struct requirements *needs = request->needs;
+    size_t slices = policy->input_bytes / stored_slice_bytes(request->input, 0), sites = 0;
+    if (kind != SCHEDULE_RESIDENT &&
+        needs->smearing_passes >= (needs->writes_links ? PASSES_LIKE_WRITING : PASSES_LIKE_READING))
+        sites = policy->smearing_sites;
+    if (needs->prefers_long_slabs)
+        sites = policy->source_sites;
+    slices = MAX(slices, sites / slice_sites(&request->input->lattice));
+    if (kind == SCHEDULE_SLABS)
+        slices = MAX(slices, (size_t)(needs->smeared_margin * policy->slices_per_margin_slice));
+    return (int)MAX(MIN(slices, (size_t)extent_of(request)), 1);
+}
+
+/* The largest plan of the kind within the budget, or else its smallest. Slabs shrink before batches do. */
+static struct memory_plan fit(const struct memory_request *request, enum schedule_kind kind, size_t budget) {
+    int low = 1, high = preferred_slices(request, kind);
+    struct memory_plan plan = lay_out(request, kind, high, BATCH_VECTORS);
+    if (plan.bytes <= budget)
+        return plan;
+    while (budget > 0 && low < high) {
+        int middle = (low + high + 1) / 2;
+        if (lay_out(request, kind, middle, BATCH_VECTORS).bytes <= budget)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    for (int vectors = budget > 0 ? BATCH_VECTORS : 1; vectors > 0 && plan.bytes > budget; vectors /= 2)
+        plan = lay_out(request, kind, low, vectors);
+    return plan;
+}
+
+/* A wavefront holds more slices with every measurement between smearings, and slabs do not. */
+static enum schedule_kind streaming_kind(const struct memory_request *request) {
+    const struct requirements *needs = request->needs;
+    enum schedule_kind kind =
+        needs->held <= 2 * (needs->margin.behind + needs->margin.ahead) ? SCHEDULE_WAVEFRONT : SCHEDULE_SLABS;
+    while (!schedule_is_possible(kind, needs, extent_of(request), request->ranks, request->input->is_pipe))
+        kind--;
+    return kind;
+}
+
+/* Streaming 4D smearing costs the smearing of the margins, which halos and a whole lattice spare. */
+static bool prefers_streaming(const struct memory_request *request, enum schedule_kind kind) {
+    const struct requirements *needs = request->needs;
+    struct memory_plan streaming = fit(request, kind, SIZE_MAX);
+    bool is_shorter = streaming.schedule.ring < extent_of(request);
+    if (!needs->mixes_slices)
+        return is_shorter || request->ranks > 1;
+    return is_shorter && request->ranks == 1 && 2 * needs->smeared_margin <= extent_of(request) &&
+           streaming.bytes < fit(request, SCHEDULE_RESIDENT, SIZE_MAX).bytes;
 }
 
 /* As --memory takes it, rounded up. */
@@ -106,10 +129,11 @@ static const char *size_text(char text[static 24], size_t bytes) {
 static bool refuse(const struct memory_plan *least, const struct memory_request *request,
                    struct failure *failure) {
     const struct requirements *needs = request->needs;
-    const char *reason = needs->mixes_slices ? "4D smearing holds the whole lattice"
-                         : needs->file_order
-                             ? "several fields on standard output take the whole lattice at once"
-                             : "even in the smallest slabs";
+    bool is_resident = least->schedule.kind == SCHEDULE_RESIDENT;
+    const char *reason = needs->needs_whole_lattice             ? "an output takes the whole lattice at once"
+                         : !is_resident || !needs->mixes_slices ? "even in the smallest slabs"
+                         : request->input->is_pipe ? "4D smearing of a pipe holds the whole lattice"
+                                                   : "so many steps of 4D smearing hold the whole lattice";
     char needed[24];
     char budget[24];
     return fail(
@@ -118,29 +142,22 @@ static bool refuse(const struct memory_plan *least, const struct memory_request 
         "on a device that has that%s%s",
         request->input->path, size_text(needed, least->bytes), request->ranks > 1 ? " per rank" : "", reason,
         size_text(budget, request->budget), needed,
-        needs->mixes_slices ? ", or to share the lattice among more ranks with --split" : "",
+        is_resident && needs->mixes_slices ? ", or to share the lattice among more ranks with --split" : "",
         request->precision == PRECISION_DOUBLE ? ", or to use --precision single" : "");
 }
 
-bool memory_plan_choose(struct memory_plan *layout, const struct memory_request *request,
+bool memory_plan_choose(struct memory_plan *plan, const struct memory_request *request,
                         struct failure *failure) {
-    /* A batch of one vector takes one record at a time. */
-    int batch_vectors =
-        request->needs->file_order ? 1 : MIN(request->needs->in_volume.vectors, BATCH_VECTORS);
-    int slices = preferred_slices(request);
-    *layout = lay_out(request, slices, batch_vectors);
-    struct memory_plan least = *layout;
-    while (slices > 1 || batch_vectors > 1) {
-        if (slices > 1)
-            slices -= howmany(slices, 16);
-        else
-            batch_vectors /= 2;
-        struct memory_plan smaller = lay_out(request, slices, batch_vectors);
-        if (smaller.bytes < least.bytes)
-            least = smaller;
-        if (layout->bytes > request->budget)
-            *layout = least;
+    enum schedule_kind first = streaming_kind(request), second = SCHEDULE_RESIDENT;
+    if (!prefers_streaming(request, first)) {
+        second = first;
+        first = SCHEDULE_RESIDENT;
     }
-    layout->least_bytes = least.bytes;
-    return layout->bytes <= request->budget || refuse(layout, request, failure);
+    struct memory_plan least = fit(request, first, 0), other = fit(request, second, 0);
+    enum schedule_kind kind = least.bytes <= request->budget ? first : second;
+    if (other.bytes < least.bytes)
+        least = other;
+    *plan = least.bytes <= request->budget ? fit(request, kind, request->budget) : least;
+    plan->least_bytes = least.bytes;
+    return plan->bytes <= request->budget || refuse(plan, request, failure);
 }

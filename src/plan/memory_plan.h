@@ -1,26 +1,29 @@
-/* How a configuration is cut into slabs, and the device memory that this takes (docs/memory.md). */
+/* The choice of a schedule, and the device memory that it takes (docs/memory.md). */
 #pragma once
 
-#include "plan/requirements.h"
+#include "plan/schedule.h"
+
+/* In the order in which they lie. The messages are allocated apart, since other ranks write into them. */
+enum memory_part {
+    MEMORY_SLOTS,
+    MEMORY_FIELDS,
+    MEMORY_RAW,
+    MEMORY_WRAP,
+    MEMORY_SCRATCH,
+    MEMORY_STATES,
+    MEMORY_MESSAGES,
+    MEMORY_PARTS
+};
+
+/* Two for each neighbour. */
+enum { MESSAGE_BUFFERS = 4 };
 
 struct memory_plan {
-    bool streams; /* or else each rank holds its one slab throughout, and exchanges halos */
-    int slab_count, slab_slices;
-    int halo_ahead, halo_behind;
-    int chunk_slices; /* sources are smeared, and a held slab is read, in runs of this many */
-    int piece_halo;   /* the slices ahead that are read with each piece */
-    int piece_slices; /* the most that is read at once, without those */
-    int batch_vectors;
-
-    /* The parts of the memory, in this order. */
-    size_t slot_bytes; /* WRITE_SLOTS times */
-    int field_count;
+    struct schedule schedule;
+    struct slab_shape shape;
     size_t field_bytes;
-    int piece_buffers;
-    size_t piece_bytes;
-    size_t wrap_bytes, line_bytes, vector_bytes, scratch_bytes;
-
-    size_t bytes, least_bytes; /* of all; and of the smallest layout that would do */
+    size_t parts[MEMORY_PARTS];
+    size_t bytes, least_bytes; /* of all parts; and of the smallest plan that would do */
 };
 
 struct memory_request {
@@ -29,14 +32,17 @@ struct memory_request {
     const struct field_file *input;
     const struct grid *grid;
     enum precision precision;
-    bool is_gpu, one_slab;
+    bool is_gpu;
     int ranks;
     size_t budget;
 };
 
-/* If nothing fits the budget, it fails, and gives the smallest layout. */
-bool memory_plan_choose(struct memory_plan *layout, const struct memory_request *request,
+/* If nothing fits the budget, it fails, and gives the smallest plan. */
+bool memory_plan_choose(struct memory_plan *plan, const struct memory_request *request,
                         struct failure *failure);
 
-/* Slabs differ by at most one slice. Those from `slab_count` on are empty, and start at the end. */
-int layout_slab_start(const struct memory_plan *layout, int slab, int time_extent);
+/* Where a part begins. */
+size_t memory_offset(const struct memory_plan *plan, enum memory_part part);
+
+/* Aligned. */
+struct workspace action_workspace(const struct action *action, const struct slab_shape *shape);

@@ -7,7 +7,7 @@
 #include "plan/log_size.h"
 #include "plan/stability.h"
 #include "plan/unroll.h"
-#include "stage/source/source.h"
+#include "stage/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -130,7 +130,7 @@ static void summarize(struct plan *plan) {
     for (size_t i = 0; i < plan->step_count; i++) {
         const struct stage *stage = plan->steps[i].stage;
         plan->writes_stdout |= stage->output && strcmp(stage->output, "-") == 0;
-        plan->has_noise |= stage->type->role == ROLE_SOURCE && source_is_noise(source_set_of(stage));
+        plan->has_noise |= stage->draws_noise;
         plan->splits_fields |= stage->placeholders >> PLACEHOLDER_FIELD & 1;
         plan->needs_name |=
             plan->has_noise || stage->placeholders & (1U << PLACEHOLDER_NAME | 1U << PLACEHOLDER_NUMBER);
@@ -139,13 +139,22 @@ static void summarize(struct plan *plan) {
     snprintf(plan->fingerprint, sizeof plan->fingerprint, "%016" PRIx64, hash_stages(hash, &plan->root));
 }
 
+/* Finds the faults that every configuration's list of actions would have. */
+static bool check_any_configuration(const struct plan *plan, struct failure *failure) {
+    struct action_list list;
+    bool ok =
+        action_list_create(&list, plan, (struct list_subject){"NAME.1234", 0, MAX_COLORS, true}, failure);
+    action_list_destroy(&list);
+    return ok;
+}
+
 struct plan *plan_create(const struct job_text *text, enum precision precision, struct failure *failure) {
     struct plan *plan = allocate(1, sizeof *plan);
     plan->document = document_read(text, failure);
     if (plan->document && read_job(plan, precision, failure) && plan_unroll(plan, failure) &&
         plan_check_stability(plan, failure) && check_log_size(plan, failure)) {
         summarize(plan);
-        if (action_list_try(plan, failure))
+        if (check_any_configuration(plan, failure))
             return plan;
     }
     plan_destroy(plan);
@@ -163,15 +172,15 @@ void plan_destroy(struct plan *plan) {
     free(plan);
 }
 
-bool plan_files(const struct plan *plan, const char *name, long shard, int colors, struct plan_files *files,
-                struct failure *failure) {
+static bool find_files(const struct plan *plan, struct list_subject subject, struct plan_files *files,
+                       struct failure *failure) {
     *files = (struct plan_files){0};
     struct action_list list;
-    bool ok = action_list_create(&list, plan, name, shard, colors, failure);
+    bool ok = action_list_create(&list, plan, subject, failure);
     if (ok) {
         files->outputs = allocate(list.output_count, sizeof *files->outputs);
         for (size_t i = 0; i < list.output_count; i++)
-            files->outputs[files->output_count++] = text_copy(list.writing[i]->output->path);
+            files->outputs[files->output_count++] = text_copy(list.writing[i]->path);
         files->inputs = allocate(list.input_count, sizeof *files->inputs);
         for (size_t i = 0; i < list.input_count; i++)
             files->inputs[files->input_count++] = text_copy(list.inputs[i]);
@@ -179,6 +188,16 @@ bool plan_files(const struct plan *plan, const char *name, long shard, int color
     }
     action_list_destroy(&list);
     return ok;
+}
+
+bool plan_files(const struct plan *plan, const char *name, long shard, int colors, struct plan_files *files,
+                struct failure *failure) {
+    return find_files(plan, (struct list_subject){name, shard, colors, false}, files, failure);
+}
+
+bool plan_named_files(const struct plan *plan, const char *name, long shard, int colors,
+                      struct plan_files *files, struct failure *failure) {
+    return find_files(plan, (struct list_subject){name, shard, colors, true}, files, failure);
 }
 
 void plan_files_free(struct plan_files *files) {

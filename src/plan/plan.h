@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/lattice.h"
-#include "field/stage.h"
+#include "field/action.h"
 #include "job/document.h"
 
 #include <jansson.h>
@@ -44,4 +44,8 @@ struct plan_files {
 
 bool plan_files(const struct plan *plan, const char *name, long shard, int colors, struct plan_files *files,
                 struct failure *failure);
+/* The same without opening any file: it lacks the outputs that depend on one, and has no valid fingerprint.
+ */
+bool plan_named_files(const struct plan *plan, const char *name, long shard, int colors,
+                      struct plan_files *files, struct failure *failure);
 void plan_files_free(struct plan_files *files);

@@ -1,130 +1,188 @@
 #include "plan/requirements.h"
 
 #include "base/memory.h"
-#include "field/links/observables.h"
-#include "field/links/smearing.h"
-#include "plan/flow_chain.h"
+#include "field/pool.h"
 #include "plan/log_size.h"
-#include "stage/source/source.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-static size_t largest_site_bytes(const struct action *action) {
-    const struct output *output = action->output;
-    size_t bytes = action->staged_site_bytes;
-    for (int i = 0; output && i < output->field_count; i++)
-        bytes = MAX(bytes, site_bytes(&output->writer->fields[i].encoding, output->lattice.colors));
-    return bytes;
+int wavefront_lag(struct wavefront *wavefront, const struct pass *pass) {
+    int lag = wavefront->made + pass->reach.ahead;
+    if (pass->writes || pass->temporaries)
+        lag = MAX(lag, wavefront->held + (pass->temporaries ? pass->reach.ahead : 0));
+    if (pass->writes)
+        wavefront->made = lag;
+    wavefront->held = MAX(wavefront->held, lag + pass->reach.behind);
+    return lag;
 }
 
-static void add_source_needs(struct requirements *needs, const struct action *action) {
-    const struct source *source = action->source;
-    struct source_needs *own = source->set->on_slice ? &needs->on_slice : &needs->in_volume;
-    own->site_bytes = MAX(own->site_bytes, largest_site_bytes(action));
-    needs->file_order |= action->output && action->output->writer->in_order &&
-                         action->output->field_count > 1 && source->time_count * source->record_count > 1;
-    /* An output may ask for one batch, so the source is counted again with it. */
-    if (action->stage->type->role != ROLE_SOURCE && !(action->output && source->is_one_batch))
-        return;
-    own->keeps_unsmeared |= source->set->keeps_unsmeared;
-    int vectors = 0;
-    for (int record = 0; record < source->record_count; record++) {
-        own->record_vectors = MAX(own->record_vectors, source_record_vectors(source, record));
-        vectors += source_record_vectors(source, record);
+struct reach pass_margin(struct reach *needed, const struct pass *pass) {
+    if (pass->has_results)
+        return (struct reach){0, 0};
+    *needed = (struct reach){needed->behind - pass->reach.behind, needed->ahead - pass->reach.ahead};
+    return *needed;
+}
+
+static struct reach wider(struct reach a, struct reach b) {
+    return (struct reach){MAX(a.behind, b.behind), MAX(a.ahead, b.ahead)};
+}
+
+static void find_last_reads(struct action *action) {
+    field_set alive = ALL_LINKS;
+    for (int i = action->cycle_length; i-- > 0;) {
+        struct pass *pass = &action->cycle[i];
+        pass->last_reads = (pass->reads | pass->writes) & ~alive;
+        alive = (alive & ~pass->writes) | pass->reads | ALL_LINKS;
     }
-    own->vectors = MAX(own->vectors, vectors);
-    own->record_vectors = MAX(own->record_vectors, source->is_one_batch ? vectors : 0);
-    for (int t = source->first_time; t < source->first_time + source->time_count; t++)
-        needs->holds_source[t] = true;
 }
 
-static void add_needs(struct requirements *needs, struct action *action) {
-    action->first_sum = needs->sum_count;
-    needs->sum_count += action->sum_count;
-    needs->mixes_slices |= action->stage->mixes_slices;
-    needs->halo_ahead = MAX(needs->halo_ahead, action->reach_ahead);
-    needs->halo_behind = MAX(needs->halo_behind, action->stage->reach_behind);
-    needs->line |= action->stage->needs_line;
-    needs->raw |= action->reads_raw;
-    if (action->source)
-        add_source_needs(needs, action);
-    else
-        needs->gauge_site_bytes = MAX(needs->gauge_site_bytes, largest_site_bytes(action));
+/* All passes of an action together. */
+struct summary {
+    unsigned reads, writes; /* of the current links */
+    bool has_results;
+    struct reach of_results; /* the widest */
+    long behind, ahead;      /* of the other passes, added up */
+};
+
+static struct summary summarize(const struct action *action) {
+    struct summary all = {0};
+    for (int i = 0; i < MIN(action->cycle_length, action->pass_count); i++) {
+        const struct pass *pass = &action->cycle[i];
+        long turns = pass->has_results ? 0 : howmany(action->pass_count - i, action->cycle_length);
+        all.reads |= pass->reads & ALL_LINKS;
+        all.writes |= pass->writes & ALL_LINKS;
+        all.has_results |= pass->has_results;
+        all.of_results = pass->has_results ? wider(all.of_results, pass->reach) : all.of_results;
+        all.behind += turns * pass->reach.behind;
+        all.ahead += turns * pass->reach.ahead;
+    }
+    return all;
 }
 
-static struct demand join_demands(struct demand a, struct demand b) {
-    return (struct demand){MAX(a.slices, b.slices), MAX(a.ahead, b.ahead)};
+/* What the actions from some point on use of the current links. */
+struct demand {
+    unsigned somewhere, everywhere; /* directions */
+    struct reach margin;
+};
+
+/* Turns the demand after the action into that before it. */
+static void find_use(struct action *action, struct demand *demand, int extent) {
+    struct summary all = summarize(action);
+    bool is_input = !action->stage->element;
+    action->is_idle = !is_input && !all.has_results && !(all.writes & demand->somewhere);
+    if (action->is_idle)
+        return;
+    action->is_partial =
+        !is_input && !all.has_results && !all.behind && !all.ahead && !(all.writes & demand->everywhere);
+    bool is_everywhere = !action->is_partial && range_length(action->times) == 0;
+    struct reach after = wider(demand->margin, all.of_results);
+    action->margin = (struct reach){(int)MIN(after.behind + all.behind, extent + 1),
+                                    (int)MIN(after.ahead + all.ahead, extent + 1)};
+    *demand =
+        (struct demand){(demand->somewhere & ~all.writes) | all.reads,
+                        (demand->everywhere & ~all.writes) | (is_everywhere ? all.reads : 0), action->margin};
 }
 
-/* Goes backwards, since what an action must smear is what those after it use. */
-static void find_demands(struct action_list *list, bool streams) {
-    struct demand *after_branch = allocate(list->count, sizeof *after_branch);
-    size_t depth = 0;
-    struct demand demand = {DEMAND_NOTHING, 0};
+/* Goes backwards, since what an action must make is what those after it use. */
+static void find_uses(struct action_list *list, int extent) {
+    struct demand demand = {0}, after_branch[MAX_BRANCH_DEPTH] = {0}, *after = after_branch;
     for (size_t i = list->count; i-- > 0;) {
         struct action *action = &list->actions[i];
         enum stage_role role = action->stage->type->role;
         if (role == ROLE_BRANCH_END) {
-            after_branch[depth++] = demand;
-            demand = (struct demand){DEMAND_NOTHING, 0};
+            *after++ = demand;
+            demand = (struct demand){0};
         } else if (role == ROLE_BRANCH) {
-            demand = join_demands(demand, after_branch[--depth]);
-        } else if (role == ROLE_SOURCE) {
-            demand = join_demands(demand, (struct demand){DEMAND_SOURCE_SLICES, 0});
-        } else if (role == ROLE_READS || (action->stage->mixes_slices && demand.slices != DEMAND_NOTHING)) {
-            demand = join_demands(demand, (struct demand){DEMAND_ALL, streams ? action->reach_ahead : 0});
+            after--;
+            demand =
+                (struct demand){demand.somewhere | after->somewhere, demand.everywhere | after->everywhere,
+                                wider(demand.margin, after->margin)};
+        } else if (role != ROLE_ON_SOURCE) {
+            find_use(action, &demand, extent);
         }
-        action->demand = demand;
     }
-    free(after_branch);
 }
 
-/* Beside the current links, a branch holds on to those that were changed inside it. */
-static void count_fields(const struct action_list *list, struct requirements *needs) {
-    struct level {
-        unsigned changed;
-        int fields;
-    } *levels = allocate(list->count + 1, sizeof *levels);
-    struct level *level = levels;
-    *level = (struct level){ALL_LINKS, DIRECTIONS};
-    needs->field_count = DIRECTIONS;
-    for (const struct action *action = list->actions; action < list->actions + list->count; action++) {
-        enum stage_role role = action->stage->type->role;
-        if (role == ROLE_BRANCH) {
-            level[1] = (struct level){0, level->fields};
-            level++;
-            needs->branch_depth = MAX(needs->branch_depth, (int)(level - levels));
-        } else if (role == ROLE_BRANCH_END) {
-            level--;
-        } else if (!action_is_idle(action)) {
-            level->fields += direction_count(action->stage->changes & ~level->changed);
-            level->changed |= action->stage->changes;
-            needs->field_count = MAX(needs->field_count, level->fields + action->spare_fields);
-        }
+static int message_slices(struct halo_fields fields) {
+    return __builtin_popcountll(fields.next) + __builtin_popcountll(fields.further);
+}
+
+/* Two cycles show all that more would. */
+static void add_passes(struct requirements *needs, const struct action *action, struct field_pool *pool) {
+    for (long i = 0; i < MIN(action->pass_count, 2L * action->cycle_length); i++) {
+        const struct pass *pass = action_pass(action, i);
+        pool_begin_pass(pool, pass);
+        pool_end_pass(pool, pass);
+        needs->mixes_slices |= pass->writes && (pass->reach.behind || pass->reach.ahead);
+        needs->halo = wider(needs->halo, pass->reach);
+        needs->message_slices =
+            MAX(needs->message_slices, MAX(message_slices(pass->behind), message_slices(pass->ahead)));
+        needs->reads_raw |= pass->reads_raw;
+        needs->raw_ahead = MAX(needs->raw_ahead, pass->reads_raw ? pass->reach.ahead : 0);
     }
-    free(levels);
+}
+
+static void add_lags(struct requirements *needs, const struct action *action, struct wavefront *wavefront,
+                     int extent) {
+    struct summary all = summarize(action);
+    long count =
+        all.behind || all.ahead ? action->pass_count : MIN(action->pass_count, 2L * action->cycle_length);
+    struct reach needed = action->margin;
+    for (long i = 0; i < count && wavefront->held <= extent; i++) {
+        const struct pass *pass = action_pass(action, i);
+        int lag = wavefront_lag(wavefront, pass), ahead = pass_margin(&needed, pass).ahead;
+        needs->overrun = MAX(needs->overrun, lag + ahead);
+        needs->raw_held = pass->reads_raw ? MAX(needs->raw_held, lag) : needs->raw_held;
+    }
+    needs->held = wavefront->held;
+}
+
+static void add_action(struct requirements *needs, const struct action *action) {
+    needs->pass_count += action->pass_count;
+    needs->needs_whole_lattice |= action->needs_whole_lattice;
+    needs->prefers_long_slabs |= action->prefers_long_slabs;
+    needs->writes_links |= action->sink && !action->source;
+    if (action->stage->changes && !action->is_partial) {
+        needs->smearing_passes += action->pass_count;
+        needs->smeared_margin = MAX(needs->smeared_margin, action->margin.behind + action->margin.ahead);
+    }
+    for (int time = action->times.first; time < action->times.end; time++)
+        needs->is_wanted[time] = true;
+}
+
+static void add_up(struct requirements *needs, const struct action_list *list, int extent) {
+    struct field_pool pool = {0};
+    struct wavefront wavefront = {0};
+    for (const struct action *action = list->actions; action < list->actions + list->count; action++) {
+        pool_follow_branch(&pool, action);
+        if (action->is_idle)
+            continue;
+        add_action(needs, action);
+        add_passes(needs, action, &pool);
+        add_lags(needs, action, &wavefront, extent);
+    }
+    needs->field_count = pool.count;
+    needs->margin = list->actions->margin;
 }
 
 bool action_list_prepare(struct action_list *list, const struct preparation *given,
                          struct requirements *needs, struct failure *failure) {
-    const struct field_file *input = given->input;
-    *needs =
-        (struct requirements){.halo_ahead = input->plaquette.present ? PLAQUETTE_REACH : 0,
-                              .holds_source = allocate((size_t)input->lattice.extent[TIME], sizeof(bool)),
-                              .sum_count = INPUT_SUMS};
+    int extent = given->input->lattice.extent[TIME];
+    *needs = (struct requirements){.is_wanted = allocate((size_t)extent, sizeof(bool))};
     struct log_size size = {0};
-    flow_connect(list->actions, list->count, input);
     for (struct action *action = list->actions; action < list->actions + list->count; action++) {
         const struct stage_type *type = action->stage->type;
+        action->first_sum = needs->sum_count;
         action->record_count = action->stage->record_count;
         if ((type->prepare && !type->prepare(action, given, failure)) ||
             !log_size_add(&size, action->stage, (struct log_size){action->sum_count, action->record_count},
                           failure))
             return false;
-        add_needs(needs, action);
+        needs->sum_count += action->sum_count;
+        find_last_reads(action);
     }
-    find_demands(list, !needs->mixes_slices);
-    count_fields(list, needs);
+    find_uses(list, extent);
+    add_up(needs, list, extent);
     return true;
 }

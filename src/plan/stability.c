@@ -2,6 +2,7 @@
 
 #include "field/links/form_factor.h"
 #include "job/parameters.h"
+#include "stage/table.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -135,7 +136,7 @@ static bool check_steps(const struct step **next, const struct step *end, struct
         const struct stage *stage = step->stage;
         enum stage_role role = stage->type->role;
         /* A flow both smears and measures, from its start to its end. */
-        bool uses = !stage->form_factor || role == ROLE_READS;
+        bool uses = !stage->form_factor || stage->type->log;
         if (uses && !may_use(&chain, failure))
             return false;
         if (stage->form_factor && stage->steps > 0 &&

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "field/history.h"
+#include "stage/table.h"
 
 #include <sys/param.h>
 
@@ -21,7 +22,7 @@ static bool count_steps(const struct stage *parent, size_t *count, struct failur
         if (!count_steps(stage, &inside, failure))
             return false;
         if (stage->type->role == ROLE_REPEAT)
-            *count += (size_t)stage->steps * MAX(inside, 1);
+            *count += (size_t)stage->times * MAX(inside, 1);
         else
             *count += inside + (stage->type->role == ROLE_BRANCH ? 2 : 1);
         if (*count > MAX_STEPS)
@@ -61,7 +62,7 @@ static void unroll_children(struct plan *plan, const struct stage *parent, struc
 /* The turns so far stand in the history as one <repeat>, which keeps it as short as the job. */
 static void unroll_repeat(struct plan *plan, const struct stage *stage, struct unrolled *so_far) {
     struct history turns = {.before = so_far->history};
-    for (turns.times = 1; turns.times <= stage->steps; turns.times++) {
+    for (turns.times = 1; turns.times <= stage->times; turns.times++) {
         unroll_children(plan, stage, so_far);
         if (turns.times == 1)
             turns.turn = so_far->history;

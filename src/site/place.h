@@ -54,10 +54,8 @@ static inline bool fault_from_key(uint64_t key, const struct lattice *lattice, s
 #include "site/place_cpu.h"
 #endif
 
-enum { MOST_SUMS = MOMENT_SUMS };
-
 struct partial_sums {
-    double high[MOST_SUMS][LANES], low[MOST_SUMS][LANES];
+    double high[MAX_SLICE_SUMS][LANES], low[MAX_SLICE_SUMS][LANES];
 };
 
 typedef void site_function(const void *task, const struct place *at, struct partial_sums *partial);

@@ -14,6 +14,7 @@ sources += files(
   'source/radius.c',
   'source/source.c',
   'source/wuppertal.c',
+  'table.c',
   'write/write_gauge.c',
   'write/write_source.c',
 )

@@ -67,22 +67,22 @@ static void records_over_4_gib_are_written_and_read(void **state) {
     struct checksum last_site = scidac_site_checksum(last, site, sizeof site);
     struct failure failure = {0};
     struct field_writer *writer = field_writer_plan(path, &description, &failure);
-    assert_true(field_writer_create(writer, &failure));
+    struct sink *sink = &writer->sink;
+    assert_true(sink_create(sink, &failure));
     for (int field = 0; field < 2; field++) {
-        writer->checksums[field] = checksum_join(
+        sink->checksums[field].sum = checksum_join(
             CHECKSUM_SCIDAC, scidac_zeros_checksum(95 * slice, slice - 1, sizeof site), last_site);
-        assert_true(
-            field_writer_write(writer, field, (slice - 1) * sizeof site, sizeof site, site, &failure));
+        assert_true(sink->write(sink, field, (slice - 1) * sizeof site, sizeof site, site, &failure));
     }
     assert_true(field_writer_seal(writer, &(struct file_closing){0}, &failure));
-    assert_true(field_writer_publish(writer, false, &failure));
+    assert_true(sink_publish(sink, false, &failure));
     assert_true(file_written_by(path, "abc"));
     assert_false(file_written_by(path, "abd"));
 
     struct field_file *file = field_file_open(path, FIELD_FERMION, &(struct read_options){0}, &failure);
     assert_int_equal(unlink(path) | rmdir(folder), 0);
     assert_non_null(file);
-    assert_int_equal(file->bytes, writer->bytes);
+    assert_int_equal(file->bytes, sink->bytes);
     assert_true(last * sizeof site > UINT32_MAX);
     assert_true(field_file_read(file, 1, last * sizeof site, sizeof site, found, &failure));
     assert_memory_equal(found, site, sizeof site);
@@ -92,7 +92,7 @@ static void records_over_4_gib_are_written_and_read(void **state) {
     assert_true(field_file_verify(file, 1, whole, &verdict, &failure));
     assert_int_equal(verdict, VERDICT_OK);
     field_file_close(file);
-    field_writer_destroy(writer);
+    sink_destroy(sink);
     free(path);
 }
 

@@ -10,7 +10,7 @@
  * zone. A Wuppertal step has the factors of a spatial step with weight = b / (a + 6 b). */
 #pragma once
 
-#include "field/stage.h"
+#include "field/action.h"
 
 enum { MODE_KINDS = 15, MODES_OF_A_KIND = 12, MODES = MODE_KINDS * MODES_OF_A_KIND };
 

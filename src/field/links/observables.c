@@ -1,42 +1,42 @@
 #include "field/links/observables.h"
 
-bool measure_plaquette(struct slab *slab, size_t first_total) {
-    if (!slab_share(slab, slab->links, SPATIAL_LINKS, 0, PLAQUETTE_REACH))
-        return false;
-    slab->kernels->plaquette(slab->grid, slab->links, slab_slices(slab, 0), slab->sums);
-    slab_add_sums(slab, first_total, PLAQUETTE_SUMS);
-    return true;
+const struct pass plaquette_pass = {
+    .reads = ALL_LINKS, .reach.ahead = 1, .ahead.next = SPATIAL_LINKS, .has_results = true};
+const struct pass clover_pass = {
+    .reads = ALL_LINKS, .reach.ahead = 2, .ahead = {ALL_LINKS, SPATIAL_LINKS}, .has_results = true};
+
+void measure_plaquette(struct slab *slab, const struct series *series, size_t row) {
+    slab->kernels->plaquette(slab->grid, slab->in[CURRENT_LINKS], slab_slices(slab, 0), slab->sums);
+    slab_add_sums(slab, series, row);
 }
 
-void sum_edge_plaquettes(struct slab *slab, size_t first_total) {
-    if (slab->count == 0)
-        return;
-    if (slab->first_time == 0)
-        totals_add(slab->totals, first_total + FIRST_SLICE_PLAQUETTE, PLAQUETTE_SUMS, slab->sums, 1);
-    if (slab->first_time + slab->count == slab->grid->lattice.extent[TIME])
-        totals_add(slab->totals, first_total + LAST_SLICE_PLAQUETTE, PLAQUETTE_SUMS,
-                   slab->sums + (slab->count - 1) * PLAQUETTE_SUMS, 1);
+void measure_plaquette_with_ends(struct slab *slab, const struct series *series) {
+    measure_plaquette(slab, series, ALL_SLICES);
+    if (slab->times.first == 0)
+        series_add(slab->totals, series, FIRST_SLICE, slab->sums, 1);
+    if (slab->times.end == slab->grid->lattice.extent[TIME])
+        series_add(slab->totals, series, LAST_SLICE,
+                   slab->sums + (range_length(slab->times) - 1) * PLAQUETTE_SUMS, 1);
 }
 
 static struct sum without(struct sum total, struct sum share) {
     return sum_join(total, (struct sum){-share.high, -share.low});
 }
 
-struct plaquette mean_plaquette(const struct sum *totals, const struct lattice *lattice,
+struct plaquette mean_plaquette(const struct sum *row, const struct lattice *lattice,
                                 enum boundary boundary) {
-    const struct sum *edges = totals + PLAQUETTE_SUMS;
-    struct sum spatial = totals[PLAQUETTE_SPATIAL], temporal = totals[PLAQUETTE_TEMPORAL];
+    struct sum spatial = row[PLAQUETTE_SPATIAL], temporal = row[PLAQUETTE_TEMPORAL];
     int spatial_slices = lattice->extent[TIME], temporal_slices = spatial_slices;
     if (boundary != BOUNDARY_PERIODIC && boundary != BOUNDARY_ANTIPERIODIC) {
         temporal_slices--;
         if (boundary != BOUNDARY_OPEN) /* there they are zero */
-            temporal = without(temporal, edges[LAST_SLICE_PLAQUETTE + PLAQUETTE_TEMPORAL]);
+            temporal = without(temporal, row[LAST_SLICE * PLAQUETTE_SUMS + PLAQUETTE_TEMPORAL]);
     }
     if (boundary == BOUNDARY_PADDED_SF) {
         spatial_slices--;
         temporal_slices--;
-        spatial = without(spatial, edges[FIRST_SLICE_PLAQUETTE + PLAQUETTE_SPATIAL]);
-        temporal = without(temporal, edges[FIRST_SLICE_PLAQUETTE + PLAQUETTE_TEMPORAL]);
+        spatial = without(spatial, row[FIRST_SLICE * PLAQUETTE_SUMS + PLAQUETTE_SPATIAL]);
+        temporal = without(temporal, row[FIRST_SLICE * PLAQUETTE_SUMS + PLAQUETTE_TEMPORAL]);
     }
     double per_slice = (double)slice_sites(lattice) * SPACE_DIRECTIONS * lattice->colors;
     return (struct plaquette){sum_value(sum_join(spatial, temporal)) /
@@ -45,14 +45,10 @@ struct plaquette mean_plaquette(const struct sum *totals, const struct lattice *
                               sum_value(temporal) / (per_slice * temporal_slices)};
 }
 
-bool measure_clover(struct slab *slab, size_t first_total) {
-    if (!slab_share(slab, slab->links, ALL_LINKS, 0, CLOVER_REACH))
-        return false;
-    /* Each slab measures one slice further on, so that it needs no halo behind it. */
-    struct slices slices = {1, slab->count, slab->ring};
-    slab->kernels->clover(slab->grid, slab->links, slices, slab->sums);
-    slab_add_sums(slab, first_total, CLOVER_SUMS);
-    return true;
+void measure_clover(struct slab *slab, const struct series *series, size_t row) {
+    struct time_range times = {slab->times.first + 1, slab->times.end + 1};
+    slab->kernels->clover(slab->grid, slab->in[CURRENT_LINKS], slab_places(slab, times), slab->sums);
+    slab_add_sums(slab, series, series->is_by_slice ? (size_t)times.first : row);
 }
 
 double mean_link_trace(struct sum total, const struct lattice *lattice) {

@@ -1,30 +1,28 @@
-/* The measurements of the links that several stages make. Each adds to consecutive totals. */
+/* The measurements of the current links that several stages make. */
 #pragma once
 
 #include "field/slab.h"
 
-/* The slices beyond a slab's own that each reads. */
-enum { PLAQUETTE_REACH = 1, CLOVER_REACH = 2 };
+/* The passes that measure them. The clover's pass serves for the plaquette too. */
+extern const struct pass plaquette_pass, clover_pass;
 
-/* PLAQUETTE_SUMS totals. */
-bool measure_plaquette(struct slab *slab, size_t first_total);
+/* Into a row of PLAQUETTE_SUMS. */
+void measure_plaquette(struct slab *slab, const struct series *series, size_t row);
 
-enum { FIRST_SLICE_PLAQUETTE = 0, LAST_SLICE_PLAQUETTE = PLAQUETTE_SUMS, EDGE_SUMS = 2 * PLAQUETTE_SUMS };
-
-/* Right after measure_plaquette. EDGE_SUMS totals: the shares of the lattice's first and last slice. */
-void sum_edge_plaquettes(struct slab *slab, size_t first_total);
+/* A mean on a Schroedinger-functional boundary needs the shares of the lattice's first and last slice too. */
+enum { ALL_SLICES, FIRST_SLICE, LAST_SLICE, PLAQUETTE_ROWS };
+void measure_plaquette_with_ends(struct slab *slab, const struct series *series);
 
 struct plaquette {
     double total, spatial, temporal;
 };
 
-/* Over the plaquettes of the lattice whose links are all in the file. With an SF boundary, the EDGE_SUMS
- * totals must follow. */
-struct plaquette mean_plaquette(const struct sum *totals, const struct lattice *lattice,
-                                enum boundary boundary);
+/* From a row, over the plaquettes of the lattice whose links are all in the file. */
+struct plaquette mean_plaquette(const struct sum *row, const struct lattice *lattice, enum boundary boundary);
 
-/* CLOVER_SUMS totals. */
-bool measure_clover(struct slab *slab, size_t first_total);
+/* Into a row of CLOVER_SUMS, or by slice. It measures one slice further on than the slab's times, so that it
+ * reads none behind them, and a pipe will do. */
+void measure_clover(struct slab *slab, const struct series *series, size_t row);
 
-/* The mean Re Tr / Nc of the links, from the total DECODED_TRACE. */
+/* The mean Re Tr / Nc of the links, from their sum. */
 double mean_link_trace(struct sum total, const struct lattice *lattice);

@@ -1,12 +1,9 @@
 #include "field/links/smearing.h"
 
-#include "base/stop.h"
 #include "job/parameters.h"
 
 #include <math.h>
-
-/* A GPU is given this many steps at a time, so that a signal is heeded soon. */
-enum { STEPS_BETWEEN_WAITS = 32 };
+#include <sys/param.h>
 
 struct smear_pass smearing_weights(enum blend blend, double alpha, int plane_count) {
     return (struct smear_pass){
@@ -33,102 +30,65 @@ enum blend parameter_projection(struct stage *stage) {
     return parameter_keyword(stage, "projection", keywords, 0) ? BLEND_MAX_TRACE : BLEND_POLAR;
 }
 
-void smearing_declare(struct stage *stage, unsigned links, unsigned planes, bool has_rectangles) {
-    if (stage->steps == 0)
-        return;
-    stage->changes = links;
-    stage->spare_fields = direction_count(links);
-    if (planes & TIME_LINKS) {
-        stage->mixes_slices = stage->uses_time_links = true;
-        stage->reach_ahead = stage->reach_behind = has_rectangles ? 2 : 1;
-    }
+void smearing_declare(struct stage *stage, unsigned links, unsigned planes) {
+    stage->changes = stage->steps ? links : 0;
+    stage->uses_time_links = stage->steps && planes & TIME_LINKS;
 }
 
-static bool share_once(struct slab *slab, void *field, int depth, void **shared, int *shared_count) {
-    for (int i = 0; i < *shared_count; i++)
-        if (shared[i] == field)
-            return true;
-    shared[(*shared_count)++] = field;
-    return slab->peers->share(slab, field, depth, depth);
+static struct link_operand current_link(const struct link_step *step, const struct links *in, int mu) {
+    return (struct link_operand){in[CURRENT_LINKS].along[mu], step->packed_in && step->links >> mu & 1};
 }
 
-static bool share_operands(struct slab *slab, const struct smear_pass *pass) {
-    int depth = pass->rectangle_weight != 0 ? 2 : 1;
-    void *shared[2 * MOST_UPDATES * SPACE_DIRECTIONS];
-    int count = 0;
-    for (int i = 0; i < pass->update_count; i++) {
-        const struct link_update *update = &pass->updates[i];
-        for (const struct staple_plane *plane = update->planes; plane < update->planes + update->plane_count;
-             plane++)
-            if ((update->mu == TIME || plane->nu == TIME) &&
-                !(share_once(slab, plane->along.field, depth, shared, &count) &&
-                  share_once(slab, plane->across.field, depth, shared, &count)))
-                return false;
-    }
-    return true;
-}
-
-static void smear_source_slices(struct slab *slab, const struct smear_pass *pass) {
-    const bool *holds_source = slab->holds_source + slab->first_time;
-    for (int first = 0, end = 0; first < slab->count; first = end) {
-        while (end < slab->count && holds_source[end] == holds_source[first])
-            end++;
-        if (holds_source[first])
-            slab->kernels->smear(slab->grid, pass, (struct slices){first, end - first, slab->ring});
-    }
-}
-
-bool smearing_pass(const struct action *action, struct slab *slab, struct smear_pass pass) {
-    if (pass.blend != BLEND_EXPONENTIAL) {
-        double norm = fabs(pass.link_weight) + 2 * pass.updates[0].plane_count * fabs(pass.staple_weight);
-        pass.link_weight /= norm;
-        pass.staple_weight /= norm;
-    }
-    if (slab->peers && !share_operands(slab, &pass))
-        return false;
-    if (action->demand.slices == DEMAND_ALL)
-        slab->kernels->smear(slab->grid, &pass, slab_slices(slab, action->demand.ahead));
-    else
-        smear_source_slices(slab, &pass);
-    return keep_going(slab->failure);
-}
-
-static struct link_operand current_link(const struct slab *slab, const struct link_step *step, int mu) {
-    return (struct link_operand){slab->links.along[mu], step->packed_in && step->links >> mu & 1};
-}
-
-bool smearing_step(const struct action *action, struct slab *slab, const struct link_step *step) {
+struct smear_pass smearing_step(const struct link_step *step, const struct links *in,
+                                const struct links *out) {
     struct smear_pass pass = step->weights;
-    struct links smeared = slab_take_links(slab, step->links);
     for (int mu = 0; mu < DIRECTIONS; mu++) {
-        if (!smeared.along[mu])
+        if (!(step->links >> mu & 1))
             continue;
         struct link_update *update = &pass.updates[pass.update_count++];
         *update = (struct link_update){.mu = mu,
-                                       .out = {smeared.along[mu], step->packed_out},
-                                       .base = current_link(slab, step, mu),
+                                       .out = {out[CURRENT_LINKS].along[mu], step->packed_out},
+                                       .base = current_link(step, in, mu),
                                        .memory = step->memory.along[mu]};
         for (int nu = 0; nu < DIRECTIONS; nu++)
             if (nu != mu && step->planes >> nu & 1)
                 update->planes[update->plane_count++] =
-                    (struct staple_plane){nu, update->base, current_link(slab, step, nu)};
+                    (struct staple_plane){nu, update->base, current_link(step, in, nu)};
     }
-    bool ok = smearing_pass(action, slab, pass);
-    smearing_adopt(slab, smeared);
-    return ok;
+    return pass;
 }
 
-void smearing_adopt(struct slab *slab, struct links links) {
-    for (int mu = 0; mu < DIRECTIONS; mu++)
-        if (links.along[mu]) {
-            slab_drop_field(slab, slab->links.along[mu]);
-            slab->links.along[mu] = links.along[mu];
-        }
+/* To describe a pass, it is made with the addresses of these in place of fields: old ones, then new ones. */
+static char stand_ins[2 * FIELD_NAMES];
+
+/* Notes the field as read or written, and returns it as a set. */
+static field_set note_field(struct pass *pass, const char *field) {
+    if (!field)
+        return 0;
+    field_set set = (field_set)1 << (field - stand_ins) % FIELD_NAMES;
+    *(field < stand_ins + FIELD_NAMES ? &pass->reads : &pass->writes) |= set;
+    return set;
 }
 
-bool smearing_check(const struct action *action, struct slab *slab, long step) {
-    if (step + 1 < action->stage->steps && (step + 1) % STEPS_BETWEEN_WAITS != 0)
-        return true;
+static void note_depth(struct halo_fields *halo, int *reach, field_set field, int depth) {
+    halo->next |= depth > 0 ? field : 0;
+    halo->further |= depth > 1 ? field : 0;
+    *reach = MAX(*reach, depth);
+}
+
+static void note_staples(struct pass *pass, int mu, const struct staple_plane *plane, bool has_rectangles) {
+    field_set along = note_field(pass, plane->along.field), across = note_field(pass, plane->across.field);
+    if (mu != TIME && plane->nu != TIME)
+        return;
+    /* Staples span one slice in time, and rectangles two. A time link's own slice is the lower end of it. */
+    int span = has_rectangles ? 2 : 1, behind = mu == TIME ? span - 1 : span;
+    note_depth(&pass->behind, &pass->reach.behind, along | across, behind);
+    note_depth(&pass->ahead, &pass->reach.ahead, mu == TIME ? across : along, span);
+    note_depth(&pass->ahead, &pass->reach.ahead, mu == TIME ? along : across, span - 1);
+}
+
+/* Reports a link that could not be smeared. */
+static bool check_links(const struct action *action, struct slab *slab) {
     struct link_fault fault;
     bool refused = slab->kernels->take_fault(slab->grid, &fault);
     if (!slab->device->wait(slab->failure))
@@ -140,4 +100,33 @@ bool smearing_check(const struct action *action, struct slab *slab, long step) {
                "near singular to project, or too large to exponentiate; give the staples less weight",
                "xyzt"[fault.direction], fault.position[0], fault.position[1], fault.position[2],
                slab_time(slab, fault.slice));
+}
+
+void smearing_add_pass(struct action *action, smearing_function *make, launch_function *launch) {
+    struct links fields[2 * FIELD_GROUPS];
+    for (int name = 0; name < 2 * FIELD_NAMES; name++)
+        fields[name / DIRECTIONS].along[name % DIRECTIONS] = &stand_ins[name];
+    struct smear_pass smear = make(action, action->cycle_length, fields, fields + FIELD_GROUPS);
+    struct pass pass = {0};
+    for (const struct link_update *update = smear.updates; update < smear.updates + smear.update_count;
+         update++) {
+        note_field(&pass, update->out.field);
+        note_field(&pass, update->base.field);
+        note_field(&pass, update->memory);
+        for (int p = 0; p < update->plane_count; p++)
+            note_staples(&pass, update->mu, &update->planes[p], smear.rectangle_weight != 0);
+    }
+    action_add_pass(action, pass, launch);
+    action->check = check_links;
+}
+
+bool smearing_launch(const struct action *action, struct slab *slab, long index, smearing_function *make) {
+    struct smear_pass pass = make(action, index, slab->in, slab->out);
+    if (pass.blend != BLEND_EXPONENTIAL) {
+        double norm = fabs(pass.link_weight) + 2 * pass.updates[0].plane_count * fabs(pass.staple_weight);
+        pass.link_weight /= norm;
+        pass.staple_weight /= norm;
+    }
+    slab->kernels->smear(slab->grid, &pass, slab_slices(slab, 0));
+    return true;
 }

@@ -1,15 +1,19 @@
-/* What the link-smearing stages share. Each is a series of passes (backend.h), which run only on the
- * slices that later actions use, and after the halos that they read have been exchanged. */
+/* What the link-smearing stages share. A stage gives one function that makes each of its `smear_pass`es
+ * (backend.h) from named fields. What the pass reads and writes, and how far in time, follows from that. */
 #pragma once
 
+#include "field/action.h"
 #include "field/links/form_factor.h"
 #include "field/slab.h"
-#include "field/stage.h"
+
+/* Pass number `index` of the action, with projections in any normalisation. */
+typedef struct smear_pass smearing_function(const struct action *action, long index, const struct links *in,
+                                            const struct links *out);
 
 /* One step on the current links: those of `links` are blended with their staples in the `planes`. */
 struct link_step {
     unsigned links, planes;
-    struct smear_pass weights; /* without updates; those of projections in any normalisation */
+    struct smear_pass weights; /* without updates */
     bool packed_in, packed_out;
     struct links memory;
 };
@@ -29,14 +33,12 @@ struct form_factor stout_form_factor(unsigned links, double rho, double epsilon)
 
 enum blend parameter_projection(struct stage *stage);
 
-/* Declares the stage's reach and memory, once its `steps` are known. */
-void smearing_declare(struct stage *stage, unsigned links, unsigned planes, bool has_rectangles);
+/* Declares what the stage changes, once its `steps` are known. */
+void smearing_declare(struct stage *stage, unsigned links, unsigned planes);
 
-bool smearing_pass(const struct action *action, struct slab *slab, struct smear_pass pass);
-bool smearing_step(const struct action *action, struct slab *slab, const struct link_step *step);
+struct smear_pass smearing_step(const struct link_step *step, const struct links *in,
+                                const struct links *out);
 
-/* The fields of `links` that are not NULL become the current ones. */
-void smearing_adopt(struct slab *slab, struct links links);
-
-/* Called after each step, numbered from 0: heeds signals, and reports a link that could not be smeared. */
-bool smearing_check(const struct action *action, struct slab *slab, long step);
+/* Appends the next pass of the cycle. `launch` calls smearing_launch with the same function. */
+void smearing_add_pass(struct action *action, smearing_function *make, launch_function *launch);
+bool smearing_launch(const struct action *action, struct slab *slab, long index, smearing_function *make);

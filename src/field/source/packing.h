@@ -5,7 +5,15 @@
  * [sink spin][source spin][sink colour][source colour], and a set's [field][spin][colour]. */
 #pragma once
 
-#include "stage/source/source.h"
+#include "field/source/source.h"
+#include "io/field_writer.h"
+
+/* Which of a source's vectors a record of an output holds: `count` of them from `first` on. */
+struct vector_selection {
+    int first, count;
+    bool has_order; /* or else in turn */
+    struct vector_order order;
+};
 
 enum packing {
     PACK_AS_STORED,    /* a stored file's own records; for any other source, as the next */

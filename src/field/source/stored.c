@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/pieces.h"
+#include "field/source/batch.h"
 #include "field/source/packing.h"
 #include "field/transfers.h"
 #include "io/checksum.h"
@@ -126,32 +127,39 @@ bool source_file_open(struct action *action, const struct preparation *given, st
         !source_file_suits_links(action, links, links->fields->checksum, failure))
         return false;
     source->record_count = source->file->field_count;
-    source->checksums = allocate((size_t)source->record_count, sizeof *source->checksums);
-    for (int i = 0; i < source->record_count; i++)
-        action->staged_site_bytes =
-            MAX(action->staged_site_bytes, site_bytes(&source->file->fields[i].encoding, lattice->colors));
+    source->stored = (struct side_input){
+        source->file, allocate((size_t)source->record_count, sizeof(struct checksum)), VERDICT_OK};
+    action->side_input = &source->stored;
     find_span(source);
     return true;
+}
+
+size_t source_file_site_bytes(const struct source *source) {
+    size_t bytes = 0;
+    for (int i = 0; i < source->record_count; i++)
+        bytes = MAX(bytes, site_bytes(&source->file->fields[i].encoding, source->colors));
+    return bytes;
 }
 
 static bool read_slices(struct source *source, struct slab *slab, int record, void *raw, int slices) {
     const struct stored_field *field = &source->file->fields[record];
     uint64_t sites = slice_sites(&source->file->lattice);
-    int time = slab->batch.first_time;
+    int time = source->batch.first_time;
     if (time < field->first_time || time >= field->first_time + field->time_count)
         return fill_with_zeros(slab->device, raw, stored_slice_bytes(source->file, record), slab->failure);
     if (!fill_from_file(slab->device, raw, source->file, record, time, slices, slab->failure))
         return false;
     struct checksum part = slab->device->checksum(raw, field->encoding, source->colors,
                                                   (uint64_t)time * sites, (uint64_t)slices * sites);
-    source->checksums[record] = checksum_join(field->encoding.checksum, source->checksums[record], part);
+    struct checksum *sum = &source->stored.checksums[record];
+    *sum = checksum_join(field->encoding.checksum, *sum, part);
     return true;
 }
 
 bool source_file_load(const struct action *action, struct slab *slab, int record, struct vectors vectors) {
     struct source *source = action->source;
-    void *raw = write_queue_claim(slab->writes, slab->failure);
-    if (!raw || !slab->device->wait(slab->failure) || !read_slices(source, slab, record, raw, vectors.slices))
+    void *raw = batch_scratch(source, slab);
+    if (!slab->device->wait(slab->failure) || !read_slices(source, slab, record, raw, vectors.slices))
         return false;
     enum conversion conversion =
         slab->kernels->decode_vectors(slab->grid, vectors, raw, source->file->fields[record].encoding);
@@ -175,5 +183,5 @@ void source_file_log(const struct source *source, struct record_builder *builder
                           json_pack("{ss sI so ss si ss}", "event", "source-file", "source",
                                     (json_int_t)source->index, "path", json_string_nocheck(source->path),
                                     "format", source->file->format, "fields", source->record_count,
-                                    "checksum", verdict_name(source->verdict)));
+                                    "checksum", verdict_name(source->stored.verdict)));
 }

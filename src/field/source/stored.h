@@ -1,7 +1,7 @@
 /* <source type="file">: stored fermion fields, one record each. */
 #pragma once
 
-#include "stage/source/source.h"
+#include "field/source/source.h"
 
 /* What is needed of a stored file before its configuration is opened. */
 struct stored_summary {
@@ -16,7 +16,10 @@ struct stored_summary source_file_summary(const char *path);
  */
 bool source_file_open(struct action *action, const struct preparation *given, struct failure *failure);
 
-/* Reads the batch's slices of one record. */
+/* Of its largest record. */
+size_t source_file_site_bytes(const struct source *source);
+
+/* Reads the batch's slices of one record, through the scratch. */
 bool source_file_load(const struct action *action, struct slab *slab, int record, struct vectors vectors);
 
 /* Refuses a file that was made on another configuration than `links`, whose data have this checksum. */

@@ -22,7 +22,7 @@ static size_t slice_count(const struct vector_batch *batch) {
 
 /* A new array: whether each slice has sites of this kind, one of the SITE_COUNTS. */
 static bool *find_sites(const struct action *action, struct slab *slab, int kind, double least) {
-    const struct vector_batch *batch = &slab->batch;
+    const struct vector_batch *batch = &action->source->batch;
     bool *found = allocate(slice_count(batch), sizeof *found), *next = found;
     for (int i = 0, first = 0; i < batch->record_count; i++) {
         int count = source_record_vectors(action->source, batch->first_record + i);
@@ -38,13 +38,13 @@ static bool *find_sites(const struct action *action, struct slab *slab, int kind
 bool *find_occupied_slices(const struct action *action, struct slab *slab) {
     if (action->source->file)
         return find_sites(action, slab, SITES_NOT_ZERO, 0);
-    size_t count = slice_count(&slab->batch);
+    size_t count = slice_count(&action->source->batch);
     return memset(allocate(count, sizeof(bool)), true, count);
 }
 
 bool check_underflow(const struct action *action, struct slab *slab, bool *occupied, double least,
                      const char *remedy) {
-    const struct vector_batch *batch = &slab->batch;
+    const struct vector_batch *batch = &action->source->batch;
     bool *is_large = find_sites(action, slab, SITES_NOT_FAINT, least);
     size_t slice = 0;
     while (slice < slice_count(batch) && (is_large[slice] || !occupied[slice]))

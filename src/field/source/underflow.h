@@ -5,7 +5,7 @@
  * since the slices of a propagator differ by many orders of magnitude, and all of them are used. */
 #pragma once
 
-#include "stage/source/source.h"
+#include "field/source/source.h"
 
 /* The least size of a slice's largest number, for smearing in this precision and for sums of squares. */
 double least_to_smear(enum precision precision);

@@ -3,24 +3,24 @@
 #include "field/record_builder.h"
 #include "job/parameters.h"
 
-static bool read_plaquette(struct stage *stage, struct failure *failure) {
-    (void)failure;
-    parameter_label(stage);
-    stage->reach_ahead = PLAQUETTE_REACH;
-    stage->sum_count = PLAQUETTE_SUMS + EDGE_SUMS;
+static bool launch_plaquette(struct action *action, struct slab *slab, long index) {
+    (void)index;
+    measure_plaquette_with_ends(slab, action->data);
     return true;
 }
 
-static bool run_plaquette(struct action *action, struct slab *slab) {
-    if (!measure_plaquette(slab, action->first_sum))
-        return false;
-    sum_edge_plaquettes(slab, action->first_sum + PLAQUETTE_SUMS);
+static bool prepare_plaquette(struct action *action, const struct preparation *given,
+                              struct failure *failure) {
+    (void)given, (void)failure;
+    struct series *series = action->data;
+    *series = action_reserve(action, (struct series){.rows = PLAQUETTE_ROWS, .width = PLAQUETTE_SUMS});
+    action_add_pass(action, plaquette_pass, launch_plaquette);
     return true;
 }
 
 static void log_plaquette(const struct action *action, struct record_builder *builder) {
-    struct plaquette mean =
-        mean_plaquette(builder->totals + action->first_sum, builder->lattice, builder->boundary);
+    struct plaquette mean = mean_plaquette(series_row(builder->totals, action->data, ALL_SLICES),
+                                           builder->lattice, builder->boundary);
     record_begin(builder, action, "plaquette");
     record_real(builder, "total", mean.total);
     record_real(builder, "spatial", mean.spatial);
@@ -29,8 +29,8 @@ static void log_plaquette(const struct action *action, struct record_builder *bu
 
 const struct stage_type plaquette_type = {
     .name = "plaquette",
-    .role = ROLE_READS,
-    .read = read_plaquette,
-    .run = run_plaquette,
+    .action_bytes = sizeof(struct series),
+    .read = read_label_only,
+    .prepare = prepare_plaquette,
     .log = log_plaquette,
 };

@@ -4,29 +4,36 @@
 #include "job/parameters.h"
 
 static bool read_topology(struct stage *stage, struct failure *failure) {
-    (void)failure;
-    parameter_label(stage);
     stage->uses_time_links = true;
-    stage->reach_ahead = CLOVER_REACH;
-    stage->sum_count = CLOVER_SUMS;
+    return read_label_only(stage, failure);
+}
+
+static bool launch_topology(struct action *action, struct slab *slab, long index) {
+    (void)index;
+    measure_clover(slab, action->data, 0);
     return true;
 }
 
-static bool run_topology(struct action *action, struct slab *slab) {
-    return measure_clover(slab, action->first_sum);
+static bool prepare_topology(struct action *action, const struct preparation *given,
+                             struct failure *failure) {
+    (void)given, (void)failure;
+    struct series *series = action->data;
+    *series = action_reserve(action, (struct series){.rows = 1, .width = CLOVER_SUMS});
+    action_add_pass(action, clover_pass, launch_topology);
+    return true;
 }
 
 static void log_topology(const struct action *action, struct record_builder *builder) {
+    const struct sum *sums = series_row(builder->totals, action->data, 0);
     record_begin(builder, action, "topology");
-    record_real(builder, "charge", action_total(builder, action, CLOVER_CHARGE));
-    record_real(builder, "energy",
-                action_total(builder, action, CLOVER_ENERGY) / (double)lattice_sites(builder->lattice));
+    record_real(builder, "charge", sum_value(sums[CLOVER_CHARGE]));
+    record_real(builder, "energy", sum_value(sums[CLOVER_ENERGY]) / (double)lattice_sites(builder->lattice));
 }
 
 const struct stage_type topology_type = {
     .name = "topology",
-    .role = ROLE_READS,
+    .action_bytes = sizeof(struct series),
     .read = read_topology,
-    .run = run_topology,
+    .prepare = prepare_topology,
     .log = log_topology,
 };

@@ -65,25 +65,32 @@ static bool read_ape(struct stage *stage, struct failure *failure) {
         return element_fail(stage->element, failure,
                             "cannot have links=\"all\" with staples=\"spatial\": a time link has no spatial "
                             "staples; leave out one of the two");
-    smearing_declare(stage, step->links, step->planes, false);
+    smearing_declare(stage, step->links, step->planes);
     return read_weights(stage, step, failure);
 }
 
-static bool run_ape(struct action *action, struct slab *slab) {
+static struct smear_pass ape_pass(const struct action *action, long index, const struct links *in,
+                                  const struct links *out) {
     struct link_step step = *(const struct link_step *)action->stage->parameters;
-    for (long i = 0; i < action->stage->steps; i++) {
-        step.packed_in = i > 0;
-        step.packed_out = i + 1 < action->stage->steps;
-        if (!smearing_step(action, slab, &step) || !smearing_check(action, slab, i))
-            return false;
-    }
+    step.packed_in = index > 0;
+    step.packed_out = index + 1 < action->stage->steps;
+    return smearing_step(&step, in, out);
+}
+
+static bool launch_ape(struct action *action, struct slab *slab, long index) {
+    return smearing_launch(action, slab, index, ape_pass);
+}
+
+static bool prepare_ape(struct action *action, const struct preparation *given, struct failure *failure) {
+    (void)given, (void)failure;
+    smearing_add_pass(action, ape_pass, launch_ape);
+    action->pass_count = action->stage->steps;
     return true;
 }
 
 const struct stage_type ape_type = {
     .name = "ape",
-    .role = ROLE_SMEARS,
     .parameter_bytes = sizeof(struct link_step),
     .read = read_ape,
-    .run = run_ape,
+    .prepare = prepare_ape,
 };

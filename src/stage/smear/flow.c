@@ -1,9 +1,9 @@
 /* <flow>: the gradient flow, by Luescher's third-order Runge-Kutta scheme. The energy is measured after
  * every step, so t0 and w0 do not depend on how many steps are logged. */
-#include "stage/smear/flow.h"
-
 #include "base/json_real.h"
 #include "base/memory.h"
+#include "field/links/flow_clock.h"
+#include "field/links/flow_scale.h"
 #include "field/links/observables.h"
 #include "field/links/smearing.h"
 #include "field/record_builder.h"
@@ -20,6 +20,18 @@ struct flow {
     double epsilon; /* of stout_weights */
     long every;
 };
+
+/* Of one flow on one configuration. The rows of the series are the points of its curve, and the logged ones.
+ */
+struct flow_curve {
+    struct series clover, plaquette;
+    struct flow_clock clock;    /* at its start */
+    struct action *earlier;     /* the flow whose curve it continues, or NULL */
+    struct scale_search search; /* up to its end, once a later flow has needed that; else zeros */
+};
+
+/* The group of fields that carries the exponent within a step. */
+enum { EXPONENT = 1 };
 
 /* Each stage's exponent is its share of the step's force, plus a multiple of the exponent before it. */
 static const struct { double force, memory; } runge_kutta[] = {{1. / 4, 0}, {8. / 9, -17. / 9}, {3. / 4, -1}};
@@ -58,9 +70,11 @@ static void declare_stability(struct stage *stage, const struct flow *flow) {
     form_factor_declare(stage, &form);
 }
 
-/* The totals of a point are its clover sums and, only if it is logged, its plaquette sums. */
-static size_t first_total(const struct flow *flow, long point) {
-    return (size_t)(point * CLOVER_SUMS + howmany(point, flow->every) * PLAQUETTE_SUMS);
+/* A step is a measurement and then the Runge-Kutta stages; one more measurement ends the flow. */
+enum { STEP_PASSES = 1 + COUNT_OF(runge_kutta) };
+
+static size_t plaquette_row(const struct flow *flow, long point) {
+    return (size_t)howmany(point, flow->every);
 }
 
 static bool read_flow(struct stage *stage, struct failure *failure) {
@@ -78,12 +92,11 @@ static bool read_flow(struct stage *stage, struct failure *failure) {
     flow->epsilon = symanzik ? 0 : 1;
     parameter_label(stage);
 
-    smearing_declare(stage, ALL_LINKS, ALL_LINKS, symanzik);
+    smearing_declare(stage, ALL_LINKS, ALL_LINKS);
     declare_stability(stage, flow);
     stage->uses_time_links = true;
-    stage->reach_ahead = CLOVER_REACH;
-    stage->spare_fields += DIRECTIONS;
-    stage->sum_count = first_total(flow, stage->steps) + CLOVER_SUMS + PLAQUETTE_SUMS;
+    stage->sum_count =
+        (size_t)(stage->steps + 1) * CLOVER_SUMS + (plaquette_row(flow, stage->steps) + 1) * PLAQUETTE_SUMS;
     /* Besides the multiples of `every` before the end: the end itself, and the scales. */
     stage->record_count = (size_t)howmany(stage->steps, flow->every) + 2;
     return true;
@@ -94,46 +107,78 @@ static bool is_logged(const struct stage *stage, long point) {
     return point % flow->every == 0 || point == stage->steps;
 }
 
-static bool measure_point(struct action *action, struct slab *slab, long point) {
-    if (!slab->device->wait(slab->failure))
-        return false;
-    slab_charge(slab, &action->seconds);
-    size_t first = action->first_sum + first_total(action->stage->parameters, point);
-    bool ok = measure_clover(slab, first) &&
-              (!is_logged(action->stage, point) || measure_plaquette(slab, first + CLOVER_SUMS));
-    slab_charge(slab, &action->measuring_seconds);
-    return ok;
+static struct flow_curve *curve_of(const struct action *action) {
+    return action->data;
 }
 
-static bool run_flow(struct action *action, struct slab *slab) {
+static bool measure_point(struct action *action, struct slab *slab, long index) {
+    long point = index / STEP_PASSES;
+    measure_clover(slab, &curve_of(action)->clover, (size_t)point);
+    if (is_logged(action->stage, point))
+        measure_plaquette(slab, &curve_of(action)->plaquette,
+                          plaquette_row(action->stage->parameters, point));
+    return true;
+}
+
+static struct smear_pass runge_kutta_pass(const struct action *action, long index, const struct links *in,
+                                          const struct links *out) {
     const struct flow *flow = action->stage->parameters;
-    struct link_step step = {
-        .links = ALL_LINKS, .planes = ALL_LINKS, .memory = slab_take_links(slab, ALL_LINKS)};
-    bool ok = measure_point(action, slab, 0);
-    for (long i = 0; ok && i < action->stage->steps; i++) {
-        for (size_t k = 0; ok && k < COUNT_OF(runge_kutta); k++) {
-            step.weights = stout_weights(flow->steps.size * runge_kutta[k].force, flow->epsilon);
-            step.weights.memory_weight = runge_kutta[k].memory;
-            step.weights.remembers = k + 1 < COUNT_OF(runge_kutta);
-            ok = smearing_step(action, slab, &step);
-        }
-        ok = ok && smearing_check(action, slab, i) && measure_point(action, slab, i + 1);
-    }
-    slab_drop_links(slab, step.memory);
-    return ok;
+    size_t k = (size_t)(index % STEP_PASSES) - 1;
+    /* After the first stage the exponent is updated in place, which no other pass can notice. */
+    struct link_step step = {.links = ALL_LINKS,
+                             .planes = ALL_LINKS,
+                             .weights = stout_weights(flow->steps.size * runge_kutta[k].force, flow->epsilon),
+                             .memory = (k == 0 ? out : in)[EXPONENT]};
+    step.weights.memory_weight = runge_kutta[k].memory;
+    step.weights.remembers = k + 1 < COUNT_OF(runge_kutta);
+    return smearing_step(&step, in, out);
+}
+
+static bool launch_runge_kutta(struct action *action, struct slab *slab, long index) {
+    return smearing_launch(action, slab, index, runge_kutta_pass);
+}
+
+static void start_clock(struct action *action, const struct field_file *input) {
+    const struct flow *flow = action->stage->parameters;
+    struct action *earlier = action->last_smearing_alike;
+    struct flow_clock clock =
+        earlier ? flow_clock_at_end(curve_of(earlier)->clock,
+                                    &((const struct flow *)earlier->stage->parameters)->steps)
+                : flow_clock_of_history(input->history);
+    if (action->last_smearing != earlier)
+        clock = flow_clock_after_smearing(clock);
+    curve_of(action)->clock = flow_clock_at_start(clock, &flow->steps);
+    curve_of(action)->earlier = flow_clock_goes_on(clock, &flow->steps) ? earlier : NULL;
+}
+
+static bool prepare_flow(struct action *action, const struct preparation *given, struct failure *failure) {
+    (void)failure;
+    struct flow_curve *curve = action->data;
+    long steps = action->stage->steps;
+    start_clock(action, given->input);
+    curve->clover = action_reserve(action, (struct series){.rows = (size_t)steps + 1, .width = CLOVER_SUMS});
+    curve->plaquette =
+        action_reserve(action, (struct series){.rows = plaquette_row(action->stage->parameters, steps) + 1,
+                                               .width = PLAQUETTE_SUMS});
+    struct pass measurement = clover_pass;
+    measurement.is_between_steps = true;
+    action_add_pass(action, measurement, measure_point);
+    while (steps > 0 && action->cycle_length < STEP_PASSES)
+        smearing_add_pass(action, runge_kutta_pass, launch_runge_kutta);
+    action->pass_count = steps * STEP_PASSES + 1;
+    return true;
 }
 
 struct point {
-    const struct sum *totals;
-    double time, energy, t2e;
+    double time, energy, t2e, charge;
 };
 
 static struct point point_of(const struct action *action, const struct record_builder *builder, long index) {
     const struct flow *flow = action->stage->parameters;
-    const struct sum *totals = builder->totals + action->first_sum + first_total(flow, index);
-    double time = flow_time(action->flow.clock, &flow->steps, index);
-    double energy = sum_value(totals[CLOVER_ENERGY]) / (double)lattice_sites(builder->lattice);
-    return (struct point){totals, time, energy, time * time * energy};
+    const struct sum *sums = series_row(builder->totals, &curve_of(action)->clover, (size_t)index);
+    double time = flow_time(curve_of(action)->clock, &flow->steps, index);
+    double energy = sum_value(sums[CLOVER_ENERGY]) / (double)lattice_sites(builder->lattice);
+    return (struct point){time, energy, time * time * energy, sum_value(sums[CLOVER_CHARGE])};
 }
 
 static void search_along(struct scale_search *search, const struct action *action,
@@ -149,17 +194,18 @@ static struct scale_search search_through(struct action *last, double reference,
                                           const struct record_builder *builder) {
     size_t count = 0;
     const struct action *searched = last;
-    for (; searched && searched->flow.search.reference != reference; searched = searched->flow.earlier)
+    for (; searched && curve_of(searched)->search.reference != reference;
+         searched = curve_of(searched)->earlier)
         count++;
     const struct action **flows = (const struct action **)allocate(count, sizeof(struct action *));
     for (size_t i = 0; i < count; i++)
-        flows[i] = i ? flows[i - 1]->flow.earlier : last;
-    struct scale_search search = searched ? searched->flow.search : scale_search_begin(reference);
+        flows[i] = i ? curve_of(flows[i - 1])->earlier : last;
+    struct scale_search search = searched ? curve_of(searched)->search : scale_search_begin(reference);
     while (count > 0)
         search_along(&search, flows[--count], builder);
     free((void *)flows);
     if (last)
-        last->flow.search = search;
+        curve_of(last)->search = search;
     return search;
 }
 
@@ -169,15 +215,15 @@ static void log_scales(const struct action *action, struct record_builder *build
         [ORIGIN_UNKNOWN] = "the input's history does not tell its flow time; give the flow a start",
     };
     const struct flow *flow = action->stage->parameters;
-    const char *reason = reasons[action->flow.clock.origin];
-    struct scale_search search = search_through(action->flow.earlier, flow->reference, builder);
+    const char *reason = reasons[curve_of(action)->clock.origin];
+    struct scale_search search = search_through(curve_of(action)->earlier, flow->reference, builder);
     search_along(&search, action, builder);
     struct flow_scales scales = scale_search_result(&search);
     record_begin(builder, action, "scale");
-    record_integer(builder, "step", action->step->link_steps + action->stage->steps);
+    record_axis(builder, "step", json_integer(action->step->link_steps + action->stage->steps));
     record_value(builder, "t0", reason ? json_null() : json_real_or_null(scales.t0));
     record_value(builder, "w0", reason ? json_null() : json_real_or_null(scales.w0));
-    record_real(builder, "reference", flow->reference);
+    record_constant(builder, "reference", json_real(flow->reference));
     if (reason)
         record_value(builder, "reason", json_string(reason));
 }
@@ -187,27 +233,25 @@ static void log_flow(const struct action *action, struct record_builder *builder
         if (!is_logged(action->stage, i))
             continue;
         struct point point = point_of(action, builder, i);
+        const struct sum *plaquette = series_row(builder->totals, &curve_of(action)->plaquette,
+                                                 plaquette_row(action->stage->parameters, i));
         record_begin(builder, action, "flow");
-        record_integer(builder, "step", action->step->link_steps + i);
-        record_real(builder, "time", point.time);
+        record_axis(builder, "step", json_integer(action->step->link_steps + i));
+        record_axis(builder, "time", json_real(point.time));
         record_real(builder, "plaquette",
-                    mean_plaquette(point.totals + CLOVER_SUMS, builder->lattice, builder->boundary).total);
+                    mean_plaquette(plaquette, builder->lattice, builder->boundary).total);
         record_real(builder, "energy", point.energy);
         record_real(builder, "t2e", point.t2e);
-        record_real(builder, "charge", sum_value(point.totals[CLOVER_CHARGE]));
+        record_real(builder, "charge", point.charge);
     }
     log_scales(action, builder);
 }
 
 const struct stage_type flow_type = {
     .name = "flow",
-    .role = ROLE_READS,
     .parameter_bytes = sizeof(struct flow),
+    .action_bytes = sizeof(struct flow_curve),
     .read = read_flow,
-    .run = run_flow,
+    .prepare = prepare_flow,
     .log = log_flow,
 };
-
-const struct flow_steps *flow_steps_of(const struct stage *stage) {
-    return stage->type == &flow_type ? &((const struct flow *)stage->parameters)->steps : NULL;
-}

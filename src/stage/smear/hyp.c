@@ -2,7 +2,8 @@
  *
  * Let V[P][mu] be the link mu, decorated with staples that go out in the set of directions P. V[{}] is U,
  * and V[P][mu] blends U_mu with a staple pair for each nu in P, made of V[P - nu][mu] and V[P - nu][nu].
- * Level n holds all V[P] with n directions in P, and the last level is the result. */
+ * Level n holds all V[P] with n directions in P, and the last level is the result.
+ * The inner levels are the groups of fields with the numbers P. */
 #include "field/links/smearing.h"
 #include "job/parameters.h"
 
@@ -62,10 +63,7 @@ static bool read_nesting(struct stage *stage, enum blend blend, struct failure *
         !parameter_real(stage, "alpha2", &nesting->alpha[2], failure) ||
         !parameter_real(stage, "alpha3", &nesting->alpha[1], failure))
         return false;
-    smearing_declare(stage, nesting->directions, nesting->directions, false);
-    /* Two levels are held at a time: of 6 and 3 fields in space, of 12 and 12 in all directions. */
-    if (stage->changes)
-        stage->spare_fields = spatial ? 6 + 3 : 12 + 12;
+    smearing_declare(stage, nesting->directions, nesting->directions);
     declare_stability(stage, nesting);
     return true;
 }
@@ -78,9 +76,8 @@ static bool read_hex(struct stage *stage, struct failure *failure) {
     return read_nesting(stage, BLEND_EXPONENTIAL, failure);
 }
 
-static struct link_update decorate(const struct links *decorated, unsigned set, int mu) {
-    struct link_update update = {
-        .mu = mu, .out.field = decorated[set].along[mu], .base.field = decorated[0].along[mu]};
+static struct link_update decorate(const struct links *decorated, unsigned set, int mu, void *out) {
+    struct link_update update = {.mu = mu, .out.field = out, .base.field = decorated[0].along[mu]};
     for (int nu = 0; nu < DIRECTIONS; nu++)
         if (set >> nu & 1) {
             const struct links *inner = &decorated[set & ~(1U << nu)];
@@ -90,57 +87,48 @@ static struct link_update decorate(const struct links *decorated, unsigned set, 
     return update;
 }
 
-static bool is_on_level(const struct nesting *nesting, unsigned set, int level) {
-    return !(set & ~nesting->directions) && direction_count(set) == level;
+static int level_count(const struct action *action) {
+    return direction_count(((const struct nesting *)action->stage->parameters)->directions) - 1;
 }
 
-static bool smear_level(const struct action *action, struct slab *slab, struct links *decorated, int level) {
+static struct smear_pass level_pass(const struct action *action, long index, const struct links *in,
+                                    const struct links *out) {
     const struct nesting *nesting = action->stage->parameters;
+    int level = (int)(index % level_count(action)) + 1;
     struct smear_pass pass = smearing_weights(nesting->blend, nesting->alpha[level], level);
-    for (unsigned set = 1; set < DIRECTION_SETS; set++)
-        if (is_on_level(nesting, set, level))
-            decorated[set] = slab_take_links(slab, nesting->directions & ~set);
-    for (unsigned set = 1; set < DIRECTION_SETS; set++)
-        for (int mu = 0; mu < DIRECTIONS && is_on_level(nesting, set, level); mu++)
-            if (decorated[set].along[mu])
-                pass.updates[pass.update_count++] = decorate(decorated, set, mu);
-    if (!smearing_pass(action, slab, pass))
-        return false;
-    for (unsigned set = 1; set < DIRECTION_SETS; set++)
-        if (is_on_level(nesting, set, level - 1))
-            slab_drop_links(slab, decorated[set]);
-    return true;
+    for (unsigned set = 1; set < DIRECTION_SETS; set++) {
+        if (set & ~nesting->directions || direction_count(set) != level)
+            continue;
+        const struct links *made = &out[level == level_count(action) ? CURRENT_LINKS : set];
+        for (int mu = 0; mu < DIRECTIONS; mu++)
+            if ((nesting->directions & ~set) >> mu & 1)
+                pass.updates[pass.update_count++] = decorate(in, set, mu, made->along[mu]);
+    }
+    return pass;
 }
 
-static bool run_nesting(struct action *action, struct slab *slab) {
-    const struct nesting *nesting = action->stage->parameters;
-    int levels = direction_count(nesting->directions) - 1;
-    for (long i = 0; i < action->stage->steps; i++) {
-        struct links decorated[DIRECTION_SETS] = {slab->links};
-        for (int level = 1; level <= levels; level++)
-            if (!smear_level(action, slab, decorated, level))
-                return false;
-        for (unsigned set = 1; set < DIRECTION_SETS; set++)
-            if (is_on_level(nesting, set, levels))
-                smearing_adopt(slab, decorated[set]);
-        if (!smearing_check(action, slab, i))
-            return false;
-    }
+static bool launch_level(struct action *action, struct slab *slab, long index) {
+    return smearing_launch(action, slab, index, level_pass);
+}
+
+static bool prepare_nesting(struct action *action, const struct preparation *given, struct failure *failure) {
+    (void)given, (void)failure;
+    while (action->cycle_length < level_count(action))
+        smearing_add_pass(action, level_pass, launch_level);
+    action->pass_count *= action->stage->steps;
     return true;
 }
 
 const struct stage_type hyp_type = {
     .name = "hyp",
-    .role = ROLE_SMEARS,
     .parameter_bytes = sizeof(struct nesting),
     .read = read_hyp,
-    .run = run_nesting,
+    .prepare = prepare_nesting,
 };
 
 const struct stage_type hex_type = {
     .name = "hex",
-    .role = ROLE_SMEARS,
     .parameter_bytes = sizeof(struct nesting),
     .read = read_hex,
-    .run = run_nesting,
+    .prepare = prepare_nesting,
 };

@@ -24,22 +24,31 @@ static bool read_stout(struct stage *stage, struct failure *failure) {
         return false;
     step->links = step->planes = parameter_directions(stage, "links", SPATIAL_LINKS);
     step->weights = stout_weights(rho, epsilon);
-    smearing_declare(stage, step->links, step->planes, epsilon != 1);
+    smearing_declare(stage, step->links, step->planes);
     declare_stability(stage, step->links, rho, epsilon);
     return true;
 }
 
-static bool run_stout(struct action *action, struct slab *slab) {
-    for (long i = 0; i < action->stage->steps; i++)
-        if (!smearing_step(action, slab, action->stage->parameters) || !smearing_check(action, slab, i))
-            return false;
+static struct smear_pass stout_pass(const struct action *action, long index, const struct links *in,
+                                    const struct links *out) {
+    (void)index;
+    return smearing_step(action->stage->parameters, in, out);
+}
+
+static bool launch_stout(struct action *action, struct slab *slab, long index) {
+    return smearing_launch(action, slab, index, stout_pass);
+}
+
+static bool prepare_stout(struct action *action, const struct preparation *given, struct failure *failure) {
+    (void)given, (void)failure;
+    smearing_add_pass(action, stout_pass, launch_stout);
+    action->pass_count = action->stage->steps;
     return true;
 }
 
 const struct stage_type stout_type = {
     .name = "stout",
-    .role = ROLE_SMEARS,
     .parameter_bytes = sizeof(struct link_step),
     .read = read_stout,
-    .run = run_stout,
+    .prepare = prepare_stout,
 };

@@ -3,14 +3,12 @@
 #include "job/parameters.h"
 
 static bool read_norm(struct stage *stage, struct failure *failure) {
-    (void)failure;
-    parameter_label(stage);
     source_set_of(stage->source)->is_squared = true;
-    return true;
+    return read_label_only(stage, failure);
 }
 
-static bool run_norm(struct action *action, struct slab *slab) {
-    sum_inner_product(action, slab, slab->batch.vectors);
+static bool apply_norm(struct action *action, struct slab *slab) {
+    sum_inner_product(action, slab, action->source->batch.vectors);
     return true;
 }
 
@@ -22,8 +20,9 @@ static void log_norm(const struct action *action, struct record_builder *builder
 const struct stage_type norm_type = {
     .name = "norm",
     .role = ROLE_ON_SOURCE,
+    .action_bytes = sizeof(struct series),
     .read = read_norm,
     .prepare = prepare_inner_product,
-    .run = run_norm,
+    .apply = apply_norm,
     .log = log_norm,
 };

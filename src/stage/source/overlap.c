@@ -3,15 +3,13 @@
 #include "job/parameters.h"
 
 static bool read_overlap(struct stage *stage, struct failure *failure) {
-    (void)failure;
-    parameter_label(stage);
     source_set_of(stage->source)->is_squared = true;
     source_set_of(stage->source)->keeps_unsmeared = true;
-    return true;
+    return read_label_only(stage, failure);
 }
 
-static bool run_overlap(struct action *action, struct slab *slab) {
-    sum_inner_product(action, slab, slab->batch.unsmeared);
+static bool apply_overlap(struct action *action, struct slab *slab) {
+    sum_inner_product(action, slab, action->source->batch.unsmeared);
     return true;
 }
 
@@ -24,8 +22,9 @@ static void log_overlap(const struct action *action, struct record_builder *buil
 const struct stage_type overlap_type = {
     .name = "overlap",
     .role = ROLE_ON_SOURCE,
+    .action_bytes = sizeof(struct series),
     .read = read_overlap,
     .prepare = prepare_inner_product,
-    .run = run_overlap,
+    .apply = apply_overlap,
     .log = log_overlap,
 };

@@ -1,12 +1,16 @@
 /* <radius>: the width of a smeared point source, and its profile in shells of equal distance. */
 #include "base/memory.h"
+#include "field/source/batch.h"
 #include "field/transfers.h"
 #include "job/parameters.h"
-#include "stage/source/source.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+struct radius_series {
+    struct series moments, shells;
+};
 
 static bool has_profile(const struct action *action) {
     return *(const bool *)action->stage->parameters;
@@ -52,14 +56,22 @@ static struct encoding profile_encoding(int colors) {
 
 static bool prepare_radius(struct action *action, const struct preparation *given, struct failure *failure) {
     (void)failure;
-    const struct lattice *lattice = &given->input->lattice;
-    if (has_profile(action)) {
-        struct encoding encoding = profile_encoding(lattice->colors);
-        action->sum_count += shell_count(lattice);
-        action->record_count += shell_count(lattice);
-        action->staged_site_bytes = site_bytes(&encoding, lattice->colors);
-    }
+    struct radius_series *series = action->data;
+    size_t shells = has_profile(action) ? shell_count(&given->input->lattice) : 0;
+    series->moments = action_reserve(action, (struct series){.rows = 1, .width = MOMENT_SUMS});
+    series->shells = action_reserve(action, (struct series){.rows = 1, .width = shells});
+    action->record_count += shells;
     return true;
+}
+
+static size_t profile_bytes(const struct lattice *lattice) {
+    struct encoding encoding = profile_encoding(lattice->colors);
+    return slice_sites(lattice) * site_bytes(&encoding, lattice->colors);
+}
+
+static struct workspace radius_workspace(const struct action *action, const struct slab_shape *shape) {
+    return batch_workspace(action->source, shape,
+                           has_profile(action) ? profile_bytes(&shape->grid->lattice) : 0);
 }
 
 static void bin_density(const struct action *action, struct slab *slab, const double *reals,
@@ -74,36 +86,35 @@ static void bin_density(const struct action *action, struct slab *slab, const do
         struct sum *shell = &shells[shell_of(lattice, action->source->at, site)];
         *shell = sum_add(*shell, density);
     }
-    totals_add(slab->totals, action->first_sum + MOMENT_SUMS, count, shells, 1);
+    series_add(slab->totals, &((const struct radius_series *)action->data)->shells, 0, shells, 1);
     free(shells);
 }
 
 static bool measure_profile(const struct action *action, struct slab *slab) {
     const struct lattice *lattice = &slab->grid->lattice;
-    void *raw = write_queue_claim(slab->writes, slab->failure);
-    if (!raw)
-        return false;
+    void *raw = batch_scratch(action->source, slab);
     /* A field that is not finite shows in the moments. */
-    slab->kernels->encode_vectors(slab->grid, raw, profile_encoding(lattice->colors), slab->batch.vectors,
-                                  NULL);
-    double *reals = allocate(slice_sites(lattice), action->staged_site_bytes);
-    bool ok = drain_to_host(slab->device, reals, raw, slice_sites(lattice) * action->staged_site_bytes,
-                            slab->failure);
+    slab->kernels->encode_vectors(slab->grid, raw, profile_encoding(lattice->colors),
+                                  action->source->batch.vectors, NULL);
+    double *reals = allocate(1, profile_bytes(lattice));
+    bool ok = drain_to_host(slab->device, reals, raw, profile_bytes(lattice), slab->failure);
     if (ok)
-        bin_density(action, slab, reals, action->staged_site_bytes / sizeof *reals);
+        bin_density(action, slab, reals, profile_bytes(lattice) / slice_sites(lattice) / sizeof *reals);
     free(reals);
     return ok;
 }
 
-static bool run_radius(struct action *action, struct slab *slab) {
-    slab->kernels->moments(slab->grid, slab->batch.vectors, action->source->at, slab->sums);
-    totals_add(slab->totals, action->first_sum, MOMENT_SUMS, slab->sums, 1);
+static bool apply_radius(struct action *action, struct slab *slab) {
+    const struct radius_series *series = action->data;
+    slab->kernels->moments(slab->grid, action->source->batch.vectors, action->source->at, slab->sums);
+    series_add(slab->totals, &series->moments, 0, slab->sums, 1);
     return !has_profile(action) || measure_profile(action, slab);
 }
 
 /* The density is the mean over a shell's sites, of all fields: times `sites`, it adds up to the norm. */
 static void log_profile(const struct action *action, struct record_builder *builder) {
-    size_t count = shell_count(builder->lattice);
+    const struct radius_series *series = action->data;
+    size_t count = series->shells.width;
     long *sites = allocate(count, sizeof *sites);
     for (size_t site = 0; site < slice_sites(builder->lattice); site++)
         sites[shell_of(builder->lattice, action->source->at, site)]++;
@@ -111,23 +122,22 @@ static void log_profile(const struct action *action, struct record_builder *buil
         if (!sites[r2])
             continue;
         record_begin(builder, action, "profile");
-        record_integer(builder, "r2", (long)r2);
-        record_integer(builder, "sites", sites[r2]);
+        record_axis(builder, "r2", json_integer((json_int_t)r2));
+        record_constant(builder, "sites", json_integer(sites[r2]));
         record_real(builder, "density",
-                    action_total(builder, action, MOMENT_SUMS + r2) * source_copies(action->source) /
+                    series_value(builder->totals, &series->shells, 0, r2) * source_copies(action->source) /
                         (double)sites[r2]);
     }
     free(sites);
 }
 
 static void log_radius(const struct action *action, struct record_builder *builder) {
+    const struct radius_series *series = action->data;
+    const struct sum *sums = series_row(builder->totals, &series->moments, 0);
     record_begin(builder, action, "radius");
-    record_real(builder, "rms",
-                sqrt(action_total(builder, action, MOMENT_DENSITY_R2) /
-                     action_total(builder, action, MOMENT_DENSITY)));
+    record_real(builder, "rms", sqrt(sum_value(sums[MOMENT_DENSITY_R2]) / sum_value(sums[MOMENT_DENSITY])));
     record_real(builder, "rms_amplitude",
-                sqrt(action_total(builder, action, MOMENT_AMPLITUDE_R2) /
-                     action_total(builder, action, MOMENT_AMPLITUDE)));
+                sqrt(sum_value(sums[MOMENT_AMPLITUDE_R2]) / sum_value(sums[MOMENT_AMPLITUDE])));
     if (has_profile(action))
         log_profile(action, builder);
 }
@@ -136,8 +146,10 @@ const struct stage_type radius_type = {
     .name = "radius",
     .role = ROLE_ON_SOURCE,
     .parameter_bytes = sizeof(bool),
+    .action_bytes = sizeof(struct radius_series),
     .read = read_radius,
     .prepare = prepare_radius,
-    .run = run_radius,
+    .workspace = radius_workspace,
+    .apply = apply_radius,
     .log = log_radius,
 };

@@ -1,19 +1,16 @@
-#include "stage/source/source.h"
-
+/* <source>: its attributes, the sources that it stands for, and the pass that runs its children on each. */
+#include "base/hash.h"
 #include "base/memory.h"
-#include "field/history.h"
 #include "field/source/batch.h"
 #include "field/source/stored.h"
 #include "job/parameters.h"
 #include "job/placeholders.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { MAX_NOISE_COUNT = 1000000 };
-
-static const char *const kinds[] = {"point", "wall", "z2", "z4", "file", NULL};
 
 /* The kinds that take each attribute. */
 enum { NOISE_KINDS = 1 << SOURCE_Z2 | 1 << SOURCE_Z4 };
@@ -35,7 +32,7 @@ static bool refuse_foreign_attributes(const struct stage *stage, struct failure 
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
         if (!(attributes[i].kinds >> kind & 1) && element_text(stage->element, attributes[i].name))
             return element_fail(stage->element, failure, "takes no %s with type=\"%s\"", attributes[i].name,
-                                kinds[kind]);
+                                source_kinds[kind]);
     return true;
 }
 
@@ -90,6 +87,7 @@ static bool read_points(struct stage *stage, struct failure *failure) {
 
 static bool read_noise(struct stage *stage, struct failure *failure) {
     struct source_set *set = source_set_of(stage);
+    stage->draws_noise = true;
     return parameter_integer(stage, "seed", 0, LONG_MAX, &set->seed, failure) &&
            parameter_optional_integer(stage, "count", 1, MAX_NOISE_COUNT, &set->count, failure) &&
            (!element_text(stage->element, "t") || read_inline_positions(stage, "t", 1, failure));
@@ -97,7 +95,7 @@ static bool read_noise(struct stage *stage, struct failure *failure) {
 
 static bool read_source(struct stage *stage, struct failure *failure) {
     struct source_set *set = source_set_of(stage);
-    set->kind = (enum source_kind)parameter_keyword(stage, "type", kinds, SOURCE_POINT);
+    set->kind = (enum source_kind)parameter_keyword(stage, "type", source_kinds, SOURCE_POINT);
     set->count = 1;
     if (!refuse_foreign_attributes(stage, failure))
         return false;
@@ -121,45 +119,51 @@ static void release_set(struct stage *stage) {
     free(source_set_of(stage)->positions.at);
 }
 
-unsigned source_placeholders(const struct source_set *set) {
-    unsigned space = 1U << PLACEHOLDER_X | 1U << PLACEHOLDER_Y | 1U << PLACEHOLDER_Z;
-    return 1U << PLACEHOLDER_SOURCE | 1U << PLACEHOLDER_SOURCE_STEP | 1U << PLACEHOLDER_FIELD |
-           (set->kind == SOURCE_POINT ? space : 0) | (set->on_slice ? 1U << PLACEHOLDER_T : 0);
+static bool add_source(const struct step *step, struct source_listing *listing, const int *at, int fields) {
+    struct source *source = allocate(1, sizeof *source);
+    *source = (struct source){
+        .set = source_set_of(step->stage), .step = step, .index = listing->count++, .path = listing->path};
+    if (source_is_noise(source->set))
+        source->noise_stream =
+            hash_number(hash_text(HASH_START, listing->values.name), (uint64_t)source->index);
+    listing->values.number[PLACEHOLDER_SOURCE] = source->index;
+    for (int mu = 0; at && mu < DIRECTIONS; mu++) {
+        listing->values.number[PLACEHOLDER_X + mu] = source->at[mu] = at[mu];
+        listing->hash = hash_number(listing->hash, (uint64_t)at[mu]);
+    }
+    return listing->add(listing, step, source, fields);
 }
 
-int source_record_vectors(const struct source *source, int record) {
-    if (source->file)
-        return source->file->fields[record].encoding.vectors;
-    return source_is_unit(source->set) ? source->colors : source->set->spins;
+static bool add_sources_at(const struct step *step, struct source_listing *listing,
+                           struct positions positions) {
+    const struct source_set *set = source_set_of(step->stage);
+    int fields = source_set_fields(set, listing->colors);
+    if (set->kind == SOURCE_FILE && !listing->opens_no_file) {
+        struct stored_summary stored = source_file_summary(listing->path);
+        listing->hash = hash_number(listing->hash, stored.identity);
+        fields = stored.field_count;
+    }
+    for (size_t i = 0; i < MAX(positions.count, 1); i++)
+        for (long copy = 0; copy < set->count; copy++)
+            if (!add_source(step, listing, positions.count ? positions.at[i] : NULL, fields))
+                return false;
+    return true;
 }
 
-int source_copies(const struct source *source) {
-    return source_is_unit(source->set) ? source->set->spins : 1;
-}
-
-char *source_history(const struct source *source, const struct history *own) {
-    const struct source_set *set = source->set;
-    const int *at = source->at;
-    char place[64] = "", spins[32] = "", noise[64] = "";
-    if (set->kind == SOURCE_POINT)
-        snprintf(place, sizeof place, " at=\"%d %d %d %d\"", at[0], at[1], at[2], at[TIME]);
-    else if (set->on_slice)
-        snprintf(place, sizeof place, " t=\"%d\"", at[TIME]);
-    if (set->spins)
-        snprintf(spins, sizeof spins, " spins=\"%d\"", set->spins);
-    if (source_is_noise(set))
-        snprintf(noise, sizeof noise, " seed=\"%ld\" index=\"%ld\"", set->seed, source->index);
-    char *links = history_text(source->step->history), *children = history_text(own);
-    char *history = text_format("%s<source type=\"%s\"%s%s%s>%s</source>", links, kinds[set->kind], place,
-                                spins, noise, children);
-    free(links);
-    free(children);
-    return history;
-}
-
-void source_release(struct source *source) {
-    field_file_close(source->file);
-    free(source->checksums);
+static bool list_sources(const struct step *step, struct source_listing *listing) {
+    const struct source_set *set = source_set_of(step->stage);
+    if (source_is_noise(set) && !listing->values.name)
+        return element_fail(step->stage->element, listing->failure,
+                            "draws its noise by the configuration's name; give it one with --name");
+    if (!set->on_slice || set->positions.count)
+        return add_sources_at(step, listing, set->positions);
+    if (listing->opens_no_file)
+        return true;
+    struct positions positions = {0};
+    bool ok = positions_read(listing->path, &positions, listing->failure) &&
+              add_sources_at(step, listing, positions);
+    free(positions.at);
+    return ok;
 }
 
 static bool check_position(const struct action *action, const int *extent, struct failure *failure) {
@@ -181,12 +185,31 @@ static bool prepare_source(struct action *action, const struct preparation *give
     struct source *source = action->source;
     const struct lattice *lattice = &given->input->lattice;
     source->colors = lattice->colors;
-    if (source->set->kind == SOURCE_FILE)
-        return source_file_open(action, given, failure);
     source->record_count = 1;
     source->first_time = source->at[TIME];
     source->time_count = source->set->on_slice ? 1 : lattice->extent[TIME];
-    return check_position(action, lattice->extent, failure);
+    if (!(source->set->kind == SOURCE_FILE ? source_file_open(action, given, failure)
+                                           : check_position(action, lattice->extent, failure)))
+        return false;
+    bool is_smeared = false;
+    for (size_t i = 1; i <= action->child_count; i++)
+        is_smeared |= action[i].stage->steps > 0;
+    action->times = (struct time_range){source->first_time, source->first_time + source->time_count};
+    action->prefers_long_slabs = !source->set->on_slice;
+    action_add_pass(action, (struct pass){.reads = is_smeared ? SPATIAL_LINKS : 0, .has_results = true},
+                    run_batches);
+    return true;
+}
+
+static struct workspace source_workspace(const struct action *action, const struct slab_shape *shape) {
+    const struct source *source = action->source;
+    size_t site_bytes = source->file ? source_file_site_bytes(source) : 0;
+    return batch_workspace(source, shape, batch_sites(source, shape) * site_bytes);
+}
+
+static bool seal_source(const struct action *action, const struct record_builder *builder) {
+    return !action->source->file ||
+           source_file_suits_links(action, builder->input, builder->ancestry.files->sum, builder->failure);
 }
 
 static void log_source(const struct action *action, struct record_builder *builder) {
@@ -194,13 +217,22 @@ static void log_source(const struct action *action, struct record_builder *build
         source_file_log(action->source, builder);
 }
 
+static void release_source(struct action *action) {
+    field_file_close(action->source->file);
+    free(action->source->stored.checksums);
+    free(action->source);
+}
+
 const struct stage_type source_type = {
     .name = "source",
     .role = ROLE_SOURCE,
     .parameter_bytes = sizeof(struct source_set),
     .read = read_source,
-    .release = release_set,
+    .list_sources = list_sources,
     .prepare = prepare_source,
-    .run = run_batches,
+    .workspace = source_workspace,
+    .seal = seal_source,
     .log = log_source,
+    .release_action = release_source,
+    .release = release_set,
 };

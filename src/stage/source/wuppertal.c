@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/stop.h"
 #include "field/links/form_factor.h"
+#include "field/source/batch.h"
 #include "field/source/underflow.h"
 #include "job/parameters.h"
 
@@ -98,21 +99,31 @@ static bool read_wuppertal(struct stage *stage, struct failure *failure) {
     return true;
 }
 
+static struct workspace wuppertal_workspace(const struct action *action, const struct slab_shape *shape) {
+    struct vectors most = batch_shape(action->source, shape);
+    return batch_workspace(
+        action->source, shape,
+        shape->grid->kernels->wuppertal_scratch_bytes(shape->grid, most.count, most.slices));
+}
+
 static bool smear_batch(const struct action *action, struct slab *slab) {
+    const struct vector_batch *batch = &action->source->batch;
     const struct weights *weights = action->stage->parameters;
     struct wuppertal smearing = {.a = weights->a,
                                  .b = weights->b,
-                                 .first_slice = slab->batch.first_time - slab->first_time,
+                                 .first_slice = modulo(batch->first_time - slab->origin, slab->ring),
                                  .one_slice = action->source->set->on_slice};
     for (int mu = 0; mu < SPACE_DIRECTIONS; mu++) {
         double extent = slab->grid->lattice.extent[mu];
         smearing.phase[mu] = 2 * M_PI * fmod(weights->momentum[mu], extent) / extent;
     }
     for (long done = 0; done < action->stage->steps; done += smearing.steps) {
+        if (done > 0 && !slab->device->wait(slab->failure))
+            return false;
         smearing.steps = (int)MIN(action->stage->steps - done, STEPS_PER_CALL);
-        slab->kernels->wuppertal(slab->grid, slab->batch.vectors, slab->links, &smearing,
-                                 slab->vector_scratch);
-        if (!slab->device->wait(slab->failure) || !keep_going(slab->failure))
+        slab->kernels->wuppertal(slab->grid, batch->vectors, slab->in[CURRENT_LINKS], &smearing,
+                                 batch_scratch(action->source, slab));
+        if (!keep_going(slab->failure))
             return false;
     }
     return true;
@@ -120,7 +131,7 @@ static bool smear_batch(const struct action *action, struct slab *slab) {
 
 #define SLOWER_FALL "smeared links, on which it falls more slowly, or a and b, both scaled up"
 
-static bool run_wuppertal(struct action *action, struct slab *slab) {
+static bool apply_wuppertal(struct action *action, struct slab *slab) {
     enum precision precision = action->stage->precision;
     double least = fmax(least_to_smear(precision), action->source->set->is_squared ? least_to_square() : 0);
     bool *occupied = find_occupied_slices(action, slab);
@@ -138,5 +149,6 @@ const struct stage_type wuppertal_type = {
     .role = ROLE_ON_SOURCE,
     .parameter_bytes = sizeof(struct weights),
     .read = read_wuppertal,
-    .run = run_wuppertal,
+    .workspace = wuppertal_workspace,
+    .apply = apply_wuppertal,
 };

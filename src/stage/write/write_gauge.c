@@ -1,7 +1,8 @@
-#include "stage/write/write_gauge.h"
-
+/* <write-gauge>. Directions that no stage has changed are written from the input's bytes. */
 #include "base/stop.h"
+#include "field/field_output.h"
 #include "field/history.h"
+#include "field/links/flow_clock.h"
 #include "field/links/observables.h"
 #include "job/parameters.h"
 
@@ -9,11 +10,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-static const char *const formats[] = {"ildg", "nersc", "milc", NULL};
-enum { FORMAT_ILDG, FORMAT_NERSC, FORMAT_MILC };
-
 struct gauge_output {
-    int format;
+    const char *format;
     enum precision precision; /* 0: the input's */
 };
 
@@ -21,124 +19,143 @@ static bool read_write_gauge(struct stage *stage, struct failure *failure) {
     struct gauge_output *output = stage->parameters;
     if (!parameter_path(stage, "file", 0, &stage->output, failure))
         return false;
-    output->format = parameter_keyword(stage, "format", formats, FORMAT_ILDG);
+    const char *const *formats = gauge_format_names();
+    output->format = formats[parameter_keyword(stage, "format", formats, 0)];
     output->precision = parameter_precision(stage, 0);
-    if (output->format == FORMAT_MILC && output->precision == PRECISION_DOUBLE)
-        return element_fail(stage->element, failure,
-                            "cannot have precision=\"double\" in the milc format, which is single precision");
-    if (output->format != FORMAT_ILDG && strcmp(stage->output, "-") == 0)
-        return element_fail(stage->element, failure,
-                            "cannot send the %s format to standard output, which takes LIME only; use "
-                            "format=\"ildg\" or a file",
-                            formats[output->format]);
+    struct failure cause = {0};
+    return gauge_format_accepts(output->format, stage->output, 0, output->precision, &cause) ||
+           element_fail(stage->element, failure, "cannot be written: %s", cause.message);
+}
+
+static bool states_plaquette(const struct action *action) {
+    return field_writer_of(action->sink)->states_plaquette;
+}
+
+/* Shortens `times` to those that can be encoded at once. */
+static void encode(const struct action *action, struct slab *slab, void *raw, struct time_range *times,
+                   unsigned directions, unsigned negated) {
+    const struct lattice *lattice = &slab->grid->lattice;
+    struct encoding encoding = field_output_field(action, 0)->encoding;
+    unsigned changed = action->step->changed & directions;
+    if (changed != directions) {
+        const char *input = raw_ring_run(&slab->raw, times);
+        slab->device->recode_links(raw, encoding, input, slab->raw.encoding, lattice->colors,
+                                   directions & ~changed,
+                                   (uint64_t)range_length(*times) * slice_sites(lattice));
+    }
+    if (changed)
+        slab->kernels->encode_links(slab->grid, raw, encoding, slab->in[CURRENT_LINKS], changed, negated,
+                                    slab_places(slab, *times));
+}
+
+/* A header's plaquette is that of the stored numbers, in double precision whatever the job's. */
+static void measure_stored(const struct action *action, struct slab *slab, char *raw,
+                           struct time_range times) {
+    int count = range_length(times);
+    char *next = raw + (size_t)count * field_output_slice_bytes(action, 0, &slab->grid->lattice);
+    encode(action, slab, next, &(struct time_range){times.end, times.end + 1}, SPATIAL_LINKS, 0);
+    slab->double_grid->kernels->measure_stored_links(
+        slab->double_grid, raw, field_output_field(action, 0)->encoding, count, slab->sums);
+    series_add(slab->totals, action->data, 0, slab->sums, count);
+}
+
+/* The slots together take a chunk, so that the next one need not wait for the disk. */
+static int slices_per_slot(const struct slab_shape *shape) {
+    return howmany(shape->chunk, WRITE_SLOTS);
+}
+
+static bool launch_write_gauge(struct action *action, struct slab *slab, long index) {
+    (void)index;
+    /* The antiperiodic sign goes back on the lattice's last slice, which then travels alone. */
+    bool has_sign = slab->boundary == BOUNDARY_ANTIPERIODIC && action->step->changed & TIME_LINKS;
+    int unsigned_end = MIN(slab->times.end, slab->grid->lattice.extent[TIME] - has_sign);
+    for (struct time_range times = slab->times; times.first < slab->times.end; times.first = times.end) {
+        bool is_signed = times.first == unsigned_end;
+        times.end =
+            is_signed ? times.first + 1 : MIN(times.first + slices_per_slot(&slab->shape), unsigned_end);
+        void *raw = write_queue_claim(slab->writes, slab->failure);
+        if (!raw || !keep_going(slab->failure))
+            return false;
+        encode(action, slab, raw, &times, ALL_LINKS, is_signed ? TIME_LINKS : 0);
+        if (states_plaquette(action))
+            measure_stored(action, slab, raw, times);
+        if (!field_output_send(action, slab, 0, raw, times, times.end == slab->times.end))
+            return false;
+    }
     return true;
 }
 
-static bool prepare_write_gauge(struct action *action, const struct preparation *given,
-                                struct failure *failure) {
+static bool plan_file(struct action *action, const struct preparation *given, struct failure *failure) {
     const struct gauge_output *output = action->stage->parameters;
     const struct field_file *input = given->input;
     enum precision precision = output->precision ? output->precision : input->fields->encoding.precision;
-    if (output->format == FORMAT_MILC && precision == PRECISION_DOUBLE)
-        return action_fail(action, failure,
-                           "would lower the precision: %s is double, and the milc format is single; add "
-                           "precision=\"single\" to accept that",
-                           input->path);
+    struct failure cause = {0};
+    if (!gauge_format_accepts(output->format, action->path, input->lattice.colors, precision, &cause))
+        return action_fail(action, failure, "cannot be written from %s: %s", input->path, cause.message);
     struct written_field links = {.encoding.precision = precision, .time_count = input->lattice.extent[TIME]};
     char *history = history_text(action->step->history);
     struct file_description description = {.kind = FIELD_GAUGE,
-                                           .format = formats[output->format],
+                                           .format = output->format,
                                            .lattice = input->lattice,
                                            .field_count = 1,
                                            .fields = &links,
                                            .fingerprint = given->fingerprint,
                                            .stages = history,
-                                           .is_unflowed = flow_clock_is_unflowed(action->flow.clock),
+                                           .is_unflowed =
+                                               !strstr(history, "<flow ") &&
+                                               flow_clock_is_unflowed(flow_clock_of_history(input->history)),
                                            .input = input};
-    bool planned = output_plan(action->output, &description, failure);
+    bool planned = field_output_plan(action, &description, failure);
     free(history);
-    if (!planned)
+    return planned;
+}
+
+static bool prepare_write_gauge(struct action *action, const struct preparation *given,
+                                struct failure *failure) {
+    if (!plan_file(action, given, failure))
         return false;
-    action->reads_raw = action->step->changed != ALL_LINKS;
-    if (action->output->writer->states_plaquette) {
-        action->reach_ahead = PLAQUETTE_REACH;
-        action->sum_count = STORED_SUMS;
-        /* Room for the next slice, which the plaquettes reach into. */
-        action->staged_site_bytes =
-            2 * site_bytes(&action->output->writer->fields->encoding, input->lattice.colors);
+    unsigned changed = action->step->changed;
+    struct pass pass = {.reads = changed, .reads_raw = changed != ALL_LINKS, .has_results = true};
+    if (states_plaquette(action)) {
+        *(struct series *)action->data =
+            action_reserve(action, (struct series){.rows = 1, .width = STORED_SUMS});
+        pass.reach.ahead = 1;
+        pass.ahead.next = changed & SPATIAL_LINKS;
     }
+    action_add_pass(action, pass, launch_write_gauge);
     return true;
 }
 
-static void encode(const struct action *action, struct slab *slab, void *raw, struct slices slices,
-                   unsigned directions, unsigned negated) {
-    const struct lattice *lattice = &slab->grid->lattice;
-    struct encoding encoding = action->output->writer->fields->encoding;
-    unsigned changed = action->step->changed & directions;
-    if (changed != directions) {
-        size_t offset = (size_t)(slices.first % slices.ring) * slice_sites(lattice) *
-                        site_bytes(&slab->raw_encoding, lattice->colors);
-        slab->device->recode_links(raw, encoding, slab->raw + offset, slab->raw_encoding, lattice->colors,
-                                   directions & ~changed, (uint64_t)slices.count * slice_sites(lattice));
-    }
-    if (changed)
-        slab->kernels->encode_links(slab->grid, raw, encoding, slab->links, changed, negated, slices);
+static struct workspace write_gauge_workspace(const struct action *action, const struct slab_shape *shape) {
+    size_t slices = (size_t)slices_per_slot(shape) + states_plaquette(action);
+    return (struct workspace){.write_slot =
+                                  slices * field_output_slice_bytes(action, 0, &shape->grid->lattice)};
 }
 
-/* A header's plaquette is that of the stored numbers, in double precision whatever the job's. */
-static void measure_stored(const struct action *action, struct slab *slab, char *raw, struct slices slices) {
-    const struct output *output = action->output;
-    struct slices next = {slices.first + slices.count, 1, slices.ring};
-    encode(action, slab, raw + (size_t)slices.count * output_slice_bytes(output, 0), next, SPATIAL_LINKS, 0);
-    slab->double_grid->kernels->measure_stored_links(slab->double_grid, raw, output->writer->fields->encoding,
-                                                     slices.count, slab->sums);
-    totals_add(slab->totals, action->first_sum, STORED_SUMS, slab->sums, slices.count);
-}
-
-static bool run_write_gauge(struct action *action, struct slab *slab) {
-    const struct output *output = action->output;
-    bool states = output->writer->states_plaquette;
-    if (states && !slab_share(slab, slab->links, SPATIAL_LINKS & action->step->changed, 0, PLAQUETTE_REACH))
-        return false;
-    /* The antiperiodic sign goes back on the lattice's last slice, which then travels alone. */
-    bool has_sign = slab->boundary == BOUNDARY_ANTIPERIODIC && action->step->changed & TIME_LINKS;
-    int unsigned_end = slab->count - has_sign;
-    int most =
-        (int)MIN(slab->writes->slot_bytes / output_slice_bytes(output, 0) - states, (size_t)slab->count);
-    for (struct slices slices = {0, 0, slab->ring}; slices.first < slab->count;
-         slices.first += slices.count) {
-        bool is_signed = slices.first == unsigned_end;
-        slices.count = is_signed ? 1 : MIN(most, unsigned_end - slices.first);
-        void *raw = write_queue_claim(slab->writes, slab->failure);
-        if (!raw || !keep_going(slab->failure))
-            return false;
-        encode(action, slab, raw, slices, ALL_LINKS, is_signed ? TIME_LINKS : 0);
-        if (states)
-            measure_stored(action, slab, raw, slices);
-        struct write_request request = {output, 0, slab->first_time + slices.first, slices.count,
-                                        slices.first + slices.count == slab->count};
-        if (!write_queue_send(slab->writes, request, slab->failure))
-            return false;
-    }
-    return true;
-}
-
-void write_gauge_close(const struct action *action, const struct sum *totals, struct file_closing *closing) {
+static bool seal_write_gauge(const struct action *action, const struct record_builder *builder) {
     enum { PLANES = 6 };
-    const struct lattice *lattice = &action->output->lattice;
-    if (!action->output->writer->states_plaquette)
-        return;
-    totals += action->first_sum;
-    closing->plaquette =
-        sum_value(totals[STORED_PLAQUETTE]) / ((double)lattice_sites(lattice) * PLANES * lattice->colors);
-    closing->link_trace = mean_link_trace(totals[STORED_TRACE], lattice);
+    const struct lattice *lattice = builder->lattice;
+    struct file_closing closing = {.ancestry = builder->ancestry};
+    if (states_plaquette(action)) {
+        const struct sum *sums = series_row(builder->totals, action->data, 0);
+        closing.plaquette =
+            sum_value(sums[STORED_PLAQUETTE]) / ((double)lattice_sites(lattice) * PLANES * lattice->colors);
+        closing.link_trace = mean_link_trace(sums[STORED_TRACE], lattice);
+    }
+    return field_writer_seal(field_writer_of(action->sink), &closing, builder->failure);
+}
+
+static void log_write_gauge(const struct action *action, struct record_builder *builder) {
+    field_output_log(action, builder, ((const struct gauge_output *)action->stage->parameters)->format);
 }
 
 const struct stage_type write_gauge_type = {
     .name = "write-gauge",
-    .role = ROLE_READS,
     .parameter_bytes = sizeof(struct gauge_output),
+    .action_bytes = sizeof(struct series),
     .read = read_write_gauge,
     .prepare = prepare_write_gauge,
-    .run = run_write_gauge,
+    .workspace = write_gauge_workspace,
+    .seal = seal_write_gauge,
+    .log = log_write_gauge,
 };

@@ -1,6 +1,7 @@
 /* <write-source>: a source in the form that one solver reads, or a stored file in the form that it came in.
  * Slices outside the source are never touched. */
 #include "base/memory.h"
+#include "field/field_output.h"
 #include "field/source/batch.h"
 #include "field/source/packing.h"
 #include "job/parameters.h"
@@ -8,6 +9,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum format { SCIDAC, ETMC, CHROMA, MILC, GRID, QUDA, FORMATS, STORED = -1 };
 static const char *const format_names[FORMATS + 1] = {"scidac", "etmc", "chroma", "milc", "grid", "quda"};
@@ -29,6 +31,12 @@ struct source_output {
     enum precision precision;
     enum extent extent;
     bool splits;
+};
+
+/* Of one file. */
+struct source_writing {
+    const char *format;
+    struct vector_selection *selections; /* for each record */
 };
 
 /* Why the format cannot hold such a source, or NULL. A 0 stands for what is not known yet. */
@@ -135,14 +143,17 @@ static void shape_records(const struct source *source, const struct source_outpu
 static bool prepare_write_source(struct action *action, const struct preparation *given,
                                  struct failure *failure) {
     struct source_output output = *(const struct source_output *)action->stage->parameters;
-    const struct source *source = action->source;
+    struct source *source = action->source;
     bool as_stored = keeps_records(source->file, &output);
     struct source_records records = {0};
     bool ok = pack(action, &output, as_stored, &records, failure);
-    action->output->selections = records.selections;
+    *(struct source_writing *)action->data =
+        (struct source_writing){format_names[output.format], records.selections};
     /* Fields that share a batch come slice by slice, and a pipe takes them one after another. */
-    if (ok && strcmp(action->output->path, "-") == 0 && source->time_count > 1 && records.count > 1 &&
-        (records.spans_records || records.count != source->record_count))
+    action->needs_whole_lattice =
+        strcmp(action->path, "-") == 0 && source->time_count > 1 && records.count > 1;
+    source->takes_records_in_turn |= action->needs_whole_lattice;
+    if (ok && action->needs_whole_lattice && (records.spans_records || records.count != source->record_count))
         ok = action_fail(action, failure, "cannot regroup the fields of %s for standard output; name a file",
                          source->path);
     if (ok) {
@@ -160,16 +171,28 @@ static bool prepare_write_source(struct action *action, const struct preparation
                                                .input = given->input,
                                                .stored = source->file};
         memcpy(description.origin.at, source->at, sizeof source->at);
-        ok = output_plan(action->output, &description, failure);
+        ok = field_output_plan(action, &description, failure);
         free(history);
     }
     free(records.records);
     return ok;
 }
 
-static bool is_in_batch(const struct output *output, int field, const struct vector_batch *batch) {
-    const struct written_field *written = &output->writer->fields[field];
-    int first = output->selections[field].first - batch->first_vector;
+static struct workspace write_source_workspace(const struct action *action, const struct slab_shape *shape) {
+    size_t bytes = 0;
+    for (int field = 0; field < action->sink->part_count; field++)
+        bytes = MAX(bytes, field_output_slice_bytes(action, field, &shape->grid->lattice));
+    return (struct workspace){.write_slot = bytes * (size_t)batch_shape(action->source, shape).slices};
+}
+
+static const struct vector_selection *selection_of(const struct action *action, int field) {
+    return &((const struct source_writing *)action->data)->selections[field];
+}
+
+static bool is_in_batch(const struct action *action, int field) {
+    const struct written_field *written = field_output_field(action, field);
+    const struct vector_batch *batch = &action->source->batch;
+    int first = selection_of(action, field)->first - batch->first_vector;
     return first >= 0 && first < batch->vectors.count && batch->first_time >= written->first_time &&
            batch->first_time < written->first_time + written->time_count;
 }
@@ -183,47 +206,63 @@ static bool refuse_numbers(const struct action *action, struct slab *slab, enum 
             action, slab->failure,
             "finds that source %ld underflows in single precision: on a time slice, all numbers "
             "of a field of %s would be below 1e-38; write it with precision=\"double\"",
-            index, action->output->path);
+            index, action->path);
     return action_fail(
         action, slab->failure,
         "finds that source %ld overflowed: %s would hold numbers that are not finite; check the "
         "smearing parameters and the precision",
-        index, action->output->path);
+        index, action->path);
 }
 
 static bool send_field(const struct action *action, struct slab *slab, int field, bool is_last) {
-    const struct output *output = action->output;
-    const struct vector_selection *selection = &output->selections[field];
-    const struct vector_batch *batch = &slab->batch;
+    const struct vector_selection *selection = selection_of(action, field);
+    const struct vector_batch *batch = &action->source->batch;
     void *raw = write_queue_claim(slab->writes, slab->failure);
     if (!raw)
         return false;
     enum conversion conversion = slab->kernels->encode_vectors(
-        slab->grid, raw, output->writer->fields[field].encoding,
+        slab->grid, raw, field_output_field(action, field)->encoding,
         vectors_part(slab, batch->vectors, selection->first - batch->first_vector, selection->count),
         selection->has_order ? &selection->order : NULL);
     if (conversion != CONVERSION_OK)
         return refuse_numbers(action, slab, conversion);
-    struct write_request request = {output, field, batch->first_time, batch->vectors.slices, is_last};
-    return write_queue_send(slab->writes, request, slab->failure);
+    struct time_range times = {batch->first_time, batch->first_time + batch->vectors.slices};
+    return field_output_send(action, slab, field, raw, times, is_last);
 }
 
-static bool run_write_source(struct action *action, struct slab *slab) {
-    int last = action->output->field_count - 1;
-    while (last >= 0 && !is_in_batch(action->output, last, &slab->batch))
+static bool apply_write_source(struct action *action, struct slab *slab) {
+    int last = action->sink->part_count - 1;
+    while (last >= 0 && !is_in_batch(action, last))
         last--;
     for (int field = 0; field <= last; field++)
-        if (is_in_batch(action->output, field, &slab->batch) &&
-            !send_field(action, slab, field, field == last))
+        if (is_in_batch(action, field) && !send_field(action, slab, field, field == last))
             return false;
     return true;
+}
+
+static bool seal_write_source(const struct action *action, const struct record_builder *builder) {
+    return field_writer_seal(field_writer_of(action->sink),
+                             &(struct file_closing){.ancestry = builder->ancestry}, builder->failure);
+}
+
+static void log_write_source(const struct action *action, struct record_builder *builder) {
+    field_output_log(action, builder, ((const struct source_writing *)action->data)->format);
+}
+
+static void release_writing(struct action *action) {
+    free(((struct source_writing *)action->data)->selections);
 }
 
 const struct stage_type write_source_type = {
     .name = "write-source",
     .role = ROLE_ON_SOURCE,
     .parameter_bytes = sizeof(struct source_output),
+    .action_bytes = sizeof(struct source_writing),
     .read = read_write_source,
     .prepare = prepare_write_source,
-    .run = run_write_source,
+    .workspace = write_source_workspace,
+    .apply = apply_write_source,
+    .seal = seal_write_source,
+    .log = log_write_source,
+    .release_action = release_writing,
 };

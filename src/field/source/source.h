@@ -8,6 +8,7 @@
 #include "job/positions.h"
 
 enum source_kind { SOURCE_POINT, SOURCE_WALL, SOURCE_Z2, SOURCE_Z4, SOURCE_FILE };
+extern const char *const source_kinds[];
 
 /* The parameters of the element. */
 struct source_set {
@@ -19,6 +20,14 @@ struct source_set {
     bool is_squared;      /* set by a child that sums squares of its numbers */
     bool allows_other_links;
     struct positions positions; /* empty for a volume, or if each configuration has its own file of them */
+};
+
+/* The vectors that the children work on now: some records, on some slices. */
+struct vector_batch {
+    int first_record, record_count, first_time;
+    int first_vector; /* among those of the source */
+    struct vectors vectors;
+    struct vectors unsmeared; /* if the source keeps them */
 };
 
 struct source {
@@ -33,10 +42,12 @@ struct source {
     int colors, record_count;
     int first_time, time_count; /* the span of its records */
     bool is_ragged;             /* some records store less than that */
-    bool is_one_batch;          /* an output needs the vectors of all records at once */
+    /* An output needs the vectors of all records at once, or each record whole before the next. */
+    bool is_one_batch, takes_records_in_turn;
     struct field_file *file;
-    struct checksum *checksums; /* of each record of the file, as far as it was read */
-    enum checksum_verdict verdict;
+    struct side_input stored; /* the same file */
+
+    struct vector_batch batch;
 };
 
 static inline struct source_set *source_set_of(const struct stage *source) {
@@ -65,5 +76,3 @@ int source_copies(const struct source *source);
 
 /* A new string: the history of the source's links, then the source as an element around its `own`. */
 char *source_history(const struct source *source, const struct history *own);
-
-void source_release(struct source *source);

@@ -1,0 +1,21 @@
+/* What the stages that write gauge and fermion files share. */
+#pragma once
+
+#include "field/record_builder.h"
+#include "io/field_writer.h"
+
+/* Gives the action its sink. */
+bool field_output_plan(struct action *action, const struct file_description *description,
+                       struct failure *failure);
+
+static inline const struct written_field *field_output_field(const struct action *action, int field) {
+    return &field_writer_of(action->sink)->fields[field];
+}
+
+size_t field_output_slice_bytes(const struct action *action, int field, const struct lattice *lattice);
+
+/* Sends the slot that was claimed, at `raw`, which holds these slices of the field. */
+bool field_output_send(const struct action *action, struct slab *slab, int field, const void *raw,
+                       struct time_range times, bool is_last);
+
+void field_output_log(const struct action *action, struct record_builder *builder, const char *format);

@@ -1,0 +1,86 @@
+#include "io/sink.h"
+
+#include "base/memory.h"
+#include "io/stream.h"
+#include "io/temporary.h"
+#include "io/write_at.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void sink_init(struct sink *sink, const char *path) {
+    *sink = (struct sink){.path = text_copy(path),
+                          .in_order = strcmp(path, "-") == 0,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .descriptor = -1};
+}
+
+bool fail_in_sink(const struct sink *sink, struct failure *failure) {
+    return fail_within(failure, "%s", sink->in_order ? "standard output" : sink->path);
+}
+
+bool sink_create(struct sink *sink, struct failure *failure) {
+    if (sink->in_order) {
+        stream_widen(STDOUT_FILENO);
+        return true;
+    }
+    sink->temporary = temporary_create(sink->path, sink->bytes, failure);
+    sink->owns_temporary = sink->temporary != NULL;
+    return sink->owns_temporary || fail_in_sink(sink, failure);
+}
+
+void sink_join(struct sink *sink, const char *temporary) {
+    sink->temporary = text_copy(temporary);
+}
+
+bool sink_put(struct sink *sink, uint64_t offset, const void *from, size_t bytes, struct failure *failure) {
+    pthread_mutex_lock(&sink->lock);
+    /* Never created again: if the temporary was removed, a new one would lack the earlier pieces. */
+    if (sink->descriptor < 0)
+        sink->descriptor = open_for_write_at(sink->temporary);
+    int descriptor = sink->descriptor;
+    pthread_mutex_unlock(&sink->lock);
+    return (descriptor >= 0 && write_at(descriptor, offset, from, bytes)) ||
+           fail_errno(failure, "cannot write");
+}
+
+bool sink_rest(struct sink *sink, struct failure *failure) {
+    if (sink->descriptor < 0)
+        return true;
+    bool ok = fsync(sink->descriptor) == 0 || fail_errno(failure, "cannot sync");
+    /* Network file systems report some write errors only here. */
+    ok = (close(sink->descriptor) == 0 || fail_errno(failure, "cannot close")) && ok;
+    sink->descriptor = -1;
+    return ok || fail_in_sink(sink, failure);
+}
+
+bool sink_publish(struct sink *sink, bool replace, struct failure *failure) {
+    if (sink->in_order)
+        return sink->end_stream(sink, failure) || fail_in_sink(sink, failure);
+    lstat(sink->temporary, &sink->published);
+    if (!temporary_publish(sink->temporary, sink->path, replace, failure))
+        return fail_in_sink(sink, failure);
+    sink->owns_temporary = false;
+    return true;
+}
+
+void sink_withdraw(const struct sink *sink) {
+    struct stat now;
+    if (!sink->in_order && lstat(sink->path, &now) == 0 && now.st_ino == sink->published.st_ino &&
+        now.st_dev == sink->published.st_dev)
+        unlink(sink->path);
+}
+
+void sink_destroy(struct sink *sink) {
+    if (!sink)
+        return;
+    if (sink->descriptor >= 0)
+        close(sink->descriptor);
+    if (sink->owns_temporary)
+        unlink(sink->temporary);
+    free(sink->path);
+    free(sink->temporary);
+    free(sink->checksums);
+    sink->release(sink);
+}

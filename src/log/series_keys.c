@@ -1,0 +1,66 @@
+#include "log/series_keys.h"
+
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <string.h>
+
+static const char *const lists[] = {[KEY_AXIS] = "axes", [KEY_CONSTANT] = "constants"};
+
+static const char *event_of(const json_t *record) {
+    const char *event = json_string_value(json_object_get(record, "event"));
+    return event ? event : "";
+}
+
+bool series_keys_have(const json_t *keys, const json_t *record) {
+    return json_object_get(keys, event_of(record)) != NULL;
+}
+
+enum key_kind series_key_kind(const json_t *keys, const json_t *record, const char *key) {
+    const json_t *of_event = json_object_get(keys, event_of(record));
+    for (enum key_kind kind = 0; kind < KEY_RESULT; kind++) {
+        const json_t *list = json_object_get(of_event, lists[kind]);
+        for (size_t i = 0; i < json_array_size(list); i++) {
+            const char *listed = json_string_value(json_array_get(list, i));
+            if (listed && strcmp(listed, key) == 0)
+                return kind;
+        }
+    }
+    return KEY_RESULT;
+}
+
+static json_t *member(json_t *object, const char *key, json_t *(*create)(void)) {
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, create());
+    return json_object_get(object, key);
+}
+
+void series_keys_note(json_t *keys, const json_t *record, const char *key, enum key_kind kind) {
+    if (series_key_kind(keys, record, key) != kind)
+        json_array_append_new(member(member(keys, event_of(record), json_object), lists[kind], json_array),
+                              json_string(key));
+}
+
+/* What 0.1.0 would have written. This never changes. */
+#define OF_LINKS "\"axes\":[\"label\",\"step\""
+#define OF_SOURCE OF_LINKS ",\"source\",\"source_step\""
+static const char first_release[] =
+    "{\"plaquette\":{" OF_LINKS "]},\"polyakov\":{" OF_LINKS ",\"direction\"]},\"topology\":{" OF_LINKS "]},"
+    "\"flow\":{" OF_LINKS ",\"time\"]},\"scale\":{" OF_LINKS "],\"constants\":[\"reference\"]},"
+    "\"wilson-loop\":{" OF_LINKS ",\"r\",\"t\"]},\"norm\":{" OF_SOURCE "]},\"overlap\":{" OF_SOURCE "]},"
+    "\"radius\":{" OF_SOURCE "]},\"profile\":{" OF_SOURCE ",\"r2\"],\"constants\":[\"sites\"]}}";
+
+static json_t *first_release_keys;
+
+static void parse_first_release(void) {
+    first_release_keys = required(json_loads(first_release, 0, NULL));
+}
+
+const json_t *series_keys_of(const json_t *done) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const json_t *keys = json_object_get(done, "series");
+    if (keys)
+        return keys;
+    pthread_once(&once, parse_first_release);
+    return first_release_keys;
+}
