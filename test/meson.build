@@ -7,6 +7,9 @@ endif
 unit_tests = [
   'autocorrelation',
   'field_files',
+  'planner',
+  'series',
+  'stage_table',
 ]
 
 foreach name : unit_tests

@@ -1,6 +1,7 @@
 """--split, on this machine alone: ranks change no bit, and fail together."""
 
 import os
+import random
 import re
 import shutil
 import signal
@@ -10,7 +11,7 @@ import pytest
 
 from support import fields, lime
 from support.program import ROOT, environment
-from support.slabs import DIMS, JOBS, leftovers, planned, results, write_inputs
+from support.slabs import DIMS, JOBS, leftovers, planned, random_job, results, write_inputs
 
 # Shared memory and the loopback only.
 OPEN_MPI = {
@@ -69,6 +70,18 @@ def test_one_slice_for_each_rank(with_mpi, smearing):
     job += '<write-gauge file="out/{name}"/>'
     expected = results(with_mpi, with_mpi.run(job, *names, "--precision", "single"))
     assert results(with_mpi, split(with_mpi, 4, job, *names, "--precision", "single")) == expected
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_job_gives_the_same_bits_on_any_ranks(with_mpi, device, seed):
+    chance, program = random.Random(seed), with_mpi.on(device)
+    extent, ranks = chance.choice([5, 12, 23]), chance.randint(2, 4)
+    conf = lime.write_gauge(program.folder / "conf", fields.thermal_links((2, 3, 2, extent)))
+    job = '<stout rho="0.05" links="all"/>' * (seed % 2) + random_job(chance, extent)
+    least = planned(program, job, conf, "--split", launcher=mpirun(ranks))["least"]
+    expected = results(program, program.run(job, conf))
+    for limit in ([], ["--memory", least]):
+        assert results(program, split(program, ranks, job, conf, *limit)) == expected, job
 
 
 def test_check_tells_that_ranks_share_a_whole_lattice(with_mpi, configuration):

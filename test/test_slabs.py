@@ -30,13 +30,15 @@ def test_results_do_not_depend_on_memory_threads_or_a_pipe(on_device, job, preci
     assert run(conf, "--threads", 1) == expected
     for memory in (least, (2 * least + whole["memory"]) // 3):
         assert run(conf, "--memory", memory) == expected
-        assert run("-", "--name", conf.name, "--memory", memory, stdin=conf.read_bytes()) == expected
+        # 4D smearing streams only from a file, whose last slices it can read first.
+        limit = ["--memory", memory if job == "spatial" else whole["memory"]]
+        assert run("-", "--name", conf.name, *limit, stdin=conf.read_bytes()) == expected
 
 
 def test_the_smallest_slab_of_a_spatial_job_is_one_slice(smearctl):
     conf = write_inputs(smearctl.folder)
     least = planned(smearctl, JOBS["spatial"], conf)["least"]
-    assert planned(smearctl, JOBS["spatial"], conf, "--memory", least)["slabs"] == DIMS[3]
+    assert planned(smearctl, JOBS["spatial"], conf, "--memory", least)["slices"] == 1
 
 
 @pytest.mark.parametrize("extent", [2, 3, 4, 7])
@@ -60,7 +62,7 @@ def test_memory_grows_with_neither_time_nor_sources_nor_repeats(smearctl):
 
 
 def test_a_job_that_does_not_fit_says_what_it_needs(smearctl, configuration):
-    job = '<ape alpha="0.5" links="all"/><write-gauge file="out/links"/>'
+    job = '<ape alpha="0.5" links="all" steps="20"/><write-gauge file="out/links"/>'
     message = smearctl.run(job, configuration, "--memory", "20K", status=1).event("done")["error"]
     assert "whole lattice" in message
     assert "--split" in message

@@ -42,6 +42,7 @@ static bool check_value(const struct document_walk *walk, const struct element *
     double real;
     long integer;
     bool valid;
+    attribute->keyword_count = keywords.count;
     if (keywords.count > 0)
         valid = check_keyword(walk, element, attribute, &keywords);
     else if (schema_has_type(declared, "xs:double"))

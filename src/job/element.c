@@ -3,15 +3,21 @@
 #include "base/memory.h"
 #include "job/numbers.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *element_text(const struct element *element, const char *name) {
+static const struct attribute *find_attribute(const struct element *element, const char *name) {
     for (size_t i = 0; i < element->attribute_count; i++)
         if (strcmp(element->attributes[i].name, name) == 0)
-            return element->attributes[i].value;
+            return &element->attributes[i];
     return NULL;
+}
+
+const char *element_text(const struct element *element, const char *name) {
+    const struct attribute *attribute = find_attribute(element, name);
+    return attribute ? attribute->value : NULL;
 }
 
 bool element_fail(const struct element *element, struct failure *failure, const char *format, ...) {
@@ -67,9 +73,12 @@ bool element_integer(const struct element *element, const char *name, long least
 
 int element_keyword(const struct element *element, const char *name, const char *const *keywords,
                     int absent) {
-    const char *text = element_text(element, name);
-    for (int i = 0; text && keywords[i]; i++)
-        if (strcmp(text, keywords[i]) == 0)
-            return i;
-    return absent;
+    const struct attribute *attribute = find_attribute(element, name);
+    if (!attribute)
+        return absent;
+    int found = -1, count = 0;
+    for (; keywords[count]; count++)
+        found = strcmp(attribute->value, keywords[count]) == 0 ? count : found;
+    assert(found >= 0 && (size_t)count == attribute->keyword_count);
+    return found;
 }

@@ -14,6 +14,7 @@ struct element {
     size_t attribute_count, child_count;
     struct attribute {
         char *name, *value;
+        size_t keyword_count; /* that the schema allows for it */
     } * attributes;
     struct element *children;
 };
@@ -29,7 +30,8 @@ bool element_integer(const struct element *element, const char *name, long least
 /* Exactly `count` reals, such as a momentum. */
 bool element_reals(const struct element *element, const char *name, int count, double *values,
                    struct failure *failure);
-/* The index of the attribute's value among the NULL-terminated `keywords`; `absent` without it. */
+/* The index of the attribute's value among the NULL-terminated `keywords`, which are those of the schema;
+ * `absent` without it. */
 int element_keyword(const struct element *element, const char *name, const char *const *keywords, int absent);
 
 bool element_fail(const struct element *element, struct failure *failure, const char *format, ...)

@@ -1,5 +1,6 @@
 #include "plan/memory_plan.h"
 
+#include "base/memory.h"
 #include "field/transfers.h"
 
 #include <stdio.h>
@@ -98,25 +99,28 @@ static struct memory_plan fit(const struct memory_request *request, enum schedul
     return plan;
 }
 
-/* A wavefront holds more slices with every measurement between smearings, and slabs do not. */
-static enum schedule_kind streaming_kind(const struct memory_request *request) {
-    const struct requirements *needs = request->needs;
-    enum schedule_kind kind =
-        needs->held <= 2 * (needs->margin.behind + needs->margin.ahead) ? SCHEDULE_WAVEFRONT : SCHEDULE_SLABS;
-    while (!schedule_is_possible(kind, needs, extent_of(request), request->ranks, request->input->is_pipe))
-        kind--;
-    return kind;
+static bool is_possible(const struct memory_request *request, enum schedule_kind kind) {
+    return schedule_is_possible(kind, request->needs, extent_of(request), request->ranks,
+                                request->input->is_pipe);
 }
 
-/* Streaming 4D smearing costs the smearing of the margins, which halos and a whole lattice spare. */
-static bool prefers_streaming(const struct memory_request *request, enum schedule_kind kind) {
+static enum schedule_kind preferred_kind(const struct memory_request *request) {
     const struct requirements *needs = request->needs;
+    /* A wavefront holds more slices with every measurement between smearings, and slabs do not. */
+    bool is_narrow = needs->held <= 2 * (needs->margin.behind + needs->margin.ahead);
+    enum schedule_kind kind =
+        is_narrow && is_possible(request, SCHEDULE_WAVEFRONT) ? SCHEDULE_WAVEFRONT : SCHEDULE_SLABS;
+    if (!is_possible(request, kind))
+        return SCHEDULE_RESIDENT;
+    if (request->ranks > 1)
+        return needs->mixes_slices ? SCHEDULE_RESIDENT : kind;
     struct memory_plan streaming = fit(request, kind, SIZE_MAX);
-    bool is_shorter = streaming.schedule.ring < extent_of(request);
-    if (!needs->mixes_slices)
-        return is_shorter || request->ranks > 1;
-    return is_shorter && request->ranks == 1 && 2 * needs->smeared_margin <= extent_of(request) &&
-           streaming.bytes < fit(request, SCHEDULE_RESIDENT, SIZE_MAX).bytes;
+    /* With many steps of 4D smearing, the margins would be much of the work. */
+    bool gains =
+        streaming.schedule.ring < extent_of(request) &&
+        (!needs->mixes_slices || (2 * needs->smeared_margin <= extent_of(request) &&
+                                  streaming.bytes < fit(request, SCHEDULE_RESIDENT, SIZE_MAX).bytes));
+    return gains ? kind : SCHEDULE_RESIDENT;
 }
 
 /* As --memory takes it, rounded up. */
@@ -148,16 +152,19 @@ static bool refuse(const struct memory_plan *least, const struct memory_request 
 
 bool memory_plan_choose(struct memory_plan *plan, const struct memory_request *request,
                         struct failure *failure) {
-    enum schedule_kind first = streaming_kind(request), second = SCHEDULE_RESIDENT;
-    if (!prefers_streaming(request, first)) {
-        second = first;
-        first = SCHEDULE_RESIDENT;
+    const enum schedule_kind kinds[] = {preferred_kind(request), SCHEDULE_WAVEFRONT, SCHEDULE_SLABS,
+                                        SCHEDULE_RESIDENT};
+    struct memory_plan least = {.bytes = SIZE_MAX};
+    *plan = least;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!is_possible(request, kinds[i]))
+            continue;
+        struct memory_plan smallest = fit(request, kinds[i], 0);
+        if (smallest.bytes < least.bytes)
+            least = smallest;
+        if (plan->bytes > request->budget || i == 0)
+            *plan = smallest.bytes <= request->budget ? fit(request, kinds[i], request->budget) : least;
     }
-    struct memory_plan least = fit(request, first, 0), other = fit(request, second, 0);
-    enum schedule_kind kind = least.bytes <= request->budget ? first : second;
-    if (other.bytes < least.bytes)
-        least = other;
-    *plan = least.bytes <= request->budget ? fit(request, kind, request->budget) : least;
     plan->least_bytes = least.bytes;
     return plan->bytes <= request->budget || refuse(plan, request, failure);
 }

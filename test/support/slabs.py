@@ -1,5 +1,7 @@
 """Jobs that use every way of crossing from one slab to the next, and what must not depend on the slabs."""
 
+import itertools
+import random
 import re
 from pathlib import Path
 
@@ -48,6 +50,43 @@ JOBS = {
 }
 
 
+def random_job(chance: random.Random, extent: int) -> str:
+    """Smearings, measurements, sources and outputs in any order, with branches and repeats."""
+    numbers = itertools.count()
+
+    def stage(depth: int, may_write: bool) -> str:
+        links, steps = chance.choice(["spatial", "spatial", "all"]), chance.randint(1, 2)
+        outer = 'alpha1="0.6"' if links == "all" else ""
+        source = chance.choice([f'at="0 1 0 {chance.randrange(extent)}"', 'type="z2" seed="1" spins="1"'])
+        choices = [
+            f'<ape alpha="0.4" links="{links}" steps="{steps}"/>',
+            f'<stout rho="0.05" links="{links}" epsilon="{chance.choice([0, 1])}"/>',
+            f'<hyp links="{links}" {outer} alpha2="0.5" alpha3="0.3"/>',
+            chance.choice(['<flow time="0.02" step="0.02"/>', '<ape alpha="0.4" staples="all"/>']),
+            "<plaquette/>",
+            "<topology/>",
+            f'<polyakov direction="{chance.choice("xtt")}"/>',
+            f'<wilson-loops max-r="1" max-t="{chance.randint(1, min(4, extent))}"/>',
+            f'<source {source}><wuppertal alpha="0.3" steps="2"/><overlap/></source>',
+        ]
+        if may_write:
+            choices += [
+                f'<write-gauge file="out/{next(numbers)}" format="{name}"/>' for name in ("ildg", "nersc")
+            ]
+        if depth < 2 and chance.random() < 0.15:
+            return f"<branch>{stages(depth + 1, may_write)}</branch>"
+        if depth < 2 and chance.random() < 0.08:
+            return f'<repeat times="2">{stages(depth + 1, may_write=False)}</repeat>'
+        return chance.choice(choices)
+
+    def stages(depth: int, may_write: bool) -> str:
+        return "".join(stage(depth, may_write) for _ in range(chance.randint(1, 5 - depth)))
+
+    return '<branch><source at="0 0 0 0"><norm/><write-source file="out/point"/></source></branch>' + stages(
+        0, True
+    )
+
+
 def write_inputs(folder: Path) -> Path:
     """The files `stored` and `pairs`, and a configuration with antiperiodic time links."""
     lime.write(folder / "pairs", solvers.milc(*fields.gaussian((2, 3, *DIMS[::-1], 1, 3), 4)))
@@ -72,11 +111,12 @@ def results(program: Program, outcome: Outcome) -> tuple[list[Record], dict[str,
 
 
 def planned(program: Program, stages: str, *arguments: object, **options: object) -> dict[str, int]:
-    """What `check` says of a job: its slabs, its memory and the least that would do."""
+    """What `check` says of a job: its slabs and their slices, its memory and the least that would do."""
     text = program.check(stages, "--device", program.device, *arguments, **options).stdout
     memory, least = re.search(r"memory:.*?\((\d+) bytes\).*?\((\d+) bytes\)", text).groups()
-    slabs = re.search(r"(\d+) slabs", text)
-    return {"slabs": int(slabs[1]) if slabs else 1, "memory": int(memory), "least": int(least)}
+    cut = re.search(r"(\d+) slabs of up to (\d+)", text)
+    slabs, slices = map(int, cut.groups()) if cut else (1, 0)
+    return {"slabs": slabs, "slices": slices, "memory": int(memory), "least": int(least)}
 
 
 def leftovers(folder: Path) -> list[Path]:
