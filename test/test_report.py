@@ -7,63 +7,28 @@ import shutil
 import numpy as np
 import pytest
 
-
-def start(job="aaaa", **fields):
-    return [{"event": "start", "log_version": 1, "fingerprint": job, "directory": "/data", **fields}]
-
-
-def block(path, *records, dims=(4, 4, 4, 8)):
-    body = [{"event": "input", "dims": dims, "colors": 3}, *records, {"event": "done", "status": "ok"}]
-    return [{"config": path, **record} for record in body]
-
-
-def ended(path, status, error=None):
-    return [{"event": "done", "config": path, "status": status, "error": error}]
-
-
-def plaquette(total, label=""):
-    return {"event": "plaquette", "label": label, "step": 0, "total": total}
-
-
-def history(folder, values):
-    return [r for number, value in values.items() for r in block(f"{folder}/conf.{number}", plaquette(value))]
-
-
-def flow(times, t2e):
-    points = [
-        {"event": "flow", "label": "", "step": step, "time": time, "t2e": value}
-        for step, (time, value) in enumerate(zip(times, t2e))
-    ]
-    return [*points, {"event": "scale", "label": "", "step": len(times) - 1, "t0": None, "w0": 99.0}]
-
-
-def autocorrelated(count, memory, seed):
-    """Unit variance; the error of its mean is sqrt((1 + memory) / (1 - memory) / count)."""
-    chain = np.random.default_rng(seed).normal(size=count)
-    for i in range(1, count):
-        chain[i] = memory * chain[i - 1] + math.sqrt(1 - memory**2) * chain[i]
-    return chain
-
-
-def find(ensemble, event, key):
-    (observable,) = (o for o in ensemble["observables"] if (o["event"], o["key"]) == (event, key))
-    return observable
+from support.made_up_logs import (
+    autocorrelated,
+    block,
+    ended,
+    find,
+    flow,
+    history,
+    plaquette,
+    save_logs,
+    start,
+    summarise,
+)
 
 
 @pytest.fixture
 def save(tmp_path):
-    def write(*logs):
-        paths = [tmp_path / f"log.{i}" for i in range(len(logs))]
-        for path, records in zip(paths, logs):
-            path.write_text("".join(json.dumps(record) + "\n" for record in records))
-        return [path.name for path in paths]
-
-    return write
+    return lambda *logs: save_logs(tmp_path, *logs)
 
 
 @pytest.fixture
-def ensembles(smearctl, save):
-    return lambda *logs: json.loads(smearctl("report", "--history", *save(*logs)).stdout)["ensembles"]
+def ensembles(smearctl):
+    return lambda *logs: summarise(smearctl, *logs)["ensembles"]
 
 
 def test_recovers_the_error_of_an_autocorrelated_series_from_shuffled_logs(ensembles):
@@ -103,13 +68,6 @@ def test_a_repeated_configuration_counts_once_under_any_spelling(ensembles):
     (ensemble,) = ensembles(start() + history("e", {1: 0.1, 2: 0.2}), *(start() + log for log in again))
     assert find(ensemble, "plaquette", "total")["history"] == [0.3, 0.2]
     assert ensemble["repeated"] == ["e/conf.1"]
-
-
-def test_chains_in_one_folder_follow_one_another(ensembles):
-    names = ["b.90", "a.100", "b.100", "a.90"]
-    (ensemble,) = ensembles(start() + [record for name in names for record in block(name, plaquette(0.5))])
-    assert ensemble["configurations"] == ["a.90", "a.100", "b.90", "b.100"]
-    assert ensemble["missing"] == []
 
 
 def test_equal_records_of_two_branches_stay_apart(ensembles):

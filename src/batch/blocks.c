@@ -1,14 +1,21 @@
 #include "batch/blocks.h"
 
+#include "base/hash.h"
+#include "base/paths.h"
 #include "build_features.h"
 #include "engine/ranks.h"
 #include "io/checksum.h"
 #include "log/json_text.h"
 #include "log/log_reader.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /* NULL gives null. */
@@ -19,6 +26,64 @@ static json_t *any_text(const char *bytes) {
     json_t *string = json_string(text);
     free(text);
     return string;
+}
+
+static json_t *hash_as_text(uint64_t hash) {
+    return json_sprintf("%016" PRIx64, hash);
+}
+
+static json_int_t nanoseconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (json_int_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* A process makes one run. */
+struct origin {
+    uint64_t run;
+    char host[HOST_NAME_MAX + 1];
+    const char *directory; /* NULL if it has no path */
+};
+
+static struct origin own_origin;
+
+static void find_origin(void) {
+    static char directory[PATH_MAX];
+    gethostname(own_origin.host, sizeof own_origin.host - 1);
+    own_origin.directory = getcwd(directory, sizeof directory);
+    own_origin.run = hash_number(hash_number(hash_text(HASH_START, own_origin.host), (uint64_t)getpid()),
+                                 (uint64_t)nanoseconds_now());
+}
+
+static const struct origin *origin(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_origin);
+    return &own_origin;
+}
+
+static json_t *list_fingerprint(const struct ensemble *ensemble) {
+    uint64_t hash = HASH_START;
+    for (size_t i = 0; i < ensemble->count; i++) {
+        if (*ensemble->paths[i] != '/' && origin()->directory)
+            hash = hash_text(hash, origin()->directory);
+        hash = hash_text(hash, ensemble->paths[i]);
+    }
+    return hash_as_text(hash);
+}
+
+/* A folder keeps its inode and time of birth when it is renamed. An inode alone is soon used again. */
+static json_t *folder_id(const char *path) {
+    const unsigned wanted = STATX_INO | STATX_BTIME;
+    char *folder = path_folder(path);
+    struct statx status;
+    bool is_known = statx(AT_FDCWD, folder, 0, wanted, &status) == 0 &&
+                    (status.stx_mask & wanted) == wanted && status.stx_btime.tv_sec > 0;
+    free(folder);
+    if (!is_known)
+        return json_null();
+    uint64_t hash = hash_number(HASH_START, status.stx_ino);
+    return hash_as_text(
+        hash_number(hash_number(hash, (uint64_t)status.stx_btime.tv_sec), status.stx_btime.tv_nsec));
 }
 
 static json_t *slurm_ids(void) {
@@ -39,10 +104,9 @@ static json_t *slurm_ids(void) {
 
 json_t *start_block(const struct batch *batch, const struct device *device) {
     const struct plan *plan = batch->plan;
-    char host[HOST_NAME_MAX + 1] = "", directory[PATH_MAX];
-    gethostname(host, sizeof host - 1);
+    const struct ensemble *ensemble = &batch->ensemble;
     /* clang-format off */
-    return json_pack("[{ss si ss ss so so ss si sO ss sI sI sI si so so so}]",
+    return json_pack("[{ss si ss ss so so ss si sO ss sI sI sI si so so so so so so}]",
                      "event", "start",
                      "log_version", LOG_VERSION,
                      "version", SMEARCTL_VERSION,
@@ -55,11 +119,14 @@ json_t *start_block(const struct batch *batch, const struct device *device) {
                      "fingerprint", plan->fingerprint,
                      "shard", (json_int_t)batch->shard.index,
                      "shards", (json_int_t)batch->shard.count,
-                     "configurations", (json_int_t)batch->ensemble.count,
+                     "configurations", (json_int_t)ensemble->count,
                      "ranks", ranks_count(),
-                     "host", any_text(host),
-                     "directory", any_text(getcwd(directory, sizeof directory)),
-                     "slurm", slurm_ids());
+                     "host", any_text(origin()->host),
+                     "directory", any_text(origin()->directory),
+                     "slurm", slurm_ids(),
+                     "run", hash_as_text(origin()->run),
+                     "list_fingerprint", list_fingerprint(ensemble),
+                     "first_config", any_text(ensemble->count ? ensemble->paths[0] : NULL));
     /* clang-format on */
 }
 
@@ -75,7 +142,7 @@ static json_t *done_record(const struct plan *plan, const struct turn *turn, con
         json_object_set_new(stages, stage, microsecond_real(json_number_value(seconds)));
     }
     /* clang-format off */
-    return json_pack("{ss so ss so so so so ss}",
+    return json_pack("{ss so ss so so so so ss so so so sI sI}",
                      "event", "done",
                      "config", any_text(turn->path),
                      "status", status,
@@ -83,7 +150,12 @@ static json_t *done_record(const struct plan *plan, const struct turn *turn, con
                      "seconds", microsecond_real(outcome->seconds),
                      "stages", stages,
                      "name", any_text(turn->name),
-                     "fingerprint", plan->fingerprint);
+                     "fingerprint", plan->fingerprint,
+                     "run", hash_as_text(origin()->run),
+                     "directory", any_text(origin()->directory),
+                     "folder_id", folder_id(turn->path),
+                     "began", nanoseconds_now() - llround(outcome->seconds * 1e9),
+                     "input_changed", turn->changed);
     /* clang-format on */
 }
 
@@ -102,10 +174,9 @@ json_t *outcome_block(const struct plan *plan, const struct turn *turn, const st
         json_object_update_missing(placed, record);
         json_array_set_new(block, index, placed);
     }
-    json_object_update_new(done, json_pack("{ss sI ss sI}", "config_fingerprint", turn->fingerprint,
+    json_object_update_new(done, json_pack("{ss sI ss}", "config_fingerprint", turn->fingerprint,
                                            "input_bytes", (json_int_t)outcome->input_bytes, "input_checksum",
-                                           checksum_text(CHECKSUM_SCIDAC, outcome->input_checksum).text,
-                                           "input_changed", turn->changed));
+                                           checksum_text(CHECKSUM_SCIDAC, outcome->input_checksum).text));
     json_object_set(done, "series", outcome->series_keys);
     json_array_append_new(block, done);
     return block;

@@ -1,7 +1,9 @@
 #include "log/log_reader.h"
 
 #include "base/memory.h"
+#include "log/log_runs.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,13 +12,18 @@ struct reader {
     char *path, *line;
     size_t line_capacity;
     FILE *file;
-    json_t *start_of_job; /* the latest, by fingerprint */
+    struct log_runs *runs;
     json_t *records, *done;
 };
 
 const char *record_text(const json_t *record, const char *key) {
     const char *text = json_string_value(json_object_get(record, key));
     return text ? text : "";
+}
+
+json_int_t record_count(const json_t *record, const char *key) {
+    json_int_t count = json_integer_value(json_object_get(record, key));
+    return count > 0 && count <= INT_MAX ? count : 0;
 }
 
 bool record_is(const json_t *record, const char *event) {
@@ -28,7 +35,7 @@ struct log_reader *log_reader_open(const char *path, off_t offset, struct failur
     *reader = (struct reader){.public.starts = json_array(),
                               .path = text_copy(path),
                               .file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re"),
-                              .start_of_job = json_object(),
+                              .runs = log_runs_create(offset == 0),
                               .records = json_array()};
     if (reader->file && (offset == 0 || fseeko(reader->file, offset, SEEK_SET) == 0))
         return &reader->public;
@@ -45,7 +52,7 @@ static void lose_records(struct reader *reader) {
 static bool take_start(struct reader *reader, json_t *start, struct failure *failure) {
     lose_records(reader);
     json_array_append_new(reader->public.starts, start);
-    json_object_set(reader->start_of_job, record_text(start, "fingerprint"), start);
+    log_runs_add(reader->runs, start);
     return json_integer_value(json_object_get(start, "log_version")) <= LOG_VERSION ||
            fail(failure, FAILURE_DATA, "%s: the log is of a later version; use a newer smearctl",
                 reader->path);
@@ -61,12 +68,6 @@ static void take_record(struct reader *reader, json_t *record) {
         reader->done = record;
     else
         json_array_append_new(reader->records, record);
-}
-
-static json_t *start_in_force(const struct reader *reader) {
-    const json_t *starts = reader->public.starts;
-    json_t *start = json_object_get(reader->start_of_job, record_text(reader->done, "fingerprint"));
-    return start ? start : json_array_get(starts, json_array_size(starts) - 1);
 }
 
 bool log_reader_next(struct log_reader *public, struct log_block *block, struct failure *failure) {
@@ -85,7 +86,8 @@ bool log_reader_next(struct log_reader *public, struct log_block *block, struct 
             return false;
         }
         if (reader->done) {
-            *block = (struct log_block){start_in_force(reader), reader->records, reader->done};
+            *block = (struct log_block){.records = reader->records, .done = reader->done};
+            log_runs_attribute(reader->runs, block);
             return true;
         }
     }
@@ -98,7 +100,7 @@ void log_reader_close(struct log_reader *public) {
     if (reader->file && reader->file != stdin)
         fclose(reader->file);
     json_decref(public->starts);
-    json_decref(reader->start_of_job);
+    log_runs_destroy(reader->runs);
     json_decref(reader->records);
     json_decref(reader->done);
     free(reader->line);

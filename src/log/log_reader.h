@@ -11,7 +11,12 @@ enum { LOG_VERSION = 1 };
 
 /* Borrowed until the next call. */
 struct log_block {
-    json_t *start;   /* of the run that wrote the block, also if several runs shared the file; or NULL */
+    /* Of the run that wrote the block, also if several runs shared the file; NULL if the log does not tell.
+     * It has `run`, `fingerprint` and `directory`, even if the record itself was not read. */
+    json_t *start;
+    /* NULL unless runs in several directories may have written the block. Then an array with a `start` of
+     * each; an empty one if they are too many to search. */
+    json_t *possible_starts;
     json_t *records; /* an array: those before `done` */
     json_t *done;
 };
@@ -31,5 +36,7 @@ void log_reader_close(struct log_reader *reader);
 
 /* A record's string under `key`, or "". */
 const char *record_text(const json_t *record, const char *key);
+/* A record's integer under `key`; 0 unless it is from 0 to INT_MAX. */
+json_int_t record_count(const json_t *record, const char *key);
 /* Whether the record is of that `event`. */
 bool record_is(const json_t *record, const char *event);

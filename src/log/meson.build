@@ -4,6 +4,7 @@ sources += files(
   'log_jsonl.c',
   'log_reader.c',
   'log_repair.c',
+  'log_runs.c',
   'log_tsv.c',
   'series_keys.c',
 )

@@ -5,16 +5,26 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* Wolff's S: the assumed ratio of the slowest decay time to the one that tau_int implies. */
 static const double slow_mode_ratio = 1.5;
 static const double long_history_in_tau = 50;
 
-static double autocovariance(const double *deviations, size_t count, size_t lag) {
+struct series {
+    double *values;
+    size_t *ends; /* of each chain */
+    size_t chains, count, longest;
+};
+
+/* `lag` is below the length of the longest chain. */
+static double autocovariance(const struct series *deviations, size_t lag) {
     double sum = 0;
-    for (size_t i = 0; i + lag < count; i++)
-        sum += deviations[i] * deviations[i + lag];
-    return sum / (double)(count - lag);
+    size_t pairs = 0;
+    for (size_t chain = 0, first = 0; chain < deviations->chains; first = deviations->ends[chain++])
+        for (size_t i = first; i + lag < deviations->ends[chain]; i++, pairs++)
+            sum += deviations->values[i] * deviations->values[i + lag];
+    return sum / (double)pairs;
 }
 
 /* Whether a wider window would add more noise than it removes bias. */
@@ -25,12 +35,12 @@ static bool window_suffices(double tau_int, double window, double count) {
     return exp(-window / decay_time) < decay_time / sqrt(window * count);
 }
 
-static double integrated_time(const double *deviations, size_t count, double variance) {
-    double tau_int = 0.5, n = (double)count;
+static double integrated_time(const struct series *deviations, double variance) {
+    double tau_int = 0.5, n = (double)deviations->count;
     size_t window = 0;
     do
-        tau_int += autocovariance(deviations, count, ++window) / variance;
-    while (window < count / 2 && !window_suffices(tau_int, (double)window, n));
+        tau_int += autocovariance(deviations, ++window) / variance;
+    while (window < deviations->longest / 2 && !window_suffices(tau_int, (double)window, n));
     /* Deviations from the sample's own mean bias every autocovariance low, by the variance of the mean. */
     double unbiased_sum = tau_int * (1 + (2 * (double)window + 1) / n);
     return fmax(0.5, unbiased_sum * (n - 1) / n);
@@ -50,19 +60,35 @@ static double subtract_mean(double *values, size_t count, double *mean) {
     return unit;
 }
 
-struct average average_of(const double *history, size_t length) {
-    struct average average = {.mean = nan(""), .error = nan(""), .tau_int = nan("")};
-    double *values = allocate(length, sizeof *values);
-    for (size_t i = 0; i < length; i++)
-        if (!isnan(history[i]))
-            values[average.count++] = history[i];
-    double unit = average.count > 0 ? subtract_mean(values, average.count, &average.mean) : 0;
-    if (average.count > 1) {
-        double n = (double)average.count, variance = autocovariance(values, average.count, 0);
-        average.tau_int = unit > 0 ? integrated_time(values, average.count, variance) : 0.5;
+static struct series present_values(const double *history, const size_t *ends, size_t chains) {
+    struct series series = {allocate(chains ? ends[chains - 1] : 0, sizeof(double)),
+                            allocate(chains, sizeof(size_t)), chains, 0, 0};
+    for (size_t chain = 0, i = 0; chain < chains; chain++) {
+        size_t first = series.count;
+        for (; i < ends[chain]; i++)
+            if (!isnan(history[i]))
+                series.values[series.count++] = history[i];
+        series.ends[chain] = series.count;
+        series.longest = MAX(series.longest, series.count - first);
+    }
+    return series;
+}
+
+struct average average_of_chains(const double *history, const size_t *ends, size_t chains) {
+    struct series series = present_values(history, ends, chains);
+    struct average average = {.count = series.count, .mean = nan(""), .error = nan(""), .tau_int = nan("")};
+    double unit = series.count > 0 ? subtract_mean(series.values, series.count, &average.mean) : 0;
+    if (series.count > 1) {
+        double n = (double)series.count, variance = autocovariance(&series, 0);
+        average.tau_int = unit > 0 && series.longest > 1 ? integrated_time(&series, variance) : 0.5;
         average.error = unit * sqrt(2 * average.tau_int * variance / (n - 1));
         average.short_history = n < long_history_in_tau * average.tau_int;
     }
-    free(values);
+    free(series.values);
+    free(series.ends);
     return average;
+}
+
+struct average average_of(const double *history, size_t length) {
+    return average_of_chains(history, &length, 1);
 }

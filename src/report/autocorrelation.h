@@ -15,3 +15,7 @@ struct average {
 
 /* Values that are NaN are absent, and the others close ranks. */
 struct average average_of(const double *history, size_t length);
+
+/* The same for independent chains of one ensemble, which follow one another in `history`; chain i ends
+ * before `ends[i]`. Deviations are from the common mean, and none is paired with one of another chain. */
+struct average average_of_chains(const double *history, const size_t *ends, size_t chains);

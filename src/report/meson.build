@@ -1,9 +1,15 @@
 sources += files(
   'autocorrelation.c',
+  'chains.c',
+  'configurations.c',
   'ensemble.c',
+  'gaps.c',
+  'homes.c',
   'ledger.c',
+  'numbering.c',
   'observables.c',
-  'sequence.c',
+  'scales.c',
   'summary.c',
   'table.c',
+  'unfinished.c',
 )

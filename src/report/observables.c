@@ -25,14 +25,16 @@ struct catalogue catalogue_create(void) {
 
 void catalogue_destroy(struct catalogue *catalogue) {
     json_decref(catalogue->names);
-    json_decref(catalogue->curves);
+    json_decref(catalogue->flows);
     json_decref(catalogue->ids);
 }
 
 struct sampling {
     struct catalogue *catalogue;
     json_t *occurrences; /* by the text of a measurement's indices */
-    json_t *curve;       /* of the flow under way */
+    json_t *flow;        /* under way */
+    json_t *flow_ends;   /* flows, by the place at which they ended */
+    char *place;         /* of the last `flow` record: its time and step */
     struct sample *samples;
     size_t count;
 };
@@ -41,6 +43,7 @@ struct sampling {
 static void take_value(struct sampling *sampling, json_t *measurement, const char *text, const char *key,
                        const json_t *value) {
     struct catalogue *catalogue = sampling->catalogue;
+    bool is_scale = record_is(measurement, "scale") && (strcmp(key, "t0") == 0 || strcmp(key, "w0") == 0);
     char *full_text = text_format("%s %s", text, key);
     json_t *id = json_object_get(catalogue->ids, full_text);
     if (!id) {
@@ -49,11 +52,13 @@ static void take_value(struct sampling *sampling, json_t *measurement, const cha
         json_t *name = json_copy(measurement);
         json_object_set_new(name, "key", json_string(key));
         json_array_append_new(catalogue->names, name);
-        json_array_append(catalogue->curves, record_is(measurement, "scale") ? sampling->curve : json_null());
+        json_array_append(catalogue->flows, is_scale ? sampling->flow : json_null());
     }
     free(full_text);
     if (record_is(measurement, "flow") && strcmp(key, "t2e") == 0)
-        json_array_append(sampling->curve, id);
+        json_array_append(json_object_get(sampling->flow, "points"), id);
+    if (is_scale)
+        json_object_set(sampling->flow, key, id);
     sampling->samples[sampling->count++] = (struct sample){
         (size_t)json_integer_value(id), json_is_number(value) ? json_number_value(value) : nan("")};
 }
@@ -70,7 +75,24 @@ static char *count_occurrence(struct sampling *sampling, json_t *measurement) {
     return json_dumps(measurement, JSON_COMPACT);
 }
 
+static json_t *flow_create(void) {
+    return json_pack("{s[]}", "points");
+}
+
+/* A flow that continues another begins at the time and step at which that one ended. */
+static void follow_flow(struct sampling *sampling, const json_t *record) {
+    double time = json_number_value(json_object_get(record, "time"));
+    bool is_first = !sampling->place;
+    free(sampling->place);
+    sampling->place = text_format("%.12g %lld", time, record_count(record, "step"));
+    json_t *earlier = json_object_get(sampling->flow_ends, sampling->place);
+    if (is_first && time > 0 && earlier)
+        json_object_set(sampling->flow, "earlier", earlier);
+}
+
 static void take_record(struct sampling *sampling, json_t *record, const char *job) {
+    if (record_is(record, "flow"))
+        follow_flow(sampling, record);
     json_t *measurement = json_object(), *value;
     for (size_t i = 0; i < COUNT_OF(indices); i++)
         if ((value = json_object_get(record, indices[i])))
@@ -82,8 +104,12 @@ static void take_record(struct sampling *sampling, json_t *record, const char *j
             take_value(sampling, measurement, text, key, value);
     }
     if (record_is(record, "scale")) {
-        json_decref(sampling->curve);
-        sampling->curve = json_array();
+        if (sampling->place)
+            json_object_set(sampling->flow_ends, sampling->place, sampling->flow);
+        json_decref(sampling->flow);
+        sampling->flow = flow_create();
+        free(sampling->place);
+        sampling->place = NULL;
     }
     free(text);
     free(own);
@@ -95,15 +121,20 @@ struct sample *catalogue_samples(struct catalogue *catalogue, const char *job, c
     size_t fields = 0;
     for (size_t i = 0; i < json_array_size(records); i++)
         fields += json_object_size(json_array_get(records, i));
-    struct sampling sampling = {catalogue, json_object(), json_array(),
-                                allocate(fields, sizeof(struct sample)), 0};
+    struct sampling sampling = {.catalogue = catalogue,
+                                .occurrences = json_object(),
+                                .flow = flow_create(),
+                                .flow_ends = json_object(),
+                                .samples = allocate(fields, sizeof(struct sample))};
     for (size_t i = 0; i < json_array_size(records); i++) {
         json_t *record = json_array_get(records, i);
         if (!among(record_text(record, "event"), bookkeeping_events, COUNT_OF(bookkeeping_events)))
             take_record(&sampling, record, job);
     }
     json_decref(sampling.occurrences);
-    json_decref(sampling.curve);
+    json_decref(sampling.flow);
+    json_decref(sampling.flow_ends);
+    free(sampling.place);
     *count = sampling.count;
     return reallocate(sampling.samples, sampling.count, sizeof *sampling.samples);
 }

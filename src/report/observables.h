@@ -5,9 +5,11 @@
 #include <jansson.h>
 
 struct catalogue {
-    json_t *names;  /* by id: `event`, the record's indices, and `key` */
-    json_t *curves; /* by id: for t0 and w0, the ids of t^2 E along their flow; else null */
-    json_t *ids;    /* by the text of the name */
+    json_t *names; /* by id: `event`, the record's indices, and `key` */
+    /* By id, null but for t0 and w0: their flow. It has the ids of t^2 E along it (`points`), those of its
+     * `t0` and `w0`, and the flow whose clock it continues (`earlier`), if any. */
+    json_t *flows;
+    json_t *ids; /* by the text of the name */
 };
 
 struct sample {

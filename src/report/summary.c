@@ -1,140 +1,181 @@
 #include "report/summary.h"
 
 #include "base/memory.h"
+#include "log/json_text.h"
+#include "report/chains.h"
 #include "report/ensemble.h"
-#include "report/sequence.h"
+#include "report/gaps.h"
+#include "report/homes.h"
+#include "report/unfinished.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-/* The folder as its first configuration's path spells it. */
-static json_t *folder_as_given(const struct configuration *configuration) {
-    size_t length = (size_t)(configuration->name - configuration->path);
-    return length ? json_stringn(configuration->path, MAX(length - 1, 1)) : json_string(".");
+/* The chains that belong together, or their members on one lattice if they have several. */
+struct ensemble {
+    json_t *json;
+    const struct configuration **members;
+    size_t count;
+};
+
+struct summary {
+    const struct ledger *ledger;
+    struct ensemble *ensembles;
+    json_t *numbers; /* of the ensembles */
+};
+
+static json_t *folder_as_given(const struct entry *entry) {
+    size_t length = (size_t)(entry->name - entry->path);
+    return length ? json_stringn(entry->path, MAX(length - 1, 1)) : json_string(".");
 }
 
-static json_t *describe(const struct ledger *ledger, const struct configuration *first) {
-    const json_t *start = json_array_get(json_object_get(ledger->starts, first->job), 0);
-    return json_pack("{so ss ss sO? sn sn s[] s[] s[] s[] s[] s[]}", "folder", folder_as_given(first),
-                     "directory", *first->folder ? first->folder : "/", "fingerprint", first->job, "job",
-                     json_object_get(start, "job"), "dims", "colors", "configurations", "numbers", "failed",
-                     "missing", "repeated", "observables");
+static json_t *directory_text(const char *folder) {
+    return json_string(*folder ? folder : "/");
+}
+
+static json_t *chain_name(const struct chain *chain) {
+    const struct entry *place = chain->place;
+    return json_sprintf("%.*s%s", (int)(place->name - place->path), place->path, chain->pattern);
+}
+
+static json_t *describe_chain(const struct chain *chain) {
+    json_t *others = json_array();
+    for (void *next = json_object_iter(chain->folders); next;
+         next = json_object_iter_next(chain->folders, next))
+        if (strcmp(json_object_iter_key(next), chain->place->folder) != 0)
+            json_array_append_new(others, directory_text(json_object_iter_key(next)));
+    return json_pack("{so so so si}", "name", chain_name(chain), "directory",
+                     directory_text(chain->place->folder), "other_directories", others, "count", 0);
+}
+
+static json_t *ensemble_name(const struct ledger *ledger, const struct chain *chain) {
+    if (chain->replica_set == NO_INDEX)
+        return chain_name(chain);
+    char *pattern = text_as_utf8(ledger->replica_sets[chain->replica_set]);
+    json_t *name = json_string(pattern);
+    free(pattern);
+    return name;
+}
+
+static json_t *describe(const struct ledger *ledger, const struct chain *first) {
+    const struct entry *place = first->place;
+    return json_pack("{so so so ss sO? sn sn s[] s[] s[] s[] s[] s[] s[] s[]}", "name",
+                     ensemble_name(ledger, first), "folder", folder_as_given(place), "directory",
+                     directory_text(place->folder), "fingerprint", place->job, "job",
+                     json_object_get(ledger->jobs, place->job), "dims", "colors", "chains", "configurations",
+                     "numbers", "failed", "missing", "repeated", "replaced", "observables");
+}
+
+/* `lattice` is NULL for a chain without measurements. */
+static struct ensemble *ensemble_for(struct summary *summary, const struct chain *chain, json_t *lattice) {
+    char *size = lattice ? required(json_dumps(lattice, JSON_COMPACT)) : text_copy("");
+    char *key = chain->replica_set == NO_INDEX
+                    ? text_format("chain %zu %s", chain->members->chain, size)
+                    : text_format("replica_set %zu %s %s", chain->replica_set, chain->place->job, size);
+    free(size);
+    struct ensemble *ensemble = &summary->ensembles[lookup_number(summary->numbers, key)];
+    if (!ensemble->json) {
+        ensemble->json = describe(summary->ledger, chain);
+        json_object_update(ensemble->json, lattice);
+    }
+    return ensemble;
+}
+
+static void append(json_t *ensemble, const char *list, json_t *value) {
+    json_array_append_new(json_object_get(ensemble, list), value);
+}
+
+static void add_member(struct ensemble *ensemble, const struct chain *chain,
+                       const struct configuration *member) {
+    json_t *chains = json_object_get(ensemble->json, "chains");
+    if (ensemble->count == 0 || ensemble->members[ensemble->count - 1]->chain != member->chain)
+        json_array_append_new(chains, describe_chain(chain));
+    json_t *count = json_object_get(json_array_get(chains, json_array_size(chains) - 1), "count");
+    json_integer_set(count, json_integer_value(count) + 1);
+    if ((ensemble->count & (ensemble->count + 1)) == 0)
+        ensemble->members =
+            reallocate((void *)ensemble->members, 2 * ensemble->count + 1, sizeof(struct configuration *));
+    ensemble->members[ensemble->count++] = member;
+
+    const char *path = member->entry->path;
+    append(ensemble->json, "configurations", json_string(path));
+    append(ensemble->json, "numbers", member->number < 0 ? json_null() : json_integer(member->number));
+    if (member->measurings > 1)
+        append(ensemble->json, "repeated", json_string(path));
+    if (member->replaced)
+        append(ensemble->json, "replaced", json_string(path));
 }
 
 /* A skipped configuration is missing too: it was measured, but in a log that we were not given. */
-static void name_absentees(json_t *ensemble, const struct configuration *sequence, size_t length) {
-    json_t *missing = json_object_get(ensemble, "missing");
-    sequence_gaps(sequence, length, missing);
-    for (const struct configuration *next = sequence; next < sequence + length; next++) {
-        if (next->standing == STANDING_SKIPPED)
-            json_array_append_new(missing, json_string(next->path));
-        if (next->standing == STANDING_FAILED)
-            json_array_append_new(json_object_get(ensemble, "failed"),
-                                  json_pack("{ssss}", "config", next->path, "error", next->error));
+static void name_absentees(json_t *ensemble, const struct chain *chain) {
+    gaps_list(chain->members, chain->count, chain->spacing, json_object_get(ensemble, "missing"));
+    for (const struct configuration *next = chain->members; next < chain->members + chain->count; next++) {
+        if (!next->result)
+            append(ensemble, "missing", json_string(next->entry->path));
+        else if (!is_measured(next))
+            append(ensemble, "failed",
+                   json_pack("{ssss}", "config", next->entry->path, "error", next->result->error));
     }
 }
 
-/* Moves the first of `waiting`, and all on its lattice, into the ensemble. Returns how many still wait. */
-static size_t fill_ensemble(json_t *ensemble, const struct ledger *ledger,
-                            const struct configuration **waiting, size_t count, bool with_history) {
-    const struct configuration **members = allocate(count, sizeof(struct configuration *));
-    json_t *lattice = waiting[0]->lattice;
-    size_t taken = 0, left = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct configuration *next = waiting[i];
-        if (!json_equal(next->lattice, lattice)) {
-            waiting[left++] = next;
+/* The first of the chain's ensembles names the absent ones, whose lattice no log gives. */
+static void take_chain(struct summary *summary, const struct chain *chain) {
+    struct ensemble *first = NULL;
+    for (const struct configuration *next = chain->members; next < chain->members + chain->count; next++) {
+        if (!is_measured(next))
             continue;
-        }
-        members[taken++] = next;
-        json_array_append_new(json_object_get(ensemble, "configurations"), json_string(next->path));
-        json_array_append_new(json_object_get(ensemble, "numbers"),
-                              next->number < 0 ? json_null() : json_integer(next->number));
-        if (next->measurings > 1)
-            json_array_append_new(json_object_get(ensemble, "repeated"), json_string(next->path));
+        struct ensemble *ensemble = ensemble_for(summary, chain, next->result->lattice);
+        add_member(ensemble, chain, next);
+        first = first ? first : ensemble;
     }
-    json_object_update(ensemble, lattice);
-    json_object_set_new(ensemble, "observables",
-                        ensemble_averages(&ledger->catalogue, members, taken, with_history));
-    free((void *)members);
-    return left;
+    name_absentees((first ? first : ensemble_for(summary, chain, NULL))->json, chain);
 }
 
-/* One ensemble for each lattice. The first names the absent ones, whose lattice no log gives. */
-static void append_ensembles(json_t *ensembles, const struct ledger *ledger,
-                             const struct configuration *sequence, size_t length, bool with_history) {
-    const struct configuration **waiting = allocate(length, sizeof(struct configuration *));
-    size_t count = 0;
-    for (size_t i = 0; i < length; i++)
-        if (sequence[i].standing == STANDING_MEASURED)
-            waiting[count++] = &sequence[i];
-    for (bool first = true; first || count > 0; first = false) {
-        json_t *ensemble = describe(ledger, sequence);
-        if (first)
-            name_absentees(ensemble, sequence, length);
-        if (count > 0)
-            count = fill_ensemble(ensemble, ledger, waiting, count, with_history);
-        json_array_append_new(ensembles, ensemble);
+static json_t *all_ensembles(const struct ledger *ledger, const struct chains *chains, bool with_history) {
+    struct summary summary = {ledger, allocate(chains->configuration_count, sizeof(struct ensemble)),
+                              json_object()};
+    for (size_t i = 0; i < chains->count; i++)
+        take_chain(&summary, &chains->chains[i]);
+    json_t *ensembles = json_array();
+    for (size_t i = 0; i < json_object_size(summary.numbers); i++) {
+        struct ensemble *ensemble = &summary.ensembles[i];
+        json_object_set_new(
+            ensemble->json, "observables",
+            ensemble_averages(&ledger->catalogue, ensemble->members, ensemble->count, with_history));
+        json_array_append_new(ensembles, ensemble->json);
+        free((void *)ensemble->members);
     }
-    free((void *)waiting);
+    json_decref(summary.numbers);
+    free(summary.ensembles);
+    return ensembles;
 }
 
-static json_int_t integer_in(const json_t *record, const char *key) {
-    return json_integer_value(json_object_get(record, key));
-}
-
-/* The shards without a `start`, when the job's list of `listed` configurations was dealt to `shards`. */
-static json_t *silent_shards(const json_t *starts, json_int_t shards, json_int_t listed) {
-    enum { MOST_SHARDS = 1 << 20 };
-    json_int_t busy = MAX(0, MIN(MIN(shards, listed), MOST_SHARDS));
-    bool *started = allocate((size_t)busy, sizeof *started);
-    for (size_t i = 0; i < json_array_size(starts); i++) {
-        const json_t *start = json_array_get(starts, i);
-        json_int_t shard = integer_in(start, "shard");
-        if (integer_in(start, "shards") == shards && shard >= 0 && shard < busy)
-            started[shard] = true;
-    }
-    json_t *silent = json_array();
-    for (json_int_t shard = 0; shard < busy; shard++)
-        if (!started[shard])
-            json_array_append_new(silent, json_integer(shard));
-    free(started);
-    return silent;
-}
-
-/* The jobs that were given more configurations than all the logs mention. */
-static json_t *unfinished_jobs(const struct ledger *ledger) {
-    json_t *unfinished = json_array(), *logged = json_object(), *starts;
+/* Skips are left out: they hold neither a result nor a cause. */
+static json_t *ambiguous_blocks(const struct ledger *ledger) {
+    json_t *blocks = json_array(), *folder;
     for (size_t i = 0; i < ledger->count; i++) {
-        const char *job = ledger->configurations[i].job;
-        json_object_set_new(logged, job, json_integer(integer_in(logged, job) + 1));
+        const struct entry *entry = &ledger->entries[i];
+        if (entry->folder || entry->status == ENTRY_SKIPPED)
+            continue;
+        json_t *directories = json_array();
+        size_t index;
+        json_array_foreach(entry->possible_folders, index, folder) {
+            json_array_append_new(directories, directory_text(json_string_value(folder)));
+        }
+        json_array_append_new(
+            blocks, json_pack("{ss ss ss sO so}", "config", entry->path, "status",
+                              entry->status == ENTRY_FAILED ? "failed" : "ok", "fingerprint", entry->job,
+                              "log", json_array_get(ledger->logs, entry->log), "directories", directories));
     }
-    const char *job;
-    json_object_foreach(ledger->starts, job, starts) {
-        const json_t *longest = NULL;
-        for (size_t i = 0; i < json_array_size(starts); i++)
-            if (integer_in(json_array_get(starts, i), "configurations") >=
-                integer_in(longest, "configurations"))
-                longest = json_array_get(starts, i);
-        json_int_t listed = integer_in(longest, "configurations"), shards = integer_in(longest, "shards");
-        if (listed > integer_in(logged, job))
-            json_array_append_new(unfinished,
-                                  json_pack("{ss sI sI sI so}", "fingerprint", job, "listed", listed,
-                                            "logged", integer_in(logged, job), "shards", shards,
-                                            "missing_shards", silent_shards(starts, shards, listed)));
-    }
-    json_decref(logged);
-    return unfinished;
+    return blocks;
 }
 
 json_t *summary_create(struct ledger *ledger, bool with_history) {
-    json_t *ensembles = json_array();
-    sequence_sort(ledger->configurations, ledger->count);
-    for (size_t first = 0, length; first < ledger->count; first += length) {
-        length = sequence_length(ledger->configurations + first, ledger->count - first);
-        append_ensembles(ensembles, ledger, ledger->configurations + first, length, with_history);
-    }
-    return json_pack("{so so sO}", "ensembles", ensembles, "unfinished", unfinished_jobs(ledger),
-                     "lost_lines", ledger->lost);
+    homes_find(ledger);
+    struct chains chains = chains_create(ledger);
+    json_t *summary = json_pack("{so so so sO}", "ensembles", all_ensembles(ledger, &chains, with_history),
+                                "ambiguous", ambiguous_blocks(ledger), "unfinished",
+                                unfinished_lists(ledger, &chains), "lost_lines", ledger->lost);
+    chains_destroy(&chains);
+    return summary;
 }

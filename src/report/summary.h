@@ -3,5 +3,5 @@
 
 #include "report/ledger.h"
 
-/* Sorts the ledger, which can then read no more logs. */
+/* Completes the ledger's entries; it can then read no more logs. */
 json_t *summary_create(struct ledger *ledger, bool with_history);

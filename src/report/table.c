@@ -109,7 +109,7 @@ static void print_heading(const json_t *ensemble) {
     const json_t *paths = json_object_get(ensemble, "configurations"),
                  *dims = json_object_get(ensemble, "dims");
     size_t count = json_array_size(paths);
-    print_text("ensemble ", record_text(ensemble, "folder"));
+    print_text("ensemble ", record_text(ensemble, "name"));
     print_text(", job ", record_text(ensemble, "fingerprint"));
     for (size_t mu = 0; mu < json_array_size(dims); mu++)
         printf("%s%lld", mu ? "x" : ", ", json_integer_value(json_array_get(dims, mu)));
@@ -123,8 +123,20 @@ static void print_heading(const json_t *ensemble) {
     putchar('\n');
 }
 
+static void print_chains(const json_t *chains) {
+    for (size_t i = 0; i < json_array_size(chains); i++) {
+        const json_t *chain = json_array_get(chains, i);
+        if (json_array_size(chains) > 1) {
+            print_text("chain ", record_text(chain, "name"));
+            printf(": %lld\n", record_count(chain, "count"));
+        }
+        print_list("also logged in ", json_object_get(chain, "other_directories"));
+    }
+}
+
 static void print_ensemble(const json_t *ensemble) {
     print_heading(ensemble);
+    print_chains(json_object_get(ensemble, "chains"));
     if (json_array_size(json_object_get(ensemble, "observables")) > 0)
         print_observables(json_object_get(ensemble, "observables"));
     const json_t *failed = json_object_get(ensemble, "failed");
@@ -135,24 +147,57 @@ static void print_ensemble(const json_t *ensemble) {
     }
     print_list("missing: ", json_object_get(ensemble, "missing"));
     print_list("repeated, and counted once: ", json_object_get(ensemble, "repeated"));
+    print_list("replaced, and counted as it is now: ", json_object_get(ensemble, "replaced"));
 }
 
 static void print_unfinished(const json_t *job) {
     json_int_t listed = json_integer_value(json_object_get(job, "listed"));
     print_text("unfinished: job ", record_text(job, "fingerprint"));
-    printf(" was given %lld configurations, of which %lld are missing from these logs\n", listed,
+    printf(" was given %lld configurations", listed);
+    if (*record_text(job, "config"))
+        print_text(" such as ", record_text(job, "config"));
+    print_text(" in ", record_text(job, "directory"));
+    printf(", of which %lld are missing from these logs\n",
            listed - json_integer_value(json_object_get(job, "logged")));
     print_list("  no log of shard ", json_object_get(job, "missing_shards"));
 }
 
+static void print_ambiguous(const json_t *block) {
+    print_text("ambiguous, and left out: ", record_text(block, "config"));
+    print_text(" (", record_text(block, "status"));
+    print_text(") in ", record_text(block, "log"));
+    if (json_array_size(json_object_get(block, "directories")) > 0)
+        print_list(" is of one of ", json_object_get(block, "directories"));
+    else
+        puts(" is of one of many folders");
+}
+
+/* Whether two ensembles of one job and lattice lie in one folder. */
+static bool are_siblings(const json_t *one, const json_t *other) {
+    static const char *const keys[] = {"directory", "fingerprint", "dims", "colors"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (!json_equal(json_object_get(one, keys[i]), json_object_get(other, keys[i])))
+            return false;
+    return json_is_array(json_object_get(one, "dims"));
+}
+
 void table_print(json_t *summary) {
     const json_t *ensembles = json_object_get(summary, "ensembles"),
-                 *unfinished = json_object_get(summary, "unfinished");
+                 *unfinished = json_object_get(summary, "unfinished"),
+                 *ambiguous = json_object_get(summary, "ambiguous");
+    bool any_siblings = false;
     for (size_t i = 0; i < json_array_size(ensembles); i++) {
-        if (i > 0)
+        if (i > 0) {
             putchar('\n');
+            any_siblings |= are_siblings(json_array_get(ensembles, i - 1), json_array_get(ensembles, i));
+        }
         print_ensemble(json_array_get(ensembles, i));
     }
+    if (any_siblings)
+        puts(
+            "\nChains of different names are kept apart; --replicas PATTERN averages those of one ensemble.");
+    for (size_t i = 0; i < json_array_size(ambiguous); i++)
+        print_ambiguous(json_array_get(ambiguous, i));
     for (size_t i = 0; i < json_array_size(unfinished); i++)
         print_unfinished(json_array_get(unfinished, i));
     const char *log;

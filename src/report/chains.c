@@ -1,0 +1,135 @@
+#include "report/chains.h"
+
+#include "base/memory.h"
+#include "report/gaps.h"
+
+#include <string.h>
+
+static void number_home(struct configuration *configurations, size_t count) {
+    const char **names = allocate(count, sizeof(char *));
+    struct digits *digits = allocate(count, sizeof *digits);
+    for (size_t i = 0; i < count; i++)
+        names[i] = configurations[i].entry->name;
+    numbering_find(names, count, digits);
+    for (size_t i = 0; i < count; i++) {
+        configurations[i].digits = digits[i];
+        configurations[i].number = digits[i].length ? strtol(names[i] + digits[i].offset, NULL, 10) : -1;
+    }
+    free(digits);
+    free((void *)names);
+}
+
+static char *pattern_of(const struct configuration *configuration) {
+    const char *name = configuration->entry->name;
+    struct digits digits = configuration->digits;
+    return text_format("%.*s%s%s", (int)digits.offset, name, digits.length ? "*" : "",
+                       name + digits.offset + digits.length);
+}
+
+static int compare_members(const void *one, const void *other) {
+    const struct configuration *a = one, *b = other;
+    if (a->chain != b->chain)
+        return a->chain < b->chain ? -1 : 1;
+    if (a->number != b->number)
+        return a->number < b->number ? -1 : 1;
+    return strcmp(a->entry->name, b->entry->name);
+}
+
+/* Returns the number of chains. */
+static size_t sort_into_chains(struct configuration *configurations, size_t count) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && configurations[end].entry->home == configurations[first].entry->home)
+            end++;
+        number_home(configurations + first, end - first);
+    }
+    json_t *numbers = json_object();
+    for (size_t i = 0; i < count; i++) {
+        char *pattern = pattern_of(&configurations[i]);
+        configurations[i].chain =
+            lookup_number(numbers, text_format("%zu %s", configurations[i].entry->home, pattern));
+        free(pattern);
+    }
+    qsort(configurations, count, sizeof *configurations, compare_members);
+    size_t chains = json_object_size(numbers);
+    json_decref(numbers);
+    return chains;
+}
+
+static char *file_key(const struct entry *entry) {
+    return text_format("%zu %s", entry->home, entry->name);
+}
+
+static void take_entries(struct chains *chains, struct ledger *ledger) {
+    json_t *places = json_object();
+    for (size_t i = 0; i < chains->configuration_count; i++)
+        lookup_set(places, file_key(chains->configurations[i].entry), i);
+    for (size_t i = 0; i < ledger->count; i++) {
+        struct entry *entry = &ledger->entries[i];
+        entry->configuration = lookup_find(places, file_key(entry));
+        if (entry->configuration == NO_INDEX)
+            continue;
+        struct chain *chain = &chains->chains[chains->configurations[entry->configuration].chain];
+        json_object_set_new(chain->folders, entry->folder, json_null());
+        for (size_t set = 0; set < ledger->replica_set_count && set < chain->replica_set; set++)
+            if (entry_matches(entry, ledger->replica_sets[set]))
+                chain->replica_set = set;
+    }
+    json_decref(places);
+}
+
+static int compare_chains(const void *one, const void *other) {
+    const struct chain *a = one, *b = other;
+    int order = strverscmp(a->place->folder, b->place->folder);
+    order = order ? order : strcmp(a->place->job, b->place->job);
+    order = order ? order : strverscmp(a->pattern, b->pattern);
+    return order ? order : (a->members > b->members) - (a->members < b->members);
+}
+
+static void add_member(struct chain *chain, struct configuration *member) {
+    if (chain->count == 0)
+        *chain = (struct chain){.members = member,
+                                .pattern = pattern_of(member),
+                                .folders = json_object(),
+                                .replica_set = NO_INDEX};
+    chain->count++;
+}
+
+/* The folder of the latest entry, as the first member that lay there spells it. */
+static const struct entry *last_place(const struct chain *chain) {
+    const struct configuration *latest = chain->members, *first = chain->members;
+    for (size_t i = 1; i < chain->count; i++)
+        if (entry_is_later(chain->members[i].latest, latest->latest))
+            latest = &chain->members[i];
+    while (strcmp(first->entry->folder, latest->entry->folder) != 0)
+        first++;
+    return first->entry;
+}
+
+struct chains chains_create(struct ledger *ledger) {
+    struct chains chains = {0};
+    chains.configurations = configurations_create(ledger, &chains.configuration_count);
+    chains.count = sort_into_chains(chains.configurations, chains.configuration_count);
+    chains.chains = allocate(chains.count, sizeof *chains.chains);
+    for (size_t i = 0; i < chains.configuration_count; i++)
+        add_member(&chains.chains[chains.configurations[i].chain], &chains.configurations[i]);
+    take_entries(&chains, ledger);
+    for (size_t i = 0; i < chains.count; i++) {
+        struct chain *chain = &chains.chains[i];
+        chain->place = last_place(chain);
+        chain->spacing = gaps_survey(chain->members, chain->count);
+    }
+    qsort(chains.chains, chains.count, sizeof *chains.chains, compare_chains);
+    for (size_t i = 0; i < chains.count; i++)
+        for (size_t k = 0; k < chains.chains[i].count; k++)
+            chains.chains[i].members[k].chain = i;
+    return chains;
+}
+
+void chains_destroy(struct chains *chains) {
+    for (size_t i = 0; i < chains->count; i++) {
+        free(chains->chains[i].pattern);
+        json_decref(chains->chains[i].folders);
+    }
+    free(chains->chains);
+    free(chains->configurations);
+}
