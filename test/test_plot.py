@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support import fields, lime
+from support.made_up_logs import block, blocks, ended, flow, start, write_log
 from support.program import EXECUTABLE, ROOT, environment
 
 pytest.importorskip("matplotlib")
@@ -65,3 +66,40 @@ def test_nothing_to_plot_is_an_error(smearctl, configuration, tmp_path):
         plotted = plot(tmp_path, log)
         assert plotted.returncode != 0 and cause in plotted.stderr and "Traceback" not in plotted.stderr
     assert not any(name.endswith(".png") for name in os.listdir(tmp_path))
+
+
+def words_in(picture):
+    return "\n".join(ElementTree.parse(picture).getroot().itertext())
+
+
+def test_chains_are_drawn_apart_unless_they_are_replicas(tmp_path):
+    write_log(tmp_path / "log", start() + blocks(["a.10", "a.20", "b.15", "b.25"]))
+    assert plot(tmp_path, "log", "-o", "apart.svg").stdout.splitlines() == [
+        "apart-1.svg: ensemble a.*, job aaaa",
+        "apart-2.svg: ensemble b.*, job aaaa",
+    ]
+    assert plot(tmp_path, "log", "--replicas", "[ab].*", "-o", "one.svg").returncode == 0
+    text = words_in(tmp_path / "one.svg")
+    assert "[ab].*: 4 configurations" in text and "2 chains in turn" in text
+
+
+def test_a_continued_flow_is_one_curve_with_one_t0(tmp_path):
+    records = [r for n in range(3) for r in flow([n, n + 1], [0.4 * n, 0.4 * n + 0.4], [n, n + 1], 0.75, 0.8)]
+    write_log(tmp_path / "log", start() + block("c.1", *records))
+    assert plot(tmp_path, "log", "-o", "flow.svg").returncode == 0
+    text = words_in(tmp_path / "flow.svg")
+    assert (text.count("mean and error"), text.count("t₀ = "), text.count("t₀ = 0.750")) == (1, 1, 1)
+
+
+def test_the_radii_of_two_branches_are_two_curves(tmp_path):
+    radius = {"event": "radius", "label": "", "step": 0, "source": 0}
+    records = [{**radius, "source_step": step, "rms": rate * step} for rate in (1, 2) for step in (1, 2)]
+    write_log(tmp_path / "log", start() + block("c.1", *records))
+    assert plot(tmp_path, "log", "-o", "radius.svg").returncode == 0
+    assert words_in(tmp_path / "radius.svg").count("source 0") == 2
+
+
+def test_absent_configurations_are_mentioned(tmp_path):
+    write_log(tmp_path / "log", start() + blocks(["c.1"]) + ended("c.2", "failed", "truncated"))
+    plotted = plot(tmp_path, "log")
+    assert plotted.returncode == 0 and "some configurations are not drawn" in plotted.stderr
