@@ -3,24 +3,25 @@
 
 #include "base/lattice.h"
 
+#include <endian.h>
 #include <string.h>
 
+/* `bytes` is from 1 to 8. */
 static inline uint64_t load_unsigned(const unsigned char *from, int bytes, bool big_endian) {
-    uint64_t value = 0;
-    for (int i = 0; i < bytes; i++)
-        value = value << 8 | from[big_endian ? i : bytes - 1 - i];
-    return value;
+    uint64_t stored = 0;
+    memcpy(&stored, from, (size_t)bytes);
+    return big_endian ? be64toh(stored) >> (64 - 8 * bytes) : le64toh(stored);
 }
 
 static inline void store_unsigned(unsigned char *to, int bytes, bool big_endian, uint64_t value) {
-    for (int i = 0; i < bytes; i++, value >>= 8)
-        to[big_endian ? bytes - 1 - i : i] = (unsigned char)value;
+    uint64_t stored = big_endian ? htobe64(value << (64 - 8 * bytes)) : htole64(value);
+    memcpy(to, &stored, (size_t)bytes);
 }
 
 static inline uint32_t load_word(const unsigned char *from, bool big_endian) {
-    uint32_t word;
-    memcpy(&word, from, sizeof word);
-    return big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) ? word : __builtin_bswap32(word);
+    uint32_t stored;
+    memcpy(&stored, from, sizeof stored);
+    return big_endian ? be32toh(stored) : le32toh(stored);
 }
 
 static inline double load_real(const unsigned char *from, enum precision precision, bool big_endian) {
@@ -31,10 +32,9 @@ static inline double load_real(const unsigned char *from, enum precision precisi
         } single = {load_word(from, big_endian)};
         return (double)single.value;
     }
-    uint64_t first = load_word(from, big_endian), second = load_word(from + 4, big_endian);
     union {
         uint64_t bits;
         double value;
-    } both = {big_endian ? first << 32 | second : second << 32 | first};
-    return both.value;
+    } wide = {load_unsigned(from, sizeof wide, big_endian)};
+    return wide.value;
 }

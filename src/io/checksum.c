@@ -1,13 +1,12 @@
 #include "io/checksum.h"
 
 #include "base/memory.h"
+#include "site/raw.h"
 
 #include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { PERIOD_A = 29, PERIOD_B = 31 };
 
 struct checksum_text checksum_text(enum checksum_kind kind, struct checksum sum) {
     struct checksum_text shown;
@@ -17,13 +16,8 @@ struct checksum_text checksum_text(enum checksum_kind kind, struct checksum sum)
     return shown;
 }
 
-static uint32_t rotated(uint32_t word, uint64_t bits) {
-    return word << bits | word >> (-bits & 31);
-}
-
 struct checksum scidac_site_checksum(uint64_t site, const void *bytes, size_t count) {
-    uint32_t crc = libdeflate_crc32(0, bytes, count);
-    return (struct checksum){rotated(crc, site % PERIOD_A), rotated(crc, site % PERIOD_B)};
+    return rotated_pair(libdeflate_crc32(0, bytes, count), site);
 }
 
 /* Two periods of equal sites hold each rotation twice, and cancel. */
@@ -38,8 +32,8 @@ struct checksum scidac_zeros_checksum(uint64_t first_site, uint64_t sites, size_
     void *site = allocate(bytes_per_site, 1);
     uint32_t crc = libdeflate_crc32(0, site, bytes_per_site);
     free(site);
-    return (struct checksum){fold_equal_sites(crc, first_site, sites, PERIOD_A),
-                             fold_equal_sites(crc, first_site, sites, PERIOD_B)};
+    return (struct checksum){fold_equal_sites(crc, first_site, sites, CHECKSUM_PERIOD_A),
+                             fold_equal_sites(crc, first_site, sites, CHECKSUM_PERIOD_B)};
 }
 
 /* cksum divides by the same polynomial as zlib's CRC, but takes each byte's bits in the other order.

@@ -17,11 +17,19 @@
 #endif
 
 RAW_FN uint32_t swapped32(uint32_t word) {
-    return word >> 24 | (word >> 8 & 0xff00) | (word << 8 & 0xff0000) | word << 24;
+#ifdef __CUDACC__
+    return __byte_perm(word, 0, 0x0123);
+#else
+    return __builtin_bswap32(word);
+#endif
 }
 
 RAW_FN uint64_t swapped64(uint64_t word) {
+#ifdef __CUDACC__
     return (uint64_t)swapped32((uint32_t)word) << 32 | swapped32((uint32_t)(word >> 32));
+#else
+    return __builtin_bswap64(word);
+#endif
 }
 
 RAW_FN double raw_get(const void *raw, uint64_t index, struct encoding encoding) {
@@ -88,13 +96,15 @@ RAW_FN void recode_real(const struct recoding *task, uint64_t link, int index) {
                            : omitted_real(task, start, index - stored));
 }
 
+enum { CHECKSUM_PERIOD_A = 29, CHECKSUM_PERIOD_B = 31 };
+
 RAW_FN uint32_t rotated(uint32_t word, uint64_t bits) {
     return word << bits | word >> (-bits & 31);
 }
 
 /* What item number n adds to a SciDAC or MILC checksum. */
 RAW_FN struct checksum rotated_pair(uint32_t item, uint64_t n) {
-    struct checksum pair = {rotated(item, n % 29), rotated(item, n % 31)};
+    struct checksum pair = {rotated(item, n % CHECKSUM_PERIOD_A), rotated(item, n % CHECKSUM_PERIOD_B)};
     return pair;
 }
 
