@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "build_features.h"
 #include "engine/ranks.h"
+#include "engine/slurm.h"
 #include "io/checksum.h"
 #include "log/json_text.h"
 #include "log/log_reader.h"
@@ -14,6 +15,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -86,6 +88,7 @@ static json_t *folder_id(const char *path) {
         hash_number(hash_number(hash, (uint64_t)status.stx_btime.tv_sec), status.stx_btime.tv_nsec));
 }
 
+/* A job that was submitted from an array's task has that array's variables too. */
 static json_t *slurm_ids(void) {
     static const char *const variables[][2] = {
         {"job_id", "SLURM_JOB_ID"},
@@ -96,9 +99,11 @@ static json_t *slurm_ids(void) {
         {"restart_count", "SLURM_RESTART_COUNT"},
     };
     json_t *ids = json_object();
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
-        if (getenv(variables[i][1]))
-            json_object_set_new(ids, variables[i][0], any_text(getenv(variables[i][1])));
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *value = getenv(variables[i][1]);
+        if (value && (!strstr(variables[i][1], "_ARRAY_") || slurm_in_array()))
+            json_object_set_new(ids, variables[i][0], any_text(value));
+    }
     return ids;
 }
 

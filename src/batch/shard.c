@@ -1,5 +1,6 @@
 #include "batch/shard.h"
 
+#include "base/integer_text.h"
 #include "engine/slurm.h"
 
 #include <ctype.h>
@@ -10,9 +11,9 @@
 
 /* Digits, and then `terminator`. */
 static bool read_number(const char *text, char terminator, long *value) {
-    char *end;
-    *value = strtol(text, &end, 10);
-    return isdigit((unsigned char)*text) && *end == terminator && *value <= INT_MAX;
+    const char *end;
+    return isdigit((unsigned char)*text) && integer_parse(text, &end, 0, INT_MAX, value) == INTEGER_OK &&
+           *end == terminator;
 }
 
 static bool slurm_number(const char *name, long *value, struct failure *failure) {

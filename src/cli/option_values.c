@@ -1,6 +1,7 @@
 /* The readers of cli/options.h. */
 #include "cli/options.h"
 
+#include "base/integer_text.h"
 #include "base/memory.h"
 #include "engine/engine.h"
 
@@ -18,10 +19,7 @@ static bool expected(const char *what, const char *text, struct failure *failure
 }
 
 bool parse_integer(const char *text, long least, long most, long *value, struct failure *failure) {
-    char *end;
-    errno = 0;
-    *value = strtol(text, &end, 10);
-    if (end == text || *end || errno || *value < least || *value > most)
+    if (integer_parse(text, NULL, least, most, value) != INTEGER_OK)
         return fail(failure, FAILURE_USAGE, "expected a whole number from %ld to %ld, not '%s'", least, most,
                     text);
     return true;
@@ -114,10 +112,11 @@ bool option_size(const char *text, void *value, struct failure *failure) {
 bool option_dims(const char *text, void *value, struct failure *failure) {
     const char *next = text;
     for (int mu = 0; mu < DIRECTIONS; mu++) {
-        char *end;
-        long extent = strtol(next, &end, 10);
+        const char *end;
+        long extent;
+        bool is_extent = integer_parse(next, &end, 1, INT_MAX, &extent) == INTEGER_OK;
         bool separated = mu == TIME ? *end == '\0' : *end && strchr(",x ", *end);
-        if (extent < 1 || extent > INT_MAX || !separated)
+        if (!is_extent || !separated)
             return expected("four extents such as 32,32,32,64", text, failure);
         ((int *)value)[mu] = (int)extent;
         next = end + 1;

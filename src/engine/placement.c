@@ -24,12 +24,6 @@ struct rank_place {
     char uuid[sizeof((struct device *)NULL)->uuid];
 };
 
-static int environment_count(const char *name, int absent) {
-    const char *text = getenv(name);
-    long value = text ? strtol(text, NULL, 10) : -1;
-    return value >= 0 && value <= INT_MAX ? (int)value : absent;
-}
-
 /* From a list such as "4(x2),3": two nodes with four tasks, then one with three. */
 static int slurm_tasks_on_node(const char *list) {
     long node = environment_count("SLURM_NODEID", 0);

@@ -7,7 +7,10 @@
 
 #include <stdbool.h>
 
-/* Whether the variables SLURM_ARRAY_* are set, and describe this job. */
+/* The count with which an environment variable begins, or `absent`. */
+int environment_count(const char *name, int absent);
+
+/* Whether the variables SLURM_ARRAY_* are set, and describe this job. The controller is asked once. */
 bool slurm_in_array(void);
 
 /* Whether this is one of several tasks that srun started together, as SLURM_STEP_* and SLURM_PROCID describe

@@ -1,5 +1,6 @@
 #include "io/tags.h"
 
+#include "base/integer_text.h"
 #include "base/lattice.h"
 #include "base/memory.h"
 
@@ -26,12 +27,10 @@ bool copy_trimmed(const char *from, const char *end, char value[VALUE_BYTES]) {
 bool parse_integers(const char *text, int *values, int count) {
     int found[DIRECTIONS];
     for (int i = 0; i < count; i++) {
-        char *end;
-        long long value = strtoll(text, &end, 10);
-        if (end == text || value < 0)
+        long value;
+        if (integer_parse(text, &text, -1, INT_MAX, &value) == INTEGER_MALFORMED || value < 0)
             return false;
-        found[i] = value > INT_MAX ? INT_MAX : (int)value;
-        text = end;
+        found[i] = (int)value;
     }
     if (*text != '\0')
         return false;

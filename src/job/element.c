@@ -1,10 +1,10 @@
 #include "job/element.h"
 
+#include "base/integer_text.h"
 #include "base/memory.h"
 #include "job/numbers.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,14 +59,13 @@ bool element_integer(const struct element *element, const char *name, long least
         return true;
     if (!element_real(element, name, &real, failure))
         return false;
-    char *end;
-    errno = 0;
-    long integer = strtol(text, &end, 10);
-    if (*end)
+    long integer;
+    enum integer_status status = integer_parse(text, NULL, least, most, &integer);
+    if (status == INTEGER_MALFORMED)
         return element_fail_value(element, name, "write a whole number, in digits alone", failure);
-    if (errno == ERANGE || integer < least || integer > most)
+    if (status == INTEGER_OUT_OF_RANGE)
         return element_fail(element, failure, "%s=\"%.60s\": must be at %s %ld", name, text,
-                            integer <= least ? "least" : "most", integer <= least ? least : most);
+                            integer == least ? "least" : "most", integer);
     *value = integer;
     return true;
 }
