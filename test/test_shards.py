@@ -1,5 +1,7 @@
 """--shard, by hand and from SLURM's environment."""
 
+import os
+
 import pytest
 
 from support.batches import MEASURE, SMEAR, configurations, read_logs, write_ensemble
@@ -94,3 +96,53 @@ def test_resuming_with_other_shards_or_another_list_doubles_nothing(smearctl, tm
     for shard, first in [("2/3", 0), ("1/2", 0), ("0/2", 1), ("0/1", 0), ("4/5", 0)]:
         smearctl.run(SMEAR, *paths[first:], "--shard", shard, "--log", "log.{shard}", "--resume")
     assert sorted(configurations(read_logs(*tmp_path.glob("log.*")))) == paths
+
+
+def test_an_inherited_array_is_not_logged(smearctl, tmp_path, paths):
+    scontrol = tmp_path / "scontrol"
+    ids = {"SLURM_ARRAY_JOB_ID": "1", "SLURM_JOB_ID": "2"}
+    program = smearctl.with_env(PATH=str(tmp_path), **ids, **array(1, 0, 1, 2))
+    for answer, own in [("JobName=x", {}), ("ArrayJobId=1", {"array_job_id": "1", "array_task_id": "1"})]:
+        scontrol.write_text(f"#!/bin/sh\necho JobId=2 {answer}\n")
+        scontrol.chmod(0o755)
+        assert program.run(MEASURE, paths[0]).event("start")["slurm"] == {"job_id": "2", **own}
+
+
+def at_positions(output, positions="{name}.pos"):
+    return f'<source type="point" positions="{positions}" spins="1"><write-source file="{output}"/></source>'
+
+
+@pytest.mark.parametrize("command", ["run", "check"])
+def test_the_source_files_of_other_shards_are_not_opened(smearctl, tmp_path, paths, command):
+    (tmp_path / "conf.0.pos").write_text("0 0 0 1\n")
+    smearctl.run(at_positions("{name}.src"), paths[0])
+    pipes = [tmp_path / f"conf.1.{kind}" for kind in ("pos", "src")]
+    for pipe in pipes:
+        os.mkfifo(pipe)
+    job = at_positions("out/{name}.{t}") + '<source type="file" file="{name}.src"><norm/></source>'
+    with smearctl.start(command, smearctl.job(job), *paths[:2], "--device=cpu", "--shard=0/2") as process:
+        try:
+            assert process.wait(60) == 0, process.stderr.read()
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize(
+    ("job", "options", "cause"),
+    [
+        ('<write-gauge file="out"/>', [], "would write out"),
+        ('<write-gauge file="conf.1.pos"/>' + at_positions("{name}.src"), [], "also the input conf.1.pos"),
+        (at_positions("out.{source}"), [], "would write out.{source}"),
+        (at_positions("out.{t}", "conf.0.pos"), [], "would write out.1"),
+        (at_positions("out.{t}"), ["--overwrite"], "would write out.{t}"),
+    ],
+)
+def test_conflicts_between_shards_are_refused(smearctl, tmp_path, paths, job, options, cause):
+    (tmp_path / "conf.0.pos").write_text("0 0 0 1\n")
+    assert cause in smearctl.run(job, *paths[:2], "--shard", "0/2", *options, status=2).stderr
+
+
+def test_positions_that_clash_between_shards_fail_in_their_turn(smearctl, tmp_path, paths):
+    for index, (time, status) in enumerate([(0, 0), (1, 0), (1, 1)]):
+        (tmp_path / f"conf.{index}.pos").write_text(f"0 0 0 {time}\n")
+        smearctl.run(at_positions("out.{t}"), *paths[:3], "--shard", f"{index}/3", status=status)

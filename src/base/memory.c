@@ -20,6 +20,10 @@ void *reallocate(void *items, size_t count, size_t item_bytes) {
     return required(reallocarray(items, count ? count : 1, item_bytes));
 }
 
+void *grown(void *items, size_t count, size_t item_bytes) {
+    return (count & (count + 1)) == 0 ? reallocate(items, 2 * count + 1, item_bytes) : items;
+}
+
 char *text_copy(const char *text) {
     return required(strdup(text));
 }

@@ -12,6 +12,8 @@ void *required(void *memory) __attribute__((returns_nonnull));
 /* `count` zeroed items. */
 void *allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 void *reallocate(void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+/* An array of `count` items, with room for one more. It begins as NULL, and grows by this function alone. */
+void *grown(void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 
 char *text_copy(const char *text) __attribute__((returns_nonnull));
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -1,5 +1,6 @@
 sources += files(
   'failure.c',
+  'map.c',
   'memory.c',
   'paths.c',
   'pieces.c',

@@ -30,23 +30,24 @@ char *path_followed(const char *path) {
     return end;
 }
 
-static const char *resolved_folder(json_t *folders, const char *folder) {
-    if (!json_object_get(folders, folder)) {
-        char *resolved = realpath(folder, NULL);
-        if (!resolved && strcmp(folder, ".") != 0) {
-            /* It is yet to be made, but "new/../link" leads back to what exists. */
-            char *planned = path_resolved(folders, folder);
-            resolved = realpath(planned, NULL);
-            resolved = resolved ? resolved : text_copy(planned);
-            free(planned);
-        }
-        json_object_set_new_nocheck(folders, folder, json_string_nocheck(resolved ? resolved : folder));
-        free(resolved);
+static const char *resolved_folder(struct map *folders, const char *folder) {
+    const char *known = map_find(folders, folder);
+    if (known)
+        return known;
+    char *resolved = realpath(folder, NULL);
+    if (!resolved && strcmp(folder, ".") != 0) {
+        /* It is yet to be made, but "new/../link" leads back to what exists. */
+        char *planned = path_resolved(folders, folder);
+        resolved = realpath(planned, NULL);
+        resolved = resolved ? resolved : text_copy(planned);
+        free(planned);
     }
-    return json_string_value(json_object_get(folders, folder));
+    known = map_put_text(folders, folder, resolved ? resolved : folder);
+    free(resolved);
+    return known;
 }
 
-char *path_resolved(json_t *folders, const char *path) {
+char *path_resolved(struct map *folders, const char *path) {
     char *spelled = path_folder(path), *copy = text_copy(path), *resolved;
     const char *folder = resolved_folder(folders, spelled), *last = basename(copy);
     if (strcmp(last, "..") == 0)

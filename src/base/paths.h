@@ -1,12 +1,19 @@
 /* Paths, freed of their spelling: ".", "..", doubled slashes and links to folders. */
 #pragma once
 
-#include <jansson.h>
+#include "base/map.h"
+
 #include <stdbool.h>
+#include <string.h>
+
+/* Whether the path stands for standard input or output. */
+static inline bool is_standard_stream(const char *path) {
+    return strcmp(path, "-") == 0;
+}
 
 /* A new absolute path. The last part stays as it is, for a link there is what a rename replaces; folders
- * need not exist. `folders` is a JSON object in which resolved folders are kept between calls. */
-char *path_resolved(json_t *folders, const char *path);
+ * need not exist. `folders` begins empty, and keeps the resolved folders between calls. */
+char *path_resolved(struct map *folders, const char *path);
 
 /* A new string: where the links at `path` end, even if there is no file yet. */
 char *path_followed(const char *path);

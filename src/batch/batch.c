@@ -1,5 +1,6 @@
 #include "batch/batch.h"
 
+#include "base/paths.h"
 #include "batch/conflicts.h"
 #include "engine/ranks.h"
 #include "field/transfers.h"
@@ -8,10 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static bool is_standard_stream(const char *path) {
-    return strcmp(path, "-") == 0;
-}
 
 const char *batch_name(const struct batch *batch, size_t position) {
     const char *path = batch->ensemble.paths[position];

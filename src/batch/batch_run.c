@@ -1,6 +1,7 @@
 #include "batch/batch_run.h"
 
 #include "base/memory.h"
+#include "base/paths.h"
 #include "base/stop.h"
 #include "batch/conflicts.h"
 #include "batch/identity.h"
@@ -56,7 +57,10 @@ static bool announce(struct run *run) {
     if (run->announced)
         return true;
     const struct device *device = run->ending.kind ? NULL : engine_device(run->batch->engine, &run->ending);
-    run->announced = device && lock_log(run) && append_and_unlock(run, start_block(run->batch, device));
+    json_t *start =
+        device ? start_block(run->batch, device) : NULL; /* may wait for SLURM, so before the lock */
+    run->announced = start && lock_log(run) && append_and_unlock(run, json_incref(start));
+    json_decref(start);
     if (run->announced)
         progress_announce(&run->progress, device, run->batch->shard);
     return run->announced;
@@ -68,7 +72,7 @@ static void record_skip(struct run *run, const struct item *item) {
         progress_skipped(&run->progress, item->turn.path);
 }
 
-/* So that a resumed run logs nothing twice. */
+/* The outcome's block, less what the log has already: a resumed run logs nothing twice. */
 static json_t *block_of_news(struct run *run, const struct item *item, const struct outcome *outcome) {
     json_t *block = outcome_block(run->batch->plan, &item->turn, outcome);
     if (run->batch->request->log_format == LOG_JSONL)
@@ -138,7 +142,7 @@ static bool outputs_have_room(struct run *run, const struct item *item, const st
                               struct failure *failure) {
     for (size_t i = 0; i < files->output_count && !failure->kind; i++) {
         const char *path = files->outputs[i];
-        /* Whose a file is can be asked only once it is there: a dying predecessor may bring it any moment. */
+        /* Existence is tested before ownership, since a requeued task's predecessor may still publish it. */
         if (!output_has_room(path, run->batch->request->overwrite, &(struct failure){0}))
             output_has_room(path, run->resume && resume_may_replace(run->resume, &item->turn, path, NULL),
                             failure);
@@ -150,7 +154,7 @@ static enum decision decide_with_files(struct run *run, struct item *item, const
                                        struct failure *refusal) {
     memcpy(item->turn.fingerprint, files->fingerprint, sizeof files->fingerprint);
     for (size_t i = 0; i < files->output_count; i++)
-        if (strcmp(files->outputs[i], "-") != 0)
+        if (!is_standard_stream(files->outputs[i]))
             remove_stale_temporaries(files->outputs[i]);
     if (run->resume && resume_is_finished(run->resume, &item->turn, files, &item->outdated_block))
         return DECISION_SKIP;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/paths.h"
 #include "base/stop.h"
+#include "job/placeholders.h"
 
 #include <fnmatch.h>
 #include <stdint.h>
@@ -14,9 +15,9 @@
 /* The files that a run must leave alone, and those that it writes. */
 struct registry {
     const struct batch *batch;
-    json_t *folders;
-    json_t *kept;             /* resolved path, or device and inode -> what the file is, in words */
-    json_t *outputs;          /* resolved path -> position of its configuration */
+    struct map *folders;
+    struct map *kept;         /* resolved path, or device and inode -> what the file is, in words */
+    struct map *outputs;      /* resolved path -> size_t: the position of its configuration */
     char *pattern_folder;     /* the resolved folder before the first wildcard of <input files>, or NULL */
     const char *pattern_rest; /* what follows it */
 };
@@ -35,7 +36,7 @@ static void note_inode(struct location *location, const struct stat *status) {
 
 /* "-" is `stream`. Asking the file system is left to the shard that `owns` the file. */
 static struct location locate(struct registry *registry, const char *path, int stream, bool owns) {
-    bool is_stream = strcmp(path, "-") == 0;
+    bool is_stream = is_standard_stream(path);
     struct location location = {.path = is_stream ? text_format("stream %d", stream)
                                                   : path_resolved(registry->folders, path)};
     struct stat status;
@@ -47,11 +48,9 @@ static struct location locate(struct registry *registry, const char *path, int s
 
 static void keep(struct registry *registry, struct location location, const char *role, const char *path) {
     char *words = text_format("%s %s", role, path);
-    json_t *description = json_string_nocheck(words);
-    json_object_set_nocheck(registry->kept, location.path, description);
+    map_put_text(registry->kept, location.path, words);
     if (*location.inode)
-        json_object_set(registry->kept, location.inode, description);
-    json_decref(description);
+        map_put_text(registry->kept, location.inode, words);
     free(words);
     free(location.path);
 }
@@ -63,11 +62,11 @@ static void keep_input(struct registry *registry, const char *role, const char *
 
 static bool spares_kept(const struct registry *registry, const struct location *location, const char *role,
                         const char *path, struct failure *failure) {
-    const json_t *kept = json_object_get(registry->kept, location->path);
-    kept = kept ? kept : json_object_get(registry->kept, location->inode);
+    const char *kept = map_find(registry->kept, location->path);
+    kept = kept ? kept : map_find(registry->kept, location->inode);
     return !kept ||
            fail(failure, FAILURE_USAGE, "%s %s is also %s, which is never overwritten; choose another path",
-                role, path, json_string_value(kept));
+                role, path, kept);
 }
 
 static void split_pattern(struct registry *registry, const char *pattern) {
@@ -81,7 +80,7 @@ static void split_pattern(struct registry *registry, const char *pattern) {
 
 static bool escapes_pattern(const struct registry *registry, const struct location *location,
                             const char *role, const char *path, struct failure *failure) {
-    if (!registry->pattern_folder || strcmp(path, "-") == 0)
+    if (!registry->pattern_folder || is_standard_stream(path))
         return true;
     const char *pattern = registry->batch->plan->input_pattern;
     size_t length = strlen(registry->pattern_folder);
@@ -97,7 +96,7 @@ static bool escapes_pattern(const struct registry *registry, const struct locati
 static bool admit_log(struct registry *registry, const char *path, int stream, bool owns,
                       struct failure *failure) {
     struct location location = locate(registry, path, stream, owns);
-    const char *shown = strcmp(path, "-") == 0 ? "on the standard stream" : path;
+    const char *shown = is_standard_stream(path) ? "on the standard stream" : path;
     bool admitted =
         spares_kept(registry, &location, "the log", shown, failure) &&
         (!registry->batch->pattern || escapes_pattern(registry, &location, "the log", path, failure));
@@ -125,15 +124,9 @@ static bool admit_logs(struct registry *registry, struct failure *failure) {
     return admitted;
 }
 
-static bool written_once(struct registry *registry, const struct location *location, const char *path,
-                         size_t position, struct failure *failure) {
-    const json_t *earlier = json_object_get(registry->outputs, location->path);
-    if (!earlier) {
-        json_object_set_new_nocheck(registry->outputs, location->path, json_integer((json_int_t)position));
-        return true;
-    }
-    size_t other = (size_t)json_integer_value(earlier);
-    char *const *paths = registry->batch->ensemble.paths;
+static bool refuse_second_writer(const struct batch *batch, size_t other, size_t position, const char *path,
+                                 struct failure *failure) {
+    char *const *paths = batch->ensemble.paths;
     if (other == position)
         return fail(
             failure, FAILURE_USAGE,
@@ -150,16 +143,27 @@ static bool written_once(struct registry *registry, const struct location *locat
                     : "put {name} in the output's path");
 }
 
+static bool written_once(struct registry *registry, const struct location *location, const char *path,
+                         size_t position, struct failure *failure) {
+    const size_t *earlier = map_find(registry->outputs, location->path);
+    if (earlier)
+        return refuse_second_writer(registry->batch, *earlier, position, path, failure);
+    *(size_t *)map_put(registry->outputs, location->path, sizeof position) = position;
+    return true;
+}
+
+static bool is_own(const struct batch *batch, size_t position) {
+    return shard_at(position, batch->shard.count) == batch->shard.index;
+}
+
 static bool admit_outputs(struct registry *registry, size_t position, const struct plan_files *files,
                           struct failure *failure) {
-    const struct shard *shard = &registry->batch->shard;
     for (size_t i = 0; i < files->output_count && !failure->kind; i++) {
         const char *path = files->outputs[i];
         if (*basename(path) == '\0')
             return fail(failure, FAILURE_USAGE, "the output %s names a folder; name a file, as in %s{name}",
                         path, path);
-        struct location location =
-            locate(registry, path, STDOUT_FILENO, shard_at(position, shard->count) == shard->index);
+        struct location location = locate(registry, path, STDOUT_FILENO, is_own(registry->batch, position));
         if (spares_kept(registry, &location, "the output", path, failure) &&
             escapes_pattern(registry, &location, "the output", path, failure))
             written_once(registry, &location, path, position, failure);
@@ -168,27 +172,91 @@ static bool admit_outputs(struct registry *registry, size_t position, const stru
     return !failure->kind;
 }
 
-static bool keep_job_inputs(struct registry *registry, size_t position, const struct plan_files *files,
-                            struct failure *failure) {
-    (void)position, (void)failure;
-    for (size_t i = 0; i < files->input_count; i++)
-        keep_input(registry, "the input", files->inputs[i]);
-    return true;
+/* Nothing is opened for a configuration of another shard. A configuration whose own positions or source
+ * file is bad has no files: it fails in its turn, and writes nothing. */
+static struct plan_files files_of(const struct batch *batch, size_t position, struct failure *failure) {
+    struct plan_files files;
+    struct failure own = {0};
+    if (!(is_own(batch, position) ? plan_files : plan_named_files)(batch->plan, batch_name(batch, position),
+                                                                   shard_at(position, batch->shard.count),
+                                                                   MAX_COLORS, &files, &own) &&
+        own.kind != FAILURE_DATA)
+        *failure = own;
+    return files;
 }
 
-typedef bool files_visitor(struct registry *, size_t position, const struct plan_files *, struct failure *);
-
-/* A configuration whose own positions or source file is bad fails in its turn, and writes nothing. */
-static bool visit_files(struct registry *registry, files_visitor *visit, struct failure *failure) {
-    for (size_t i = 0; i < registry->batch->ensemble.count && !failure->kind && keep_going(failure); i++) {
-        struct plan_files files;
-        struct failure own = {0};
-        if (plan_files(registry->batch->plan, batch_name(registry->batch, i),
-                       shard_at(i, registry->batch->shard.count), MAX_COLORS, &files, &own))
-            visit(registry, i, &files, failure);
-        else if (own.kind != FAILURE_DATA)
-            *failure = own;
+static bool keep_job_inputs(struct registry *registry, struct failure *failure) {
+    const struct batch *batch = registry->batch;
+    for (size_t i = 0; i < batch->ensemble.count && !failure->kind && keep_going(failure); i++) {
+        struct plan_files files = files_of(batch, i, failure);
+        for (size_t k = 0; k < files.input_count; k++)
+            keep_input(registry, "the input", files.inputs[k]);
         plan_files_free(&files);
+    }
+    return !failure->kind;
+}
+
+static bool admit_all_outputs(struct registry *registry, struct failure *failure) {
+    const struct batch *batch = registry->batch;
+    for (size_t i = 0; i < batch->ensemble.count && !failure->kind && keep_going(failure); i++) {
+        struct plan_files files = files_of(batch, i, failure);
+        admit_outputs(registry, i, &files, failure);
+        plan_files_free(&files);
+    }
+    return !failure->kind;
+}
+
+/* A new string, or NULL: what the output `pattern` of a source with the position file `positions` is called,
+ * as far as it can be known without reading that file. Coordinates and counters stand as 0. Configurations
+ * with different files may differ in the coordinates, and without --overwrite a clash among them fails in its
+ * turn; so the file's path is then part of the name. */
+static char *stand_in_output(struct registry *registry, const char *pattern, const char *positions,
+                             size_t position) {
+    const unsigned coordinates = ((1U << DIRECTIONS) - 1) << PLACEHOLDER_X;
+    const struct batch *batch = registry->batch;
+    const struct placeholder_values values = {.name = batch_name(batch, position),
+                                              .number[PLACEHOLDER_SHARD] =
+                                                  shard_at(position, batch->shard.count)};
+    struct failure ignored = {0}; /* the configuration's own shard reports it */
+    unsigned used = 0;
+    placeholders_check(pattern, ~0U, &used, &ignored);
+    bool may_differ = (used & coordinates) && !batch->request->overwrite;
+    char *path = placeholders_fill(pattern, &values, &ignored);
+    char *file = placeholders_fill(may_differ ? positions : "", &values, &ignored);
+    char *resolved = path && file ? path_resolved(registry->folders, path) : NULL;
+    char *name = resolved ? text_format("%s\n%s", resolved, file) : NULL;
+    free(resolved);
+    free(file);
+    free(path);
+    return name;
+}
+
+static bool pattern_parts_shards(struct registry *registry, const char *pattern, const char *positions,
+                                 struct failure *failure) {
+    const struct batch *batch = registry->batch;
+    struct map *writers = map_create(); /* stand-in -> size_t: the first position */
+    for (size_t i = 0; i < batch->ensemble.count && !failure->kind; i++) {
+        char *name = stand_in_output(registry, pattern, positions, i);
+        const size_t *first = name ? map_find(writers, name) : NULL;
+        if (name && !first)
+            *(size_t *)map_put(writers, name, sizeof i) = i;
+        else if (first && shard_at(*first, batch->shard.count) != shard_at(i, batch->shard.count))
+            refuse_second_writer(batch, *first, i, pattern, failure);
+        free(name);
+    }
+    map_destroy(writers);
+    return !failure->kind;
+}
+
+/* Checks the outputs that no shard sees in full: those within a source that has a position file. */
+static bool patterns_part_shards(struct registry *registry, const json_t *stages, const char *positions,
+                                 struct failure *failure) {
+    for (size_t i = 0; i < json_array_size(stages) && !failure->kind; i++) {
+        const json_t *stage = json_array_get(stages, i);
+        const char *own = json_string_value(json_object_get(stage, "positions"));
+        const char *pattern = json_string_value(json_object_get(stage, "file"));
+        if (!positions || !pattern || pattern_parts_shards(registry, pattern, positions, failure))
+            patterns_part_shards(registry, json_object_get(stage, "stages"), own ? own : positions, failure);
     }
     return !failure->kind;
 }
@@ -208,37 +276,39 @@ static bool admit_sample_outputs(struct registry *registry, struct failure *fail
 }
 
 static bool names_differ(const struct batch *batch, struct failure *failure) {
-    json_t *seen = json_object();
+    struct map *paths = map_create(); /* by name */
     for (size_t i = 0; i < batch->ensemble.count && !failure->kind; i++) {
         const char *name = batch_name(batch, i), *path = batch->ensemble.paths[i];
-        const char *other = json_string_value(json_object_get(seen, name));
+        const char *other = map_find(paths, name);
         if (other)
             fail(failure, FAILURE_USAGE,
                  "%s and %s have one name, so they would get the same noise; rename one, or give them to "
                  "separate runs with different seeds",
                  other, path);
-        json_object_set_new_nocheck(seen, name, json_string_nocheck(path));
+        map_put_text(paths, name, path);
     }
-    json_decref(seen);
+    map_destroy(paths);
     return !failure->kind;
 }
 
 bool free_of_conflicts(const struct batch *batch, struct failure *failure) {
-    struct registry registry = {batch, json_object(), json_object(), json_object(), NULL, NULL};
+    struct registry registry = {batch, map_create(), map_create(), map_create(), NULL, NULL};
     if (batch->plan->input_pattern)
         split_pattern(&registry, batch->plan->input_pattern);
     keep_input(&registry, "the job", batch->request->job.path);
     keep_input(&registry, "the list", batch->list);
     for (size_t i = 0; i < batch->ensemble.count; i++)
         keep_input(&registry, "the input", batch->ensemble.paths[i]);
-    bool clear = (!batch->plan->has_noise || names_differ(batch, failure)) &&
-                 visit_files(&registry, keep_job_inputs, failure) && admit_logs(&registry, failure) &&
-                 (batch->ensemble.count > 0 ? visit_files(&registry, admit_outputs, failure)
-                                            : admit_sample_outputs(&registry, failure));
+    bool clear =
+        (!batch->plan->has_noise || names_differ(batch, failure)) && keep_job_inputs(&registry, failure) &&
+        admit_logs(&registry, failure) &&
+        (batch->ensemble.count > 0 ? admit_all_outputs(&registry, failure)
+                                   : admit_sample_outputs(&registry, failure)) &&
+        (batch->shard.count == 1 || patterns_part_shards(&registry, batch->plan->resolved, NULL, failure));
     free(registry.pattern_folder);
-    json_decref(registry.outputs);
-    json_decref(registry.kept);
-    json_decref(registry.folders);
+    map_destroy(registry.outputs);
+    map_destroy(registry.kept);
+    map_destroy(registry.folders);
     return clear;
 }
 
@@ -256,7 +326,7 @@ static bool is_link_to_standard_stream(const char *path) {
 
 bool output_has_room(const char *path, bool overwrite, struct failure *failure) {
     struct stat status;
-    if (strcmp(path, "-") == 0)
+    if (is_standard_stream(path))
         return !isatty(STDOUT_FILENO) ||
                fail(failure, FAILURE_USAGE, "standard output is a terminal; redirect it to a file or a pipe");
     if (is_link_to_standard_stream(path))

@@ -1,6 +1,9 @@
 /* The rules among the files of a run, over the configurations of all shards and under any of their names:
  * nothing that is read is written, nothing is written twice, no output would be taken for a configuration,
- * and no two configurations share their noise. */
+ * and no two configurations share their noise.
+ *
+ * The position files and stored sources of other shards are not opened. The outputs that depend on them are
+ * checked in full by their own shard, and between shards by their patterns. */
 #pragma once
 
 #include "batch/batch.h"

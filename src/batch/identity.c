@@ -1,9 +1,11 @@
 #include "batch/identity.h"
 
+#include "base/hash.h"
+#include "base/paths.h"
 #include "base/stop.h"
-#include "io/checksum.h"
 #include "log/log_reader.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -12,28 +14,38 @@ enum { READ_BYTES = 8 << 20 };
 
 json_int_t file_change_time(const char *path) {
     struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (is_standard_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return 0;
     return (json_int_t)status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec;
 }
 
-json_t *input_identity(const json_t *input, const json_t *done) {
-    return json_pack("[O? O? O? O?]", json_object_get(done, "input_bytes"), json_object_get(input, "format"),
-                     json_object_get(input, "dims"), json_object_get(done, "input_checksum"));
+struct input_identity input_identity(const json_t *input, const json_t *done) {
+    struct input_identity identity = {.bytes = json_integer_value(json_object_get(done, "input_bytes"))};
+    for (size_t mu = 0; mu < DIRECTIONS; mu++)
+        identity.extent[mu] = json_integer_value(json_array_get(json_object_get(input, "dims"), mu));
+    snprintf(identity.format, sizeof identity.format, "%s", record_text(input, "format"));
+    snprintf(identity.checksum.text, sizeof identity.checksum.text, "%s",
+             record_text(done, "input_checksum"));
+    return identity;
 }
 
-bool identity_has_checksum(const json_t *identity, struct checksum checksum) {
-    const char *logged = json_string_value(json_array_get(identity, json_array_size(identity) - 1));
-    return logged && strcmp(logged, checksum_text(CHECKSUM_SCIDAC, checksum).text) == 0;
+bool identities_equal(const struct input_identity *one, const struct input_identity *other) {
+    return one->bytes == other->bytes && memcmp(one->extent, other->extent, sizeof one->extent) == 0 &&
+           strcmp(one->format, other->format) == 0 && strcmp(one->checksum.text, other->checksum.text) == 0;
 }
 
-static bool has_identity(const struct field_file *file, struct checksum checksum, const json_t *identity) {
+bool identity_has_checksum(const struct input_identity *identity, struct checksum checksum) {
+    return strcmp(identity->checksum.text, checksum_text(CHECKSUM_SCIDAC, checksum).text) == 0;
+}
+
+static bool has_identity(const struct field_file *file, struct checksum checksum,
+                         const struct input_identity *identity) {
     const int *extent = file->lattice.extent;
-    json_t *own = json_pack("[I s [iiii] s]", (json_int_t)file->bytes, file->format, extent[0], extent[1],
-                            extent[2], extent[3], checksum_text(CHECKSUM_SCIDAC, checksum).text);
-    bool equal = json_equal(own, identity);
-    json_decref(own);
-    return equal;
+    struct input_identity own = {.bytes = (json_int_t)file->bytes,
+                                 .extent = {extent[0], extent[1], extent[2], extent[3]},
+                                 .checksum = checksum_text(CHECKSUM_SCIDAC, checksum)};
+    snprintf(own.format, sizeof own.format, "%s", file->format);
+    return identities_equal(&own, identity);
 }
 
 static bool compute_checksum(struct field_file *file, int field, const struct device *cpu,
@@ -59,8 +71,9 @@ static bool compute_checksum(struct field_file *file, int field, const struct de
     return !failure.kind;
 }
 
-bool input_is_unchanged(const char *path, const json_t *identity, json_int_t logged_change_time,
-                        const struct read_options *options, const struct device *cpu) {
+bool input_is_unchanged(const char *path, const struct input_identity *identity,
+                        json_int_t logged_change_time, const struct read_options *options,
+                        const struct device *cpu) {
     struct field_file *file = field_file_open(path, FIELD_GAUGE, options, &(struct failure){0});
     if (!file)
         return false;
@@ -94,15 +107,25 @@ static struct field_file *open_output(const char *path) {
     return open_plain(path, FIELD_ANY, &(struct read_options){.solutions_only = true});
 }
 
-static bool states_checksums(const struct field_file *file, const json_t *checksums) {
-    bool same = json_array_size(checksums) == (size_t)file->field_count;
-    for (int i = 0; same && i < file->field_count; i++) {
-        const struct stored_field *field = &file->fields[i];
-        const char *logged = json_string_value(json_array_get(checksums, (size_t)i));
-        same = field->has_checksum && logged &&
-               strcmp(checksum_text(field->encoding.checksum, field->checksum).text, logged) == 0;
+struct output_identity output_identity(const json_t *output, const json_t *changed) {
+    const json_t *checksums = json_object_get(output, "checksums");
+    uint64_t hash = HASH_START;
+    for (size_t i = 0; i < json_array_size(checksums); i++) {
+        const char *text = json_string_value(json_array_get(checksums, i));
+        hash = hash_text(hash, text ? text : "");
     }
-    return same;
+    return (struct output_identity){json_integer_value(json_object_get(output, "bytes")),
+                                    json_integer_value(changed), hash};
+}
+
+static bool states_checksums(const struct field_file *file, uint64_t logged) {
+    uint64_t hash = HASH_START;
+    for (const struct stored_field *field = file->fields; field < file->fields + file->field_count; field++) {
+        if (!field->has_checksum)
+            return false;
+        hash = hash_text(hash, checksum_text(field->encoding.checksum, field->checksum).text);
+    }
+    return hash == logged;
 }
 
 static bool is_undamaged(struct field_file *file, const struct device *cpu) {
@@ -116,13 +139,11 @@ static bool is_undamaged(struct field_file *file, const struct device *cpu) {
     return sound;
 }
 
-bool output_is_unchanged(const char *path, const json_t *logged, json_int_t logged_change_time,
-                         const struct device *cpu) {
+bool output_is_unchanged(const char *path, const struct output_identity *logged, const struct device *cpu) {
     struct field_file *file = open_output(path);
-    bool unchanged = file &&
-                     (json_int_t)file->bytes == json_integer_value(json_object_get(logged, "bytes")) &&
-                     states_checksums(file, json_object_get(logged, "checksums")) &&
-                     (file_change_time(path) == logged_change_time || is_undamaged(file, cpu));
+    bool unchanged = file && (json_int_t)file->bytes == logged->bytes &&
+                     states_checksums(file, logged->checksums) &&
+                     (file_change_time(path) == logged->changed || is_undamaged(file, cpu));
     field_file_close(file);
     return unchanged;
 }

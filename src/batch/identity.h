@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend.h"
+#include "io/checksum.h"
 #include "io/field_file.h"
 
 #include <jansson.h>
@@ -9,23 +10,37 @@
 /* When a plain file or its attributes last changed, in nanoseconds; 0 for anything else. */
 json_int_t file_change_time(const char *path);
 
-/* A new value, from a block's `input` and `done`; equal values stand for one input. */
-json_t *input_identity(const json_t *input, const json_t *done);
+/* Texts are cut to fit; none of ours is that long. */
+struct input_identity {
+    json_int_t bytes, extent[DIRECTIONS];
+    char format[24];
+    struct checksum_text checksum;
+};
 
-bool identity_has_checksum(const json_t *identity, struct checksum checksum);
+/* From a block's `input` and `done`. */
+struct input_identity input_identity(const json_t *input, const json_t *done);
+bool identities_equal(const struct input_identity *one, const struct input_identity *other);
+bool identity_has_checksum(const struct input_identity *identity, struct checksum checksum);
 
 /* The checksum that the file states is believed only if the file is untouched since `logged_change_time`.
  * Otherwise, and where it states none, its whole payload is read. */
-bool input_is_unchanged(const char *path, const json_t *identity, json_int_t logged_change_time,
-                        const struct read_options *options, const struct device *cpu);
+bool input_is_unchanged(const char *path, const struct input_identity *identity,
+                        json_int_t logged_change_time, const struct read_options *options,
+                        const struct device *cpu);
 
 /* Adds to a block's `done` the change time of each of its outputs. */
 void note_output_times(json_t *block);
 
-/* `logged` has the output's `bytes` and `checksums`. As for an input, its data are read unless it is
- * untouched. */
-bool output_is_unchanged(const char *path, const json_t *logged, json_int_t logged_change_time,
-                         const struct device *cpu);
+struct output_identity {
+    json_int_t bytes, changed;
+    uint64_t checksums; /* a hash of those of its fields */
+};
+
+/* From an `output` record, and its entry in `outputs_changed`. */
+struct output_identity output_identity(const json_t *output, const json_t *changed);
+
+/* As for an input, its data are read unless it is untouched. */
+bool output_is_unchanged(const char *path, const struct output_identity *logged, const struct device *cpu);
 
 /* These read only metadata, and are false if the file does not say. */
 bool stated_checksum(const char *input, const struct read_options *options, struct checksum *checksum);

@@ -1,5 +1,6 @@
 /* smearctl diff: the largest difference between the numbers that two files store. */
 #include "base/memory.h"
+#include "base/paths.h"
 #include "base/real_text.h"
 #include "cli/field_scan.h"
 #include "cli/inline_job.h"
@@ -136,7 +137,7 @@ int command_diff(int argc, char **argv) {
     const char **paths = parse_command_line(&syntax, argc, argv).text;
 
     struct failure failure = {0};
-    if (strcmp(paths[0], "-") == 0 && strcmp(paths[1], "-") == 0)
+    if (is_standard_stream(paths[0]) && is_standard_stream(paths[1]))
         fail(&failure, FAILURE_USAGE, "only one of the files can be standard input");
     struct field_file *a = failure.kind ? NULL : field_file_open(paths[0], FIELD_ANY, &read, &failure);
     struct field_file *b = a ? field_file_open(paths[1], FIELD_ANY, &read, &failure) : NULL;

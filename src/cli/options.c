@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/memory.h"
+#include "base/paths.h"
 #include "base/suggest.h"
 #include "batch/conflicts.h"
 
@@ -127,7 +128,7 @@ struct words parse_command_line(const struct syntax *syntax, int argc, char **ar
 }
 
 static bool status_of(const char *path, int standard_stream, struct stat *status) {
-    return (strcmp(path, "-") == 0 ? fstat(standard_stream, status) : stat(path, status)) == 0;
+    return (is_standard_stream(path) ? fstat(standard_stream, status) : stat(path, status)) == 0;
 }
 
 bool output_allowed(const char *output, const char *input, bool overwrite, struct failure *failure) {

@@ -1,6 +1,7 @@
 #include "io/byte_source.h"
 
 #include "base/memory.h"
+#include "base/paths.h"
 #include "base/stop.h"
 #include "io/stream.h"
 #include "io/write_at.h"
@@ -18,7 +19,7 @@ enum { READ_BYTES = 1 << 16 };
 
 bool byte_source_open(struct byte_source *source, const char *path, struct failure *failure) {
     /* Without O_NONBLOCK, opening a FIFO would wait for its writer, deaf to signals. */
-    *source = (struct byte_source){.descriptor = strcmp(path, "-") == 0
+    *source = (struct byte_source){.descriptor = is_standard_stream(path)
                                                      ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                                      : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
     struct stat status;

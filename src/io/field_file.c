@@ -1,6 +1,7 @@
 #include "io/format.h"
 
 #include "base/memory.h"
+#include "base/paths.h"
 #include "io/checksum.h"
 #include "io/unread.h"
 
@@ -148,7 +149,7 @@ static bool finish(struct reader *reader, struct failure *failure) {
 }
 
 static bool fail_in_file(const struct field_file *file, struct failure *failure) {
-    return fail_within(failure, "%s", strcmp(file->path, "-") == 0 ? "standard input" : file->path);
+    return fail_within(failure, "%s", is_standard_stream(file->path) ? "standard input" : file->path);
 }
 
 struct field_file *field_file_open(const char *path, enum field_kind kind, const struct read_options *options,

@@ -1,6 +1,7 @@
 #include "log/log_reader.h"
 
 #include "base/memory.h"
+#include "base/paths.h"
 #include "log/log_runs.h"
 
 #include <limits.h>
@@ -34,7 +35,7 @@ struct log_reader *log_reader_open(const char *path, off_t offset, struct failur
     struct reader *reader = allocate(1, sizeof *reader);
     *reader = (struct reader){.public.starts = json_array(),
                               .path = text_copy(path),
-                              .file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re"),
+                              .file = is_standard_stream(path) ? stdin : fopen(path, "re"),
                               .runs = log_runs_create(offset == 0),
                               .records = json_array()};
     if (reader->file && (offset == 0 || fseeko(reader->file, offset, SEEK_SET) == 0))
