@@ -10,6 +10,7 @@ unit_tests = [
   'planner',
   'series',
   'stage_table',
+  'tsv',
 ]
 
 foreach name : unit_tests

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support import fields, lime
-from support.made_up_logs import block, blocks, ended, flow, start, write_log
+from support.made_up_logs import block, blocks, correlator_log, ended, flow, start, write_log
 from support.program import EXECUTABLE, ROOT, environment
 
 pytest.importorskip("matplotlib")
@@ -62,7 +62,7 @@ def test_each_ensemble_gets_a_picture(smearctl, configuration, tmp_path):
 
 def test_nothing_to_plot_is_an_error(smearctl, configuration, tmp_path):
     smearctl.run('<ape alpha="0.5"/>', configuration, "--log", "log")
-    for log, cause in [("log", "hold no plaquette"), ("absent", "absent: cannot read")]:
+    for log, cause in [("log", "hold no measurement"), ("absent", "absent: cannot read")]:
         plotted = plot(tmp_path, log)
         assert plotted.returncode != 0 and cause in plotted.stderr and "Traceback" not in plotted.stderr
     assert not any(name.endswith(".png") for name in os.listdir(tmp_path))
@@ -103,3 +103,12 @@ def test_absent_configurations_are_mentioned(tmp_path):
     write_log(tmp_path / "log", start() + blocks(["c.1"]) + ended("c.2", "failed", "truncated"))
     plotted = plot(tmp_path, "log")
     assert plotted.returncode == 0 and "some configurations are not drawn" in plotted.stderr
+
+
+def test_an_unknown_measurement_is_drawn_against_its_last_axis(tmp_path):
+    write_log(tmp_path / "log", correlator_log())
+    plotted = plot(tmp_path, "log", "-o", "new.svg")
+    assert (plotted.returncode, plotted.stderr) == (0, "")
+    words = words_in(tmp_path / "new.svg").split("\n")
+    assert words.count("correlator") == 2
+    assert {"t", "dx", "slices", "index", "dx 1", "dx 2"} <= set(words)

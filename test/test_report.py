@@ -10,6 +10,7 @@ import pytest
 from support.made_up_logs import (
     autocorrelated,
     block,
+    correlator_log,
     ended,
     find,
     flow,
@@ -168,3 +169,45 @@ def test_real_logs_give_back_their_measurements(smearctl, configuration, tmp_pat
         indices = dict(list(observable.items())[: list(observable).index("key")])
         assert observable["mean"] == run.event(config="conf.1", **indices)[observable["key"]]
         assert (observable["error"], observable["count"]) == (0, 2)
+
+
+def test_the_log_says_which_keys_are_axes(smearctl, ensembles):
+    (ensemble,) = ensembles(correlator_log())
+    assert [(o["dx"], o["pairs"], o["key"], o.get("index"), o["mean"]) for o in ensemble["observables"]] == [
+        (dx, 6, *row)
+        for dx in (1, 2)
+        for row in [("t", None, 2 * dx), ("slices", 0, 2), ("slices", 1, 2 + dx)]
+    ]
+    assert list(ensemble["series"]) == ["correlator"]
+    assert "dx=2,pairs=6,index=1  slices" in smearctl("report", "log.0").stdout
+
+
+def test_lists_of_different_lengths_are_averaged_where_they_overlap(ensembles):
+    series = {"values": {"axes": []}}
+    lists = [[1], [3, None, 5], [5, 6]]
+    log = [
+        r for n, v in enumerate(lists) for r in block(f"c.{n}", {"event": "values", "v": v}, series=series)
+    ]
+    (ensemble,) = ensembles(start() + log)
+    assert [o["history"] for o in ensemble["observables"]] == [[1, 3, 5], [None, None, 6], [None, 5, None]]
+
+
+def test_the_latest_of_many_repeats_counts_in_any_order(ensembles):
+    runs = {n: block("c.1", plaquette(n), began=n, input_checksum="same") for n in (1, 2, 3)}
+    for logs in [runs[1] + runs[3] + runs[2]], [runs[3], runs[1] + runs[2]], [runs[2] + runs[1], runs[3]]:
+        (ensemble,) = ensembles(*(start() + log for log in logs))
+        assert (find(ensemble, "plaquette", "total")["history"], ensemble["repeated"]) == ([3], ["c.1"])
+
+
+def test_memory_does_not_grow_with_repeats(smearctl, save):
+    """Each pass has 1.6 MB of numbers. GNU time measures, since a child of pytest inherits its peak."""
+    if not shutil.which("time"):
+        pytest.skip("needs GNU time")
+    record, series = {"event": "values", "v": [0.5] * 1000}, {"values": {"axes": []}}
+    (log,) = save(start() + [r for n in range(200) for r in block(f"c.{n}", record, series=series)])
+    program = smearctl.with_env(ASAN_OPTIONS="quarantine_size_mb=0")
+    once, often = (
+        int(program("report", "--history", *[log] * passes, launcher=["time", "-f", "%M"]).stderr)
+        for passes in (2, 12)
+    )
+    assert often - once < 8000

@@ -5,6 +5,7 @@ import pytest
 
 from support import fields, lime
 from support.made_up_logs import block, flow, report, start, summarise
+from support.program import SHIPPED_CONFIGURATION
 
 STEP = 0.02
 TIMES = np.round(STEP * np.arange(121), 2)
@@ -122,3 +123,50 @@ def test_a_real_coarse_flow_gives_back_its_own_scales(smearctl, tmp_path):
     own = run.event("scale")
     assert None not in (own["t0"], own["w0"])
     assert means(ensemble["observables"][-2:]) == pytest.approx([own["t0"], own["w0"]], rel=1e-12)
+
+
+def real_flow(time, every=1, reference=0.02, more=""):
+    return f'<flow time="{time}" step="0.02" every="{every}" reference="{reference}" {more}/>'
+
+
+def real_scales(smearctl, stages, *paths):
+    """Of each `scale` record, after checking that the report of single configurations gives them back."""
+    run = smearctl.run(stages, *paths)
+    (smearctl.folder / "log").write_text(run.stdout)
+    own = [record[key] for record in run.events("scale") for key in ("t0", "w0")]
+    rows = [o for ensemble in report(smearctl, "log")["ensembles"] for o in ensemble["observables"]]
+    assert means(o for o in rows if o["event"] == "scale") == pytest.approx(own, rel=1e-9)
+    return own
+
+
+@pytest.mark.parametrize("every", [1, 3])
+@pytest.mark.parametrize("times", [(0.02, 0.58), (0.1, 0.5), (0.5, 0.1), (0.06,) * 10])
+def test_real_flows_in_a_row(smearctl, times, every):
+    stages = "".join(real_flow(time, every) for time in times)
+    assert all(real_scales(smearctl, stages, SHIPPED_CONFIGURATION)[-2:])
+
+
+@pytest.mark.parametrize("every", [1, 3])
+def test_real_flows_of_files_with_different_flow_times(smearctl, every):
+    for name, time in [("a", 0), ("b", 0.02), ("c", 0.5)]:
+        smearctl.run(f'{real_flow(time)}<write-gauge file="{name}"/>', SHIPPED_CONFIGURATION)
+    found = real_scales(smearctl, real_flow(0.6, every), "a", "b", "c")
+    assert all(found[:4]) and found[4:] == [None, None]
+
+
+def test_a_second_crossing_in_a_flowed_file_is_null(smearctl):
+    smearctl.run(real_flow(0.5) + '<write-gauge file="a"/>', SHIPPED_CONFIGURATION)
+    assert real_scales(smearctl, real_flow(1, reference=0.04), "a") == [None, None]
+
+
+@pytest.mark.parametrize("every", [1, 3])
+def test_a_scale_with_a_reason_is_null(smearctl, every):
+    before = real_flow(0.02) + '<stout rho="0.001"/>'
+    stages = before + real_flow(0.6, every) + real_flow(0.1, every)
+    assert real_scales(smearctl, stages, SHIPPED_CONFIGURATION)[2:] == [None] * 4
+
+    smearctl.run(f'<write-gauge file="c.1"/>{before}<write-gauge file="c.2"/>', SHIPPED_CONFIGURATION)
+    smearctl.run(real_flow(0.6, every), "c.1", "c.2", "--log", "mixed")
+    (ensemble,) = report(smearctl, "mixed")["ensembles"]
+    t0 = ensemble["observables"][-2]
+    assert t0["history"][0] > 0 and (t0["history"][1], t0["mean"]) == (None, None)

@@ -25,9 +25,13 @@ struct map *map_create(void) {
     return allocate(1, sizeof(struct map));
 }
 
+void map_clear(struct map *map) {
+    tdestroy(map->root, free);
+    *map = (struct map){0};
+}
+
 void map_destroy(struct map *map) {
-    if (map)
-        tdestroy(map->root, free);
+    map_clear(map);
     free(map);
 }
 

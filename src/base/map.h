@@ -1,10 +1,11 @@
-/* A map from texts to plain structs or texts, which keep their addresses until the map is destroyed.
+/* A map from texts to plain structs or texts, which keep their addresses until the map is cleared.
  * All values of one map have one type, which needs no stricter alignment than a pointer or a double. */
 #pragma once
 
 #include <stddef.h>
 
 struct map *map_create(void);
+void map_clear(struct map *map);
 void map_destroy(struct map *map);
 
 size_t map_count(const struct map *map);

@@ -1,7 +1,6 @@
 /* smearctl report: ensemble means with errors, from logs. */
 #include "base/memory.h"
 #include "cli/options.h"
-#include "log/json_text.h"
 #include "report/summary.h"
 #include "report/table.h"
 
@@ -20,29 +19,26 @@ static bool patterns_match(const struct ledger *ledger, struct failure *failure)
     return true;
 }
 
-static bool any_averaged(const json_t *summary) {
-    const json_t *ensembles = json_object_get(summary, "ensembles");
-    for (size_t i = 0; i < json_array_size(ensembles); i++)
-        if (json_array_size(json_object_get(json_array_get(ensembles, i), "configurations")) > 0)
+static bool any_averaged(const struct summary *summary) {
+    for (size_t i = 0; i < summary->count; i++)
+        if (json_array_size(json_object_get(summary->ensembles[i].facts, "configurations")) > 0)
             return true;
     return false;
 }
 
 static void print_report(struct ledger *ledger, struct words logs, bool as_json, bool with_history,
                          struct failure *failure) {
-    json_t *summary = summary_create(ledger, with_history);
-    if (as_json) {
-        json_print(stdout, summary);
-        putchar('\n');
-    } else {
-        table_print(summary);
-    }
-    if (!any_averaged(summary))
+    struct summary summary = summary_create(ledger);
+    if (as_json)
+        summary_print(&summary, with_history);
+    else
+        table_print(&summary);
+    if (!any_averaged(&summary))
         fail(failure, FAILURE_DATA,
              "%s%s: no configuration is logged as finished%s, so there is nothing to average", logs.text[0],
              logs.count > 1 ? " and the other logs" : "",
-             json_array_size(json_object_get(summary, "ambiguous")) > 0 ? " in a known folder" : "");
-    json_decref(summary);
+             json_array_size(json_object_get(summary.faults, "ambiguous")) > 0 ? " in a known folder" : "");
+    summary_destroy(&summary);
 }
 
 int command_report(int argc, char **argv) {

@@ -36,18 +36,24 @@ static void print_string(FILE *stream, const char *bytes) {
     free(text);
 }
 
-void json_print(FILE *stream, json_t *value) {
-    size_t index = 0;
+void json_print_members(FILE *stream, json_t *object) {
+    size_t count = 0;
     const char *key;
+    json_t *member;
+    json_object_foreach(object, key, member) {
+        fputs(count++ ? "," : "", stream);
+        print_string(stream, key);
+        fputc(':', stream);
+        json_print(stream, member);
+    }
+}
+
+void json_print(FILE *stream, json_t *value) {
+    size_t index;
     json_t *member;
     if (json_is_object(value)) {
         fputc('{', stream);
-        json_object_foreach(value, key, member) {
-            fputs(index++ ? "," : "", stream);
-            print_string(stream, key);
-            fputc(':', stream);
-            json_print(stream, member);
-        }
+        json_print_members(stream, value);
         fputc('}', stream);
     } else if (json_is_array(value)) {
         fputc('[', stream);

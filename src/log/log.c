@@ -209,8 +209,7 @@ bool log_append(struct log *log, json_t *records, struct failure *failure) {
     bool lacks_header = (size_t)writer->end < strlen(writer->syntax->header);
     bool closes_line = writer->is_ragged && !lacks_header;
     fputs(lacks_header ? writer->syntax->header + writer->end : closes_line ? "\n" : "", stream);
-    for (size_t i = 0; i < json_array_size(records); i++)
-        writer->syntax->print(stream, json_array_get(records, i));
+    writer->syntax->print(stream, records);
     if (fclose(stream) != 0) {
         free(text);
         return fail_as(FAILURE_STOPPED, log, "write", failure);

@@ -12,7 +12,7 @@ struct log_syntax {
     const char *name;
     const char *header; /* before the first record */
     char blank;         /* a run of these means nothing to any reader */
-    void (*print)(FILE *stream, json_t *record);
+    void (*print)(FILE *stream, const json_t *block);
     bool (*begins_log)(const char *line, size_t length);
     enum log_line (*classify)(const char *line, size_t length);
 };

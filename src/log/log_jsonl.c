@@ -5,9 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-static void print(FILE *stream, json_t *record) {
-    json_print(stream, record);
-    fputc('\n', stream);
+static void print(FILE *stream, const json_t *block) {
+    for (size_t i = 0; i < json_array_size(block); i++) {
+        json_print(stream, json_array_get(block, i));
+        fputc('\n', stream);
+    }
 }
 
 /* A repair may leave spaces before the first record. */

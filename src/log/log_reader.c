@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct reader {
+struct log_input {
     struct log_reader public;
     char *path, *line;
     size_t line_capacity;
@@ -32,12 +32,12 @@ bool record_is(const json_t *record, const char *event) {
 }
 
 struct log_reader *log_reader_open(const char *path, off_t offset, struct failure *failure) {
-    struct reader *reader = allocate(1, sizeof *reader);
-    *reader = (struct reader){.public.starts = json_array(),
-                              .path = text_copy(path),
-                              .file = is_standard_stream(path) ? stdin : fopen(path, "re"),
-                              .runs = log_runs_create(offset == 0),
-                              .records = json_array()};
+    struct log_input *reader = allocate(1, sizeof *reader);
+    *reader = (struct log_input){.public = {.starts = json_array(), .jobs = json_object()},
+                                 .path = text_copy(path),
+                                 .file = is_standard_stream(path) ? stdin : fopen(path, "re"),
+                                 .runs = log_runs_create(offset == 0),
+                                 .records = json_array()};
     if (reader->file && (offset == 0 || fseeko(reader->file, offset, SEEK_SET) == 0))
         return &reader->public;
     fail_errno(failure, "%s: cannot read the log", path);
@@ -45,13 +45,17 @@ struct log_reader *log_reader_open(const char *path, off_t offset, struct failur
     return NULL;
 }
 
-static void lose_records(struct reader *reader) {
+static void lose_records(struct log_input *reader) {
     reader->public.lost_lines += json_array_size(reader->records);
     json_array_clear(reader->records);
 }
 
-static bool take_start(struct reader *reader, json_t *start, struct failure *failure) {
+static bool take_start(struct log_input *reader, json_t *start, struct failure *failure) {
     lose_records(reader);
+    json_t *job = json_object_get(start, "job");
+    if (job && !json_object_get(reader->public.jobs, record_text(start, "fingerprint")))
+        json_object_set(reader->public.jobs, record_text(start, "fingerprint"), job);
+    json_object_del(start, "job");
     json_array_append_new(reader->public.starts, start);
     log_runs_add(reader->runs, start);
     return json_integer_value(json_object_get(start, "log_version")) <= LOG_VERSION ||
@@ -60,7 +64,7 @@ static bool take_start(struct reader *reader, json_t *start, struct failure *fai
 }
 
 /* A block opens with `input` and is of one configuration, which exposes one that broke off before it. */
-static void take_record(struct reader *reader, json_t *record) {
+static void take_record(struct log_input *reader, json_t *record) {
     const json_t *first = json_array_get(reader->records, 0);
     if (record_is(record, "input") ||
         strcmp(record_text(first, "config"), record_text(record, "config")) != 0)
@@ -72,7 +76,7 @@ static void take_record(struct reader *reader, json_t *record) {
 }
 
 bool log_reader_next(struct log_reader *public, struct log_block *block, struct failure *failure) {
-    struct reader *reader = (struct reader *)public;
+    struct log_input *reader = (struct log_input *)public;
     json_array_clear(reader->records);
     json_decref(reader->done);
     reader->done = NULL;
@@ -97,10 +101,11 @@ bool log_reader_next(struct log_reader *public, struct log_block *block, struct 
 }
 
 void log_reader_close(struct log_reader *public) {
-    struct reader *reader = (struct reader *)public;
+    struct log_input *reader = (struct log_input *)public;
     if (reader->file && reader->file != stdin)
         fclose(reader->file);
     json_decref(public->starts);
+    json_decref(public->jobs);
     log_runs_destroy(reader->runs);
     json_decref(reader->records);
     json_decref(reader->done);

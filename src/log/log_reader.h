@@ -22,7 +22,8 @@ struct log_block {
 };
 
 struct log_reader {
-    json_t *starts;    /* an array of the `start` records so far */
+    json_t *starts;    /* an array of the `start` records so far, without their `job` */
+    json_t *jobs;      /* those, once for each fingerprint */
     size_t lost_lines; /* so far: torn, foreign, or of unfinished blocks */
 };
 

@@ -4,6 +4,7 @@
 #include "log/json_text.h"
 #include "log/log_format.h"
 #include "log/log_reader.h"
+#include "log/series_keys.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 static const char header[] =
     "config\tevent\tlabel\tstep\tsource\tkey\tvalue\tsource_step\tdirection\ttime\tr\tt\tr2\ttext\n";
 
-/* The fields that say where a value belongs, before `key` and after `value`. */
+/* The columns before `key` and after `value`. They are fixed; any other axis goes into the key. */
 static const char *const leading[] = {"config", "event", "label", "step", "source", NULL};
 static const char *const trailing[] = {"source_step", "direction", "time", "r", "t", "r2", NULL};
 
@@ -20,6 +21,10 @@ static bool is_among(const char *key, const char *const *keys) {
     while (*keys && strcmp(key, *keys) != 0)
         keys++;
     return *keys != NULL;
+}
+
+static bool has_column(const char *key) {
+    return is_among(key, leading) || is_among(key, trailing);
 }
 
 static bool is_decimal(const char *text) {
@@ -68,45 +73,93 @@ static void print_cell(FILE *stream, json_t *value, char end) {
     fputc(end, stream);
 }
 
-static void print_row(FILE *stream, json_t *record, const char *key, json_t *value) {
+/* A record, sorted by what its keys are. */
+struct tsv_record {
+    FILE *stream;
+    json_t *cells; /* by column */
+    char *axes;    /* those without a column: "[dx=1,dy=0]", or "" */
+};
+
+static void print_row(const struct tsv_record *record, const char *key, json_t *value) {
+    FILE *stream = record->stream;
     for (const char *const *column = leading; *column; column++)
-        print_cell(stream, json_object_get(record, *column), '\t');
+        print_cell(stream, json_object_get(record->cells, *column), '\t');
     print_text(stream, key);
     fputc('\t', stream);
     print_cell(stream, json_is_number(value) ? value : NULL, '\t');
     for (const char *const *column = trailing; *column; column++)
-        print_cell(stream, json_object_get(record, *column), '\t');
+        print_cell(stream, json_object_get(record->cells, *column), '\t');
     print_cell(stream, json_is_number(value) ? NULL : value, '\n');
 }
 
 /* The members of arrays and objects get keys such as "dims.0". Takes `key`. */
-static void print_rows(FILE *stream, json_t *record, char *key, json_t *value) {
+static void print_rows(const struct tsv_record *record, char *key, json_t *value) {
     size_t index;
     const char *name;
     json_t *member;
     if (json_is_array(value))
         json_array_foreach(value, index, member)
-            print_rows(stream, record, text_format("%s.%zu", key, index), member);
+            print_rows(record, text_format("%s.%zu", key, index), member);
     else if (json_is_object(value))
-        json_object_foreach(value, name, member)
-            print_rows(stream, record, text_format("%s.%s", key, name), member);
+        json_object_foreach(value, name, member) print_rows(record, text_format("%s.%s", key, name), member);
     else
-        print_row(stream, record, key, value);
+        print_row(record, key, value);
     free(key);
 }
 
-/* The row of `status` comes last, and marks the end of a block. */
-static void print(FILE *stream, json_t *record) {
-    if (record_is(record, "start"))
-        return;
+/* A measurement's result is a row even if a column has its name. */
+static bool is_place(const json_t *keys, const json_t *record, const char *key) {
+    if (strcmp(key, "event") == 0 || strcmp(key, "config") == 0)
+        return true;
+    return series_keys_have(keys, record) ? series_key_kind(keys, record, key) == KEY_AXIS : has_column(key);
+}
+
+static struct tsv_record tsv_record_create(FILE *stream, const json_t *keys, json_t *record) {
+    struct tsv_record own = {stream, json_object(), NULL};
+    size_t length, count = 0;
+    FILE *axes = required(open_memstream(&own.axes, &length));
     const char *key;
     json_t *value;
     json_object_foreach(record, key, value) {
-        if (!is_among(key, leading) && !is_among(key, trailing) && strcmp(key, "status") != 0)
-            print_rows(stream, record, text_copy(key), value);
+        if (!is_place(keys, record, key))
+            continue;
+        if (has_column(key) && !json_is_array(value)) {
+            json_object_set(own.cells, key, value);
+            continue;
+        }
+        fprintf(axes, "%c%s=", count++ ? ',' : '[', key);
+        if (json_is_string(value))
+            fputs(json_string_value(value), axes);
+        else
+            json_print(axes, value);
     }
-    if (record_is(record, "done"))
-        print_row(stream, record, "status", json_object_get(record, "status"));
+    fputs(count ? "]" : "", axes);
+    fclose(axes);
+    required(own.axes);
+    return own;
+}
+
+/* The row of `status` comes last, and marks the end of a block. */
+static void print_record(FILE *stream, const json_t *keys, json_t *record) {
+    struct tsv_record own = tsv_record_create(stream, keys, record);
+    bool is_done = record_is(record, "done");
+    const char *key;
+    json_t *value;
+    json_object_foreach(record, key, value) {
+        if (!is_place(keys, record, key) && !(is_done && (!strcmp(key, "status") || !strcmp(key, "series"))))
+            print_rows(&own, text_format("%s%s", key, own.axes), value);
+    }
+    if (is_done)
+        print_row(&own, "status", json_object_get(record, "status"));
+    json_decref(own.cells);
+    free(own.axes);
+}
+
+static void print(FILE *stream, const json_t *block) {
+    const json_t *keys = series_keys_of(json_array_get(block, json_array_size(block) - 1));
+    for (size_t i = 0; i < json_array_size(block); i++)
+        if (!record_is(json_array_get(block, i), "start"))
+            print_record(stream, keys, json_array_get(block, i));
 }
 
 static bool begins_log(const char *line, size_t length) {

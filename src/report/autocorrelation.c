@@ -11,14 +11,14 @@
 static const double slow_mode_ratio = 1.5;
 static const double long_history_in_tau = 50;
 
-struct series {
+struct samples {
     double *values;
     size_t *ends; /* of each chain */
     size_t chains, count, longest;
 };
 
 /* `lag` is below the length of the longest chain. */
-static double autocovariance(const struct series *deviations, size_t lag) {
+static double autocovariance(const struct samples *deviations, size_t lag) {
     double sum = 0;
     size_t pairs = 0;
     for (size_t chain = 0, first = 0; chain < deviations->chains; first = deviations->ends[chain++])
@@ -35,7 +35,7 @@ static bool window_suffices(double tau_int, double window, double count) {
     return exp(-window / decay_time) < decay_time / sqrt(window * count);
 }
 
-static double integrated_time(const struct series *deviations, double variance) {
+static double integrated_time(const struct samples *deviations, double variance) {
     double tau_int = 0.5, n = (double)deviations->count;
     size_t window = 0;
     do
@@ -60,32 +60,32 @@ static double subtract_mean(double *values, size_t count, double *mean) {
     return unit;
 }
 
-static struct series present_values(const double *history, const size_t *ends, size_t chains) {
-    struct series series = {allocate(chains ? ends[chains - 1] : 0, sizeof(double)),
-                            allocate(chains, sizeof(size_t)), chains, 0, 0};
+static struct samples present_values(const double *history, const size_t *ends, size_t chains) {
+    struct samples samples = {allocate(chains ? ends[chains - 1] : 0, sizeof(double)),
+                              allocate(chains, sizeof(size_t)), chains, 0, 0};
     for (size_t chain = 0, i = 0; chain < chains; chain++) {
-        size_t first = series.count;
+        size_t first = samples.count;
         for (; i < ends[chain]; i++)
             if (!isnan(history[i]))
-                series.values[series.count++] = history[i];
-        series.ends[chain] = series.count;
-        series.longest = MAX(series.longest, series.count - first);
+                samples.values[samples.count++] = history[i];
+        samples.ends[chain] = samples.count;
+        samples.longest = MAX(samples.longest, samples.count - first);
     }
-    return series;
+    return samples;
 }
 
 struct average average_of_chains(const double *history, const size_t *ends, size_t chains) {
-    struct series series = present_values(history, ends, chains);
-    struct average average = {.count = series.count, .mean = nan(""), .error = nan(""), .tau_int = nan("")};
-    double unit = series.count > 0 ? subtract_mean(series.values, series.count, &average.mean) : 0;
-    if (series.count > 1) {
-        double n = (double)series.count, variance = autocovariance(&series, 0);
-        average.tau_int = unit > 0 && series.longest > 1 ? integrated_time(&series, variance) : 0.5;
+    struct samples samples = present_values(history, ends, chains);
+    struct average average = {.count = samples.count, .mean = nan(""), .error = nan(""), .tau_int = nan("")};
+    double unit = samples.count > 0 ? subtract_mean(samples.values, samples.count, &average.mean) : 0;
+    if (samples.count > 1) {
+        double n = (double)samples.count, variance = autocovariance(&samples, 0);
+        average.tau_int = unit > 0 && samples.longest > 1 ? integrated_time(&samples, variance) : 0.5;
         average.error = unit * sqrt(2 * average.tau_int * variance / (n - 1));
         average.short_history = n < long_history_in_tau * average.tau_int;
     }
-    free(series.values);
-    free(series.ends);
+    free(samples.values);
+    free(samples.ends);
     return average;
 }
 

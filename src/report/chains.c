@@ -42,7 +42,7 @@ static size_t sort_into_chains(struct configuration *configurations, size_t coun
             end++;
         number_home(configurations + first, end - first);
     }
-    json_t *numbers = json_object();
+    struct map *numbers = map_create();
     for (size_t i = 0; i < count; i++) {
         char *pattern = pattern_of(&configurations[i]);
         configurations[i].chain =
@@ -50,8 +50,8 @@ static size_t sort_into_chains(struct configuration *configurations, size_t coun
         free(pattern);
     }
     qsort(configurations, count, sizeof *configurations, compare_members);
-    size_t chains = json_object_size(numbers);
-    json_decref(numbers);
+    size_t chains = map_count(numbers);
+    map_destroy(numbers);
     return chains;
 }
 
@@ -60,7 +60,7 @@ static char *file_key(const struct entry *entry) {
 }
 
 static void take_entries(struct chains *chains, struct ledger *ledger) {
-    json_t *places = json_object();
+    struct map *places = map_create();
     for (size_t i = 0; i < chains->configuration_count; i++)
         lookup_set(places, file_key(chains->configurations[i].entry), i);
     for (size_t i = 0; i < ledger->count; i++) {
@@ -69,12 +69,12 @@ static void take_entries(struct chains *chains, struct ledger *ledger) {
         if (entry->configuration == NO_INDEX)
             continue;
         struct chain *chain = &chains->chains[chains->configurations[entry->configuration].chain];
-        json_object_set_new(chain->folders, entry->folder, json_null());
+        folders_add(&chain->folders, entry->folder);
         for (size_t set = 0; set < ledger->replica_set_count && set < chain->replica_set; set++)
             if (entry_matches(entry, ledger->replica_sets[set]))
                 chain->replica_set = set;
     }
-    json_decref(places);
+    map_destroy(places);
 }
 
 static int compare_chains(const void *one, const void *other) {
@@ -87,10 +87,7 @@ static int compare_chains(const void *one, const void *other) {
 
 static void add_member(struct chain *chain, struct configuration *member) {
     if (chain->count == 0)
-        *chain = (struct chain){.members = member,
-                                .pattern = pattern_of(member),
-                                .folders = json_object(),
-                                .replica_set = NO_INDEX};
+        *chain = (struct chain){.members = member, .pattern = pattern_of(member), .replica_set = NO_INDEX};
     chain->count++;
 }
 
@@ -128,7 +125,7 @@ struct chains chains_create(struct ledger *ledger) {
 void chains_destroy(struct chains *chains) {
     for (size_t i = 0; i < chains->count; i++) {
         free(chains->chains[i].pattern);
-        json_decref(chains->chains[i].folders);
+        free((void *)chains->chains[i].folders.names);
     }
     free(chains->chains);
     free(chains->configurations);

@@ -9,7 +9,7 @@ struct chain {
     size_t count;
     const struct entry *place; /* gives its job, and where it lay last */
     char *pattern;             /* the members' name, with "*" for the number */
-    json_t *folders;           /* its keys are all in which it was logged */
+    struct folders folders;    /* all in which it was logged */
     size_t replica_set; /* the first of the ledger's `replica_sets` that matches an entry, or NO_INDEX */
     long spacing;       /* of the numbers */
 };

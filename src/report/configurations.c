@@ -37,7 +37,7 @@ static struct configuration weigh(const struct entry *const *entries, size_t cou
     for (size_t i = 0; data && i < count; i++) {
         if (entries[i]->status != ENTRY_MEASURED)
             continue;
-        configuration.measurings++;
+        configuration.measurings += entries[i]->blocks;
         if (strcmp(entries[i]->checksum, data->checksum) == 0)
             keep_later(&configuration.result, entries[i]);
         else

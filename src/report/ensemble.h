@@ -1,11 +1,17 @@
 /* The averages over one ensemble: the measured configurations of one job and lattice, in one chain or more.
- */
+ * t0 and w0 are those of the mean curve of t^2 E. */
 #pragma once
 
 #include "report/configurations.h"
 
-/* A new array, with an object for each observable: its name from the catalogue, `count`, `mean`, `error`,
- * `tau_int`, `short` and, `with_history`, each configuration's value. What is undefined is null.
- * `members` are in the order of their chains. t0 and w0 are those of the mean curve of t^2 E. */
-json_t *ensemble_averages(const struct catalogue *catalogue, const struct configuration *const *members,
-                          size_t count, bool with_history);
+/* `members` are in the order of their chains. The result refers to the ledger, and not to them. */
+struct averages *averages_create(const struct catalogue *catalogue,
+                                 const struct configuration *const *members, size_t count);
+void averages_destroy(struct averages *averages);
+
+/* Of the observables that occur. They are in the order of the logs. */
+size_t averages_count(const struct averages *averages);
+
+/* A new object: an observable's name, `mean`, `error`, `tau_int`, `count`, `short` and, `with_history`, each
+ * configuration's value. What is undefined is null. */
+json_t *averages_describe(struct averages *averages, size_t index, bool with_history);

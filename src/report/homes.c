@@ -11,20 +11,13 @@ static char *place_key(const struct entry *entry) {
     return text_format("%s\n%s/%s", entry->job, entry->folder, entry->name);
 }
 
-/* Takes `key`. */
-static char *in_log(const struct entry *entry, char *key) {
-    char *longer = text_format("%zu\n%s", entry->log, key);
-    free(key);
-    return longer;
-}
-
 static char *path_key(const struct entry *entry) {
     return text_format("%s\n%s", entry->job, entry->path);
 }
 
 /* The same for the logs of all shards, whose names differ in the shard's number only. */
 static char *shard_logs_key(const struct ledger *ledger, const struct entry *entry) {
-    const char *log = json_string_value(json_array_get(ledger->logs, entry->log)), *shard = strchr(log, '\0');
+    const char *log = ledger->logs[entry->log].name, *shard = strchr(log, '\0');
     for (const char *next = log; *next; next++)
         if (isdigit((unsigned char)*next) && (next == log || !isdigit((unsigned char)next[-1])) &&
             strtoll(next, NULL, 10) == entry->shard)
@@ -34,17 +27,17 @@ static char *shard_logs_key(const struct ledger *ledger, const struct entry *ent
 }
 
 static void take_checksum(struct entry *skip, const struct entry *source) {
-    free(skip->checksum);
-    skip->checksum = text_copy(source->checksum);
+    skip->checksum = source->checksum;
     skip->changed = skip->changed ? skip->changed : source->changed;
 }
 
-/* A skip says that the file is the one of an earlier block. As --resume does, looks for that in the skip's
- * folder, and else by the path as logged. Returns a new array: whether an entry's lay in another folder. */
+/* Gives each skip the checksum of the block that --resume took for the same file: one in the skip's folder,
+ * or else one of the same path as logged. Returns a new array, by entry: whether that block lay in another
+ * folder. */
 static bool *explain_skips(struct ledger *ledger) {
     bool *moved = allocate(ledger->count, sizeof *moved);
-    json_t *places = json_object(), *shard_logs = json_object();
-    json_t *own_places = json_object(), *own_paths = json_object();
+    struct map *places = map_create(), *shard_logs = map_create();
+    struct map *own_places = map_create(), *own_paths = map_create(); /* so far, in the entry's log */
     for (size_t i = 0; i < ledger->count; i++) {
         const struct entry *entry = &ledger->entries[i];
         if (*entry->checksum && entry->folder) {
@@ -54,14 +47,18 @@ static bool *explain_skips(struct ledger *ledger) {
     }
     for (size_t i = 0; i < ledger->count; i++) {
         struct entry *entry = &ledger->entries[i];
+        if (i > 0 && entry->log != entry[-1].log) {
+            map_clear(own_places);
+            map_clear(own_paths);
+        }
         if (*entry->checksum) {
-            lookup_set(own_paths, in_log(entry, path_key(entry)), i);
+            lookup_set(own_paths, path_key(entry), i);
             if (entry->folder)
-                lookup_set(own_places, in_log(entry, place_key(entry)), i);
+                lookup_set(own_places, place_key(entry), i);
         } else if (entry->status == ENTRY_SKIPPED && entry->folder) {
-            size_t source = lookup_find(own_places, in_log(entry, place_key(entry)));
+            size_t source = lookup_find(own_places, place_key(entry));
             if (lookup_find(places, place_key(entry)) == NO_INDEX) {
-                source = lookup_find(own_paths, in_log(entry, path_key(entry)));
+                source = lookup_find(own_paths, path_key(entry));
                 source = source != NO_INDEX ? source : lookup_find(shard_logs, shard_logs_key(ledger, entry));
                 moved[i] = source != NO_INDEX && ledger->entries[source].folder;
             }
@@ -69,10 +66,10 @@ static bool *explain_skips(struct ledger *ledger) {
                 take_checksum(entry, &ledger->entries[source]);
         }
     }
-    json_decref(places);
-    json_decref(shard_logs);
-    json_decref(own_places);
-    json_decref(own_paths);
+    map_destroy(places);
+    map_destroy(shard_logs);
+    map_destroy(own_places);
+    map_destroy(own_paths);
     return moved;
 }
 
@@ -82,33 +79,34 @@ static char *file_key(const char *folder, const struct entry *entry) {
 
 /* An ambiguous entry is of the only possible folder in which any job has found its data. */
 static void place_by_checksum(struct ledger *ledger) {
-    json_t *files = json_object(), *folder;
+    struct map *files = map_create();
     struct entry *end = ledger->entries + ledger->count;
     for (const struct entry *entry = ledger->entries; entry < end; entry++)
         if (entry->folder && *entry->checksum)
             lookup_set(files, file_key(entry->folder, entry), 0);
     for (struct entry *entry = ledger->entries; entry < end; entry++) {
         const char *found = NULL;
-        size_t index, matches = 0;
-        json_array_foreach(entry->possible_folders, index, folder) {
-            if (lookup_find(files, file_key(json_string_value(folder), entry)) != NO_INDEX && matches++ == 0)
-                found = json_string_value(folder);
+        size_t matches = 0;
+        for (size_t i = 0; i < entry->possible_folders.count; i++) {
+            const char *folder = entry->possible_folders.names[i];
+            if (lookup_find(files, file_key(folder, entry)) != NO_INDEX && matches++ == 0)
+                found = folder;
         }
         if (!entry->folder && matches == 1)
-            entry->folder = text_copy(found);
+            entry->folder = found;
     }
-    json_decref(files);
+    map_destroy(files);
 }
 
 /* `where` is a folder, or its id. */
-static char *series_key(const char *where, const struct entry *entry) {
+static char *family_key(const char *where, const struct entry *entry) {
     char *shape = name_shape(entry->name), *key = text_format("%s\n%s\n%s", entry->job, where, shape);
     free(shape);
     return key;
 }
 
 /* The entries of one job and folder whose names differ in digits only. */
-struct series {
+struct family {
     size_t first;  /* entry; the others follow through `next` */
     size_t files;  /* names whose checksum is known */
     bool resumed;  /* from the blocks of another folder */
@@ -117,11 +115,11 @@ struct series {
 
 struct search {
     struct ledger *ledger;
-    size_t *next;          /* by entry: the next of its series, or NO_INDEX */
-    struct series *homes;  /* by number: the sums over a home's series */
-    json_t *home_of_data;  /* by job, name and checksum: the first home that has them */
-    json_t *home_of_id;    /* by series_key of the folder's id */
-    json_t *names, *files; /* the sets of home and name, and of these and a checksum */
+    size_t *next;              /* by entry: the next of its family, or NO_INDEX */
+    struct family *homes;      /* by number: the sums over a home's families */
+    struct map *home_of_data;  /* by job, name and checksum: the first home that has them */
+    struct map *home_of_id;    /* by family_key of the folder's id */
+    struct map *names, *files; /* the sets of home and name, and of these and a checksum */
 };
 
 static char *data_key(const struct entry *entry) {
@@ -133,33 +131,33 @@ static char *name_in(size_t home, const struct entry *entry, bool with_checksum)
 }
 
 /* One file in common proves little: ensembles share a cold start, or branch off from one another. */
-static bool belongs_to(const struct search *search, const struct series *series, size_t home, bool same_id) {
-    json_t *common = json_object(), *same = json_object();
-    for (size_t i = series->first; i != NO_INDEX; i = search->next[i]) {
+static bool belongs_to(const struct search *search, const struct family *family, size_t home, bool same_id) {
+    struct map *common = map_create(), *same = map_create();
+    for (size_t i = family->first; i != NO_INDEX; i = search->next[i]) {
         const struct entry *entry = &search->ledger->entries[i];
         if (*entry->checksum && lookup_find(search->names, name_in(home, entry, false)) != NO_INDEX)
             lookup_set(common, text_copy(entry->name), 0);
         if (*entry->checksum && lookup_find(search->files, name_in(home, entry, true)) != NO_INDEX)
             lookup_set(same, text_copy(entry->name), 0);
     }
-    size_t equal = json_object_size(same), different = json_object_size(common) - equal;
-    json_decref(common);
-    json_decref(same);
+    size_t equal = map_count(same), different = map_count(common) - equal;
+    map_destroy(common);
+    map_destroy(same);
     if (same_id)
         return equal >= different;
-    if (series->resumed || search->homes[home].resumed)
-        return equal > different && (equal > 1 || equal == MIN(series->files, search->homes[home].files));
+    if (family->resumed || search->homes[home].resumed)
+        return equal > different && (equal > 1 || equal == MIN(family->files, search->homes[home].files));
     return equal > 1 && different == 0;
 }
 
-/* Tries the home with the same folder id, and the one that has most of the series' files. */
-static size_t choose_home(const struct search *search, const struct series *series) {
+/* Tries the home with the same folder id, and the one that has most of the family's files. */
+static size_t choose_home(const struct search *search, const struct family *family) {
     size_t by_id = NO_INDEX, by_data = NO_INDEX, most = 0;
-    json_t *votes = json_object();
-    for (size_t i = series->first; i != NO_INDEX; i = search->next[i]) {
+    struct map *votes = map_create();
+    for (size_t i = family->first; i != NO_INDEX; i = search->next[i]) {
         const struct entry *entry = &search->ledger->entries[i];
         if (by_id == NO_INDEX && *entry->folder_id)
-            by_id = lookup_find(search->home_of_id, series_key(entry->folder_id, entry));
+            by_id = lookup_find(search->home_of_id, family_key(entry->folder_id, entry));
         size_t home = lookup_find(search->home_of_data, data_key(entry));
         size_t count = home == NO_INDEX ? 0 : lookup_count(votes, text_format("%zu", home));
         if (count > most) {
@@ -167,70 +165,69 @@ static size_t choose_home(const struct search *search, const struct series *seri
             by_data = home;
         }
     }
-    json_decref(votes);
-    if (by_id != NO_INDEX && belongs_to(search, series, by_id, true))
+    map_destroy(votes);
+    if (by_id != NO_INDEX && belongs_to(search, family, by_id, true))
         return by_id;
-    return by_data != NO_INDEX && belongs_to(search, series, by_data, false) ? by_data : series->number;
+    return by_data != NO_INDEX && belongs_to(search, family, by_data, false) ? by_data : family->number;
 }
 
-static void settle(struct search *search, const struct series *series) {
-    size_t home = choose_home(search, series), known_names = json_object_size(search->names);
-    for (size_t i = series->first; i != NO_INDEX; i = search->next[i]) {
+static void settle(struct search *search, const struct family *family) {
+    size_t home = choose_home(search, family), known_names = map_count(search->names);
+    for (size_t i = family->first; i != NO_INDEX; i = search->next[i]) {
         struct entry *entry = &search->ledger->entries[i];
         entry->home = home;
         if (*entry->folder_id)
-            lookup_claim(search->home_of_id, series_key(entry->folder_id, entry), home);
+            lookup_claim(search->home_of_id, family_key(entry->folder_id, entry), home);
         if (*entry->checksum) {
             lookup_claim(search->home_of_data, data_key(entry), home);
             lookup_set(search->names, name_in(home, entry, false), 0);
             lookup_set(search->files, name_in(home, entry, true), 0);
         }
     }
-    search->homes[home].files += json_object_size(search->names) - known_names;
-    search->homes[home].resumed |= series->resumed;
+    search->homes[home].files += map_count(search->names) - known_names;
+    search->homes[home].resumed |= family->resumed;
 }
 
 static int largest_first(const void *one, const void *other) {
-    const struct series *a = one, *b = other;
+    const struct family *a = one, *b = other;
     if (a->files != b->files)
         return a->files > b->files ? -1 : 1;
     return (a->number > b->number) - (a->number < b->number);
 }
 
-/* Returns a new array, in the order of the numbers that `numbers` has by series_key afterwards. */
-static struct series *gather_series(struct search *search, const bool *moved, json_t *numbers) {
+/* Returns a new array, in the order of the numbers that `numbers` has by family_key afterwards. */
+static struct family *gather_families(struct search *search, const bool *moved, struct map *numbers) {
     const struct ledger *ledger = search->ledger;
-    struct series *all = allocate(ledger->count, sizeof *all);
-    json_t *places = json_object();
+    struct family *all = allocate(ledger->count, sizeof *all);
+    struct map *places = map_create();
     for (size_t i = 0; i < ledger->count; i++) {
         const struct entry *entry = &ledger->entries[i];
         if (!entry->folder)
             continue;
-        size_t count = json_object_size(numbers),
-               number = lookup_number(numbers, series_key(entry->folder, entry));
+        size_t count = map_count(numbers), number = lookup_number(numbers, family_key(entry->folder, entry));
         search->next[i] = number == count ? NO_INDEX : all[number].first;
         all[number].first = i;
         all[number].number = number;
         all[number].resumed |= moved[i];
         all[number].files += *entry->checksum && lookup_count(places, place_key(entry)) == 1;
     }
-    json_decref(places);
+    map_destroy(places);
     return all;
 }
 
 /* It does not matter which of its possible folders an entry is of if they are one home. */
-static void place_by_home(struct entry *entry, const json_t *numbers, const size_t *home_of_series) {
-    size_t home = NO_INDEX, index;
-    json_t *folder = NULL;
-    json_array_foreach(entry->possible_folders, index, folder) {
-        size_t number = lookup_find(numbers, series_key(json_string_value(folder), entry));
-        if (number == NO_INDEX || (index > 0 && home_of_series[number] != home))
+static void place_by_home(struct entry *entry, const struct map *numbers, const size_t *home_of_family) {
+    size_t home = NO_INDEX;
+    const char *folder = NULL;
+    for (size_t index = 0; index < entry->possible_folders.count; index++) {
+        folder = entry->possible_folders.names[index];
+        size_t number = lookup_find(numbers, family_key(folder, entry));
+        if (number == NO_INDEX || (index > 0 && home_of_family[number] != home))
             return;
-        home = home_of_series[number];
+        home = home_of_family[number];
     }
     entry->home = home;
-    if (home != NO_INDEX)
-        entry->folder = text_copy(json_string_value(folder));
+    entry->folder = folder;
 }
 
 void homes_find(struct ledger *ledger) {
@@ -240,30 +237,30 @@ void homes_find(struct ledger *ledger) {
     place_by_checksum(ledger);
     struct search search = {.ledger = ledger,
                             .next = allocate(ledger->count, sizeof(size_t)),
-                            .homes = allocate(ledger->count, sizeof(struct series)),
-                            .home_of_data = json_object(),
-                            .home_of_id = json_object(),
-                            .names = json_object(),
-                            .files = json_object()};
-    json_t *numbers = json_object();
-    struct series *all = gather_series(&search, moved, numbers);
-    size_t count = json_object_size(numbers), *home_of_series = allocate(count, sizeof *home_of_series);
+                            .homes = allocate(ledger->count, sizeof(struct family)),
+                            .home_of_data = map_create(),
+                            .home_of_id = map_create(),
+                            .names = map_create(),
+                            .files = map_create()};
+    struct map *numbers = map_create();
+    struct family *all = gather_families(&search, moved, numbers);
+    size_t count = map_count(numbers), *home_of_family = allocate(count, sizeof *home_of_family);
     qsort(all, count, sizeof *all, largest_first);
     for (size_t i = 0; i < count; i++) {
         settle(&search, &all[i]);
-        home_of_series[all[i].number] = ledger->entries[all[i].first].home;
+        home_of_family[all[i].number] = ledger->entries[all[i].first].home;
     }
     for (size_t i = 0; i < ledger->count; i++)
         if (!ledger->entries[i].folder)
-            place_by_home(&ledger->entries[i], numbers, home_of_series);
-    json_decref(numbers);
-    json_decref(search.home_of_data);
-    json_decref(search.home_of_id);
-    json_decref(search.names);
-    json_decref(search.files);
+            place_by_home(&ledger->entries[i], numbers, home_of_family);
+    map_destroy(numbers);
+    map_destroy(search.home_of_data);
+    map_destroy(search.home_of_id);
+    map_destroy(search.names);
+    map_destroy(search.files);
     free(search.next);
     free(search.homes);
-    free(home_of_series);
+    free(home_of_family);
     free(all);
     free(moved);
 }

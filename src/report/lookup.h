@@ -1,40 +1,41 @@
-/* Tables from a text to an index, kept in JSON objects. Every function takes its `key`, and frees it. */
+/* Maps from a text to an index or a count. Every function takes its `key`, and frees it. */
 #pragma once
 
-#include <jansson.h>
+#include "base/map.h"
+
 #include <stdint.h>
 #include <stdlib.h>
 
 #define NO_INDEX SIZE_MAX
 
 /* NO_INDEX if the key is new. */
-static inline size_t lookup_find(const json_t *table, char *key) {
-    const json_t *index = json_object_get(table, key);
+static inline size_t lookup_find(const struct map *map, char *key) {
+    const size_t *index = map_find(map, key);
     free(key);
-    return index ? (size_t)json_integer_value(index) : NO_INDEX;
+    return index ? *index : NO_INDEX;
 }
 
-static inline void lookup_set(json_t *table, char *key, size_t index) {
-    json_object_set_new_nocheck(table, key, json_integer((json_int_t)index));
+static inline void lookup_set(struct map *map, char *key, size_t index) {
+    *(size_t *)map_put(map, key, sizeof index) = index;
     free(key);
 }
 
 /* The key's index, which is `fresh` from now on if the key is new. */
-static inline size_t lookup_claim(json_t *table, char *key, size_t fresh) {
-    if (json_object_get(table, key))
-        return lookup_find(table, key);
-    lookup_set(table, key, fresh);
+static inline size_t lookup_claim(struct map *map, char *key, size_t fresh) {
+    if (map_find(map, key))
+        return lookup_find(map, key);
+    lookup_set(map, key, fresh);
     return fresh;
 }
 
 /* Numbers the keys from 0, as they come. */
-static inline size_t lookup_number(json_t *table, char *key) {
-    return lookup_claim(table, key, json_object_size(table));
+static inline size_t lookup_number(struct map *map, char *key) {
+    return lookup_claim(map, key, map_count(map));
 }
 
 /* Adds one to the key's count, and returns that. */
-static inline size_t lookup_count(json_t *table, char *key) {
-    size_t count = (size_t)json_integer_value(json_object_get(table, key)) + 1;
-    lookup_set(table, key, count);
-    return count;
+static inline size_t lookup_count(struct map *map, char *key) {
+    size_t *count = map_put(map, key, sizeof *count);
+    free(key);
+    return ++*count;
 }

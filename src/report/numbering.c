@@ -76,7 +76,7 @@ static enum look look_of(const char *name, size_t offset) {
 }
 
 static void survey(const char *const *names, size_t count, struct field *fields) {
-    json_t *seen = json_object();
+    struct map *seen = map_create();
     for (size_t i = 0; i < count; i++) {
         struct digits digits = {0, 0};
         for (size_t k = 0; (digits = next_digits(names[i], digits)).length > 0; k++) {
@@ -87,7 +87,7 @@ static void survey(const char *const *names, size_t count, struct field *fields)
             fields[k].look = MAX(fields[k].look, look);
         }
     }
-    json_decref(seen);
+    map_destroy(seen);
 }
 
 /* `usual` is the field of {number}. */

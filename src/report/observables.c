@@ -1,140 +1,190 @@
 #include "report/observables.h"
 
 #include "base/memory.h"
-#include "log/log_reader.h"
+#include "field/links/flow_scale.h"
+#include "log/series_keys.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* The fields that say which measurement a record is. Every other number in it is a result. */
-static const char *const indices[] = {"event", "label", "step", "source", "source_step", "direction",
-                                      "time",  "r",     "t",    "r2",     "sites",       "reference"};
-static const char *const bookkeeping_events[] = {"input", "output", "source-file"};
-
-static bool among(const char *word, const char *const *words, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(word, words[i]) == 0)
-            return true;
-    return false;
-}
-
 struct catalogue catalogue_create(void) {
-    return (struct catalogue){json_array(), json_array(), json_object()};
+    return (struct catalogue){.ids = map_create(), .texts = map_create(), .series = json_object()};
 }
 
 void catalogue_destroy(struct catalogue *catalogue) {
-    json_decref(catalogue->names);
-    json_decref(catalogue->flows);
-    json_decref(catalogue->ids);
+    for (size_t id = 0; id < catalogue->count; id++)
+        free(catalogue->observables[id].scale);
+    free(catalogue->observables);
+    map_destroy(catalogue->ids);
+    map_destroy(catalogue->texts);
+    json_decref(catalogue->series);
 }
 
+void values_free(struct values *values) {
+    free(values->numbers);
+    free(values->ranges);
+    *values = (struct values){0};
+}
+
+json_t *observable_name(const struct observable *observable) {
+    json_t *name = required(json_loads(observable->record, 0, NULL));
+    if (observable->index != NO_INDEX)
+        json_object_set_new(name, "index", json_integer((json_int_t)observable->index));
+    json_object_set_new(name, "key", json_string(observable->key));
+    return name;
+}
+
+/* A block, while it is taken in. */
 struct sampling {
     struct catalogue *catalogue;
-    json_t *occurrences; /* by the text of a measurement's indices */
-    json_t *flow;        /* under way */
-    json_t *flow_ends;   /* flows, by the place at which they ended */
-    char *place;         /* of the last `flow` record: its time and step */
-    struct sample *samples;
+    const char *job;
+    const json_t *keys;
+    struct map *occurrences; /* counts, by a record's text */
+    struct map *flow_ends;   /* ids of scales, by end_key of their flow's last point */
+    size_t point_count;
+    struct flow_point *points; /* of the flow under way */
     size_t count;
+    struct values values;
 };
 
-/* Takes one result of `measurement`, whose indices read `text`. */
-static void take_value(struct sampling *sampling, json_t *measurement, const char *text, const char *key,
-                       const json_t *value) {
-    struct catalogue *catalogue = sampling->catalogue;
-    bool is_scale = record_is(measurement, "scale") && (strcmp(key, "t0") == 0 || strcmp(key, "w0") == 0);
-    char *full_text = text_format("%s %s", text, key);
-    json_t *id = json_object_get(catalogue->ids, full_text);
-    if (!id) {
-        id = json_integer((json_int_t)json_array_size(catalogue->names));
-        json_object_set_new(catalogue->ids, full_text, id);
-        json_t *name = json_copy(measurement);
-        json_object_set_new(name, "key", json_string(key));
-        json_array_append_new(catalogue->names, name);
-        json_array_append(catalogue->flows, is_scale ? sampling->flow : json_null());
+static void append_number(struct sampling *sampling, size_t id, double number) {
+    struct values *values = &sampling->values;
+    struct id_range *last = values->range_count ? &values->ranges[values->range_count - 1] : NULL;
+    if (last && last->first_id + last->count == id) {
+        last->count++;
+    } else {
+        values->ranges = grown(values->ranges, values->range_count, sizeof *values->ranges);
+        values->ranges[values->range_count++] = (struct id_range){id, 1, sampling->count};
     }
-    free(full_text);
-    if (record_is(measurement, "flow") && strcmp(key, "t2e") == 0)
-        json_array_append(json_object_get(sampling->flow, "points"), id);
-    if (is_scale)
-        json_object_set(sampling->flow, key, id);
-    sampling->samples[sampling->count++] = (struct sample){
-        (size_t)json_integer_value(id), json_is_number(value) ? json_number_value(value) : nan("")};
+    values->numbers = grown(values->numbers, sampling->count, sizeof number);
+    values->numbers[sampling->count++] = number;
 }
 
-/* Two branches can log the same indices. They are kept apart by `occurrence`, from 2 on. */
-static char *count_occurrence(struct sampling *sampling, json_t *measurement) {
-    char *text = json_dumps(measurement, JSON_COMPACT);
-    json_int_t occurrence = json_integer_value(json_object_get(sampling->occurrences, text)) + 1;
-    json_object_set_new(sampling->occurrences, text, json_integer(occurrence));
-    if (occurrence == 1)
-        return text;
-    free(text);
-    json_object_set_new(measurement, "occurrence", json_integer(occurrence));
-    return json_dumps(measurement, JSON_COMPACT);
-}
-
-static json_t *flow_create(void) {
-    return json_pack("{s[]}", "points");
+static char *end_key(const struct flow_point *point, const char *key) {
+    return text_format("%.12g %lld %s", point->time, point->step, key);
 }
 
 /* A flow that continues another begins at the time and step at which that one ended. */
-static void follow_flow(struct sampling *sampling, const json_t *record) {
-    double time = json_number_value(json_object_get(record, "time"));
-    bool is_first = !sampling->place;
-    free(sampling->place);
-    sampling->place = text_format("%.12g %lld", time, record_count(record, "step"));
-    json_t *earlier = json_object_get(sampling->flow_ends, sampling->place);
-    if (is_first && time > 0 && earlier)
-        json_object_set(sampling->flow, "earlier", earlier);
+static struct scale *scale_create(const struct sampling *sampling, const json_t *record, const char *key) {
+    const json_t *reference = json_object_get(record, "reference");
+    size_t count = sampling->point_count;
+    struct scale *scale = allocate(1, sizeof *scale + count * sizeof *scale->points);
+    scale->is_w0 = strcmp(key, "w0") == 0;
+    scale->reference = reference ? json_number_value(reference) : FLOW_REFERENCE;
+    scale->earlier = count > 0 && sampling->points->time > 0
+                         ? lookup_find(sampling->flow_ends, end_key(sampling->points, key))
+                         : NO_INDEX;
+    for (; scale->point_count < count; scale->point_count++)
+        scale->points[scale->point_count] = sampling->points[scale->point_count];
+    return scale;
 }
 
-static void take_record(struct sampling *sampling, json_t *record, const char *job) {
-    if (record_is(record, "flow"))
-        follow_flow(sampling, record);
-    json_t *measurement = json_object(), *value;
-    for (size_t i = 0; i < COUNT_OF(indices); i++)
-        if ((value = json_object_get(record, indices[i])))
-            json_object_set(measurement, indices[i], value);
-    char *own = count_occurrence(sampling, measurement), *text = text_format("%s %s", job, own);
+static void take_scale(struct sampling *sampling, const json_t *record, const char *key, size_t id) {
+    struct observable *observable = &sampling->catalogue->observables[id];
+    if (!observable->scale)
+        observable->scale = scale_create(sampling, record, key);
+    if (json_object_get(record, "reason"))
+        sampling->values.numbers[sampling->count - 1] = HUGE_VAL;
+    else if (sampling->point_count > 0)
+        lookup_set(sampling->flow_ends, end_key(&sampling->points[sampling->point_count - 1], key), id);
+}
+
+static void take_point(struct sampling *sampling, const json_t *record, size_t id) {
+    sampling->points = grown(sampling->points, sampling->point_count, sizeof *sampling->points);
+    sampling->points[sampling->point_count++] = (struct flow_point){
+        id, json_number_value(json_object_get(record, "time")), record_count(record, "step")};
+}
+
+/* `name.record` is the catalogue's own copy, so its address stands for it. A scale is also told by its flow's
+ * first point, since the inputs of one job can have different flow times. */
+static void take_value(struct sampling *sampling, const json_t *record, struct observable name,
+                       const json_t *value) {
+    struct catalogue *catalogue = sampling->catalogue;
+    if (!json_is_number(value) && !json_is_null(value))
+        return;
+    bool is_scale =
+        (strcmp(name.key, "t0") == 0 || strcmp(name.key, "w0") == 0) && record_is(record, "scale");
+    size_t flow = is_scale && sampling->point_count > 0 ? sampling->points->id : NO_INDEX;
+    size_t id = lookup_number(catalogue->ids, text_format("%p %zx %zx %s %s", (const void *)name.record,
+                                                          name.index + 1, flow + 1, sampling->job, name.key));
+    if (id == catalogue->count) {
+        name.key = map_intern(catalogue->texts, name.key);
+        catalogue->observables = grown(catalogue->observables, catalogue->count, sizeof name);
+        catalogue->observables[catalogue->count++] = name;
+    }
+    append_number(sampling, id, json_is_number(value) ? json_number_value(value) : nan(""));
+    if (strcmp(name.key, "t2e") == 0 && record_is(record, "flow"))
+        take_point(sampling, record, id);
+    else if (is_scale)
+        take_scale(sampling, record, name.key, id);
+}
+
+/* Two branches can log the same axes. They are kept apart by `occurrence`, from 2 on. */
+static const char *record_name(struct sampling *sampling, json_t *record) {
+    json_t *name = json_pack("{ss}", "event", record_text(record, "event")), *value;
     const char *key;
     json_object_foreach(record, key, value) {
-        if ((json_is_number(value) || json_is_null(value)) && !among(key, indices, COUNT_OF(indices)))
-            take_value(sampling, measurement, text, key, value);
+        if (series_key_kind(sampling->keys, record, key) != KEY_RESULT)
+            json_object_set(name, key, value);
     }
-    if (record_is(record, "scale")) {
-        if (sampling->place)
-            json_object_set(sampling->flow_ends, sampling->place, sampling->flow);
-        json_decref(sampling->flow);
-        sampling->flow = flow_create();
-        free(sampling->place);
-        sampling->place = NULL;
+    char *text = required(json_dumps(name, JSON_COMPACT));
+    size_t occurrence = lookup_count(sampling->occurrences, text_copy(text));
+    if (occurrence > 1) {
+        json_object_set_new(name, "occurrence", json_integer((json_int_t)occurrence));
+        free(text);
+        text = required(json_dumps(name, JSON_COMPACT));
     }
+    const char *kept = map_intern(sampling->catalogue->texts, text);
     free(text);
-    free(own);
-    json_decref(measurement);
+    json_decref(name);
+    return kept;
 }
 
-struct sample *catalogue_samples(struct catalogue *catalogue, const char *job, const json_t *records,
-                                 size_t *count) {
-    size_t fields = 0;
-    for (size_t i = 0; i < json_array_size(records); i++)
-        fields += json_object_size(json_array_get(records, i));
-    struct sampling sampling = {.catalogue = catalogue,
-                                .occurrences = json_object(),
-                                .flow = flow_create(),
-                                .flow_ends = json_object(),
-                                .samples = allocate(fields, sizeof(struct sample))};
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
-        if (!among(record_text(record, "event"), bookkeeping_events, COUNT_OF(bookkeeping_events)))
-            take_record(&sampling, record, job);
+static void take_record(struct sampling *sampling, json_t *record) {
+    const char *name = record_name(sampling, record), *key;
+    json_t *value;
+    json_object_foreach(record, key, value) {
+        if (series_key_kind(sampling->keys, record, key) != KEY_RESULT)
+            continue;
+        take_value(sampling, record, (struct observable){name, key, NO_INDEX, NULL}, value);
+        for (size_t i = 0; i < json_array_size(value); i++)
+            take_value(sampling, record, (struct observable){name, key, i, NULL}, json_array_get(value, i));
     }
-    json_decref(sampling.occurrences);
-    json_decref(sampling.flow);
-    json_decref(sampling.flow_ends);
-    free(sampling.place);
-    *count = sampling.count;
-    return reallocate(sampling.samples, sampling.count, sizeof *sampling.samples);
+    if (record_is(record, "scale"))
+        sampling->point_count = 0;
+}
+
+static void note_series(const struct sampling *sampling, const json_t *record) {
+    json_t *all = sampling->catalogue->series;
+    const char *event = record_text(record, "event");
+    if (!json_object_get(all, sampling->job))
+        json_object_set_new(all, sampling->job, json_object());
+    json_t *own = json_object_get(all, sampling->job);
+    if (!json_object_get(own, event))
+        json_object_set_new(own, event, json_deep_copy(json_object_get(sampling->keys, event)));
+}
+
+struct values catalogue_values(struct catalogue *catalogue, const char *job, const struct log_block *block) {
+    struct sampling sampling = {.catalogue = catalogue,
+                                .job = job,
+                                .keys = series_keys_of(block->done),
+                                .occurrences = map_create(),
+                                .flow_ends = map_create()};
+    for (size_t i = 0; i < json_array_size(block->records); i++) {
+        json_t *record = json_array_get(block->records, i);
+        if (series_keys_have(sampling.keys, record)) {
+            note_series(&sampling, record);
+            take_record(&sampling, record);
+        }
+    }
+    map_destroy(sampling.occurrences);
+    map_destroy(sampling.flow_ends);
+    free(sampling.points);
+    /* A copy, since shrinking in place would leave holes that no later block fits. */
+    struct values values = sampling.values;
+    values.numbers = allocate(sampling.count, sizeof(double));
+    if (sampling.count > 0)
+        memcpy(values.numbers, sampling.values.numbers, sampling.count * sizeof(double));
+    free(sampling.values.numbers);
+    return values;
 }

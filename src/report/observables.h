@@ -2,25 +2,55 @@
  * as `spatial` of the plaquette labelled "smeared" at step 25. Its id is its place in the catalogue. */
 #pragma once
 
-#include <jansson.h>
+#include "log/log_reader.h"
+#include "report/lookup.h"
 
-struct catalogue {
-    json_t *names; /* by id: `event`, the record's indices, and `key` */
-    /* By id, null but for t0 and w0: their flow. It has the ids of t^2 E along it (`points`), those of its
-     * `t0` and `w0`, and the flow whose clock it continues (`earlier`), if any. */
-    json_t *flows;
-    json_t *ids; /* by the text of the name */
+struct flow_point {
+    size_t id; /* of t^2 E */
+    double time;
+    json_int_t step;
 };
 
-struct sample {
-    size_t id;
-    double value; /* NaN where the log has null */
+/* What t0 or w0 is found from. */
+struct scale {
+    bool is_w0;
+    double reference;
+    size_t earlier; /* the id of the same scale of the flow that this one continues, or NO_INDEX */
+    size_t point_count;
+    struct flow_point points[];
+};
+
+struct observable {
+    const char *record; /* its event, axes and constants, as JSON text */
+    const char *key;
+    size_t index;        /* in a list, or NO_INDEX */
+    struct scale *scale; /* NULL but for t0 and w0 */
+};
+
+struct catalogue {
+    size_t count;
+    struct observable *observables;
+    struct map *ids, *texts;
+    json_t *series; /* by fingerprint, as in a `done` */
+};
+
+/* The numbers of one block. A null is NaN, but in a scale that gives a `reason` it is infinite.
+ * Blocks of one job nearly always have the same observables in the same order, and so one range of ids. */
+struct values {
+    double *numbers;
+    size_t range_count;
+    struct id_range {
+        size_t first_id, count;
+        size_t offset; /* in `numbers` */
+    } * ranges;
 };
 
 struct catalogue catalogue_create(void);
 void catalogue_destroy(struct catalogue *catalogue);
 
-/* A new array of the values in one configuration's records. The catalogue learns what is new to it;
- * jobs of different fingerprints share no observable. */
-struct sample *catalogue_samples(struct catalogue *catalogue, const char *job, const json_t *records,
-                                 size_t *count);
+/* The catalogue learns what is new to it. Jobs of different fingerprints share no observable. */
+struct values catalogue_values(struct catalogue *catalogue, const char *job, const struct log_block *block);
+void values_free(struct values *values);
+
+/* A new object: `event`, the axes and constants, `index` in a list, and `key`. */
+json_t *observable_name(const struct observable *observable);

@@ -218,7 +218,11 @@ double ensemble_scale(const struct flow_curves *curves, bool is_w0, double refer
                       double *responses) {
     for (size_t member = 0; member < curves->members; member++)
         responses[member] = nan("");
-    if (curves->points == 0)
+    /* A crossing that no member has seen is a second one: the first lies before the curve begins. */
+    bool is_seen = false;
+    for (size_t member = 0; member < curves->members; member++)
+        is_seen |= !isnan(own[member]);
+    if (curves->points == 0 || (curves->times[0] > 0 && !is_seen))
         return nan("");
     struct level_curve curve = {.flow = curves,
                                 .is_w0 = is_w0,

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "log/json_text.h"
 #include "report/chains.h"
-#include "report/ensemble.h"
 #include "report/gaps.h"
 #include "report/homes.h"
 #include "report/unfinished.h"
@@ -12,16 +11,16 @@
 #include <sys/param.h>
 
 /* The chains that belong together, or their members on one lattice if they have several. */
-struct ensemble {
+struct chain_group {
     json_t *json;
     const struct configuration **members;
     size_t count;
 };
 
-struct summary {
+struct grouping {
     const struct ledger *ledger;
-    struct ensemble *ensembles;
-    json_t *numbers; /* of the ensembles */
+    struct chain_group *ensembles;
+    struct map *numbers; /* of the ensembles */
 };
 
 static json_t *folder_as_given(const struct entry *entry) {
@@ -40,10 +39,9 @@ static json_t *chain_name(const struct chain *chain) {
 
 static json_t *describe_chain(const struct chain *chain) {
     json_t *others = json_array();
-    for (void *next = json_object_iter(chain->folders); next;
-         next = json_object_iter_next(chain->folders, next))
-        if (strcmp(json_object_iter_key(next), chain->place->folder) != 0)
-            json_array_append_new(others, directory_text(json_object_iter_key(next)));
+    for (size_t i = 0; i < chain->folders.count; i++)
+        if (strcmp(chain->folders.names[i], chain->place->folder) != 0)
+            json_array_append_new(others, directory_text(chain->folders.names[i]));
     return json_pack("{so so so si}", "name", chain_name(chain), "directory",
                      directory_text(chain->place->folder), "other_directories", others, "count", 0);
 }
@@ -59,24 +57,24 @@ static json_t *ensemble_name(const struct ledger *ledger, const struct chain *ch
 
 static json_t *describe(const struct ledger *ledger, const struct chain *first) {
     const struct entry *place = first->place;
-    return json_pack("{so so so ss sO? sn sn s[] s[] s[] s[] s[] s[] s[] s[]}", "name",
+    return json_pack("{so so so ss sO? sn sn s[] s[] s[] s[] s[] s[] s[] sO?}", "name",
                      ensemble_name(ledger, first), "folder", folder_as_given(place), "directory",
                      directory_text(place->folder), "fingerprint", place->job, "job",
                      json_object_get(ledger->jobs, place->job), "dims", "colors", "chains", "configurations",
-                     "numbers", "failed", "missing", "repeated", "replaced", "observables");
+                     "numbers", "failed", "missing", "repeated", "replaced", "series",
+                     json_object_get(ledger->catalogue.series, place->job));
 }
 
-/* `lattice` is NULL for a chain without measurements. */
-static struct ensemble *ensemble_for(struct summary *summary, const struct chain *chain, json_t *lattice) {
-    char *size = lattice ? required(json_dumps(lattice, JSON_COMPACT)) : text_copy("");
+/* `lattice` is "" for a chain without measurements. */
+static struct chain_group *ensemble_for(struct grouping *grouping, const struct chain *chain,
+                                        const char *lattice) {
     char *key = chain->replica_set == NO_INDEX
-                    ? text_format("chain %zu %s", chain->members->chain, size)
-                    : text_format("replica_set %zu %s %s", chain->replica_set, chain->place->job, size);
-    free(size);
-    struct ensemble *ensemble = &summary->ensembles[lookup_number(summary->numbers, key)];
+                    ? text_format("chain %zu %s", chain->members->chain, lattice)
+                    : text_format("replica_set %zu %s %s", chain->replica_set, chain->place->job, lattice);
+    struct chain_group *ensemble = &grouping->ensembles[lookup_number(grouping->numbers, key)];
     if (!ensemble->json) {
-        ensemble->json = describe(summary->ledger, chain);
-        json_object_update(ensemble->json, lattice);
+        ensemble->json = describe(grouping->ledger, chain);
+        json_object_update_new(ensemble->json, json_loads(lattice, 0, NULL));
     }
     return ensemble;
 }
@@ -85,16 +83,15 @@ static void append(json_t *ensemble, const char *list, json_t *value) {
     json_array_append_new(json_object_get(ensemble, list), value);
 }
 
-static void add_member(struct ensemble *ensemble, const struct chain *chain,
+static void add_member(struct chain_group *ensemble, const struct chain *chain,
                        const struct configuration *member) {
     json_t *chains = json_object_get(ensemble->json, "chains");
     if (ensemble->count == 0 || ensemble->members[ensemble->count - 1]->chain != member->chain)
         json_array_append_new(chains, describe_chain(chain));
     json_t *count = json_object_get(json_array_get(chains, json_array_size(chains) - 1), "count");
     json_integer_set(count, json_integer_value(count) + 1);
-    if ((ensemble->count & (ensemble->count + 1)) == 0)
-        ensemble->members =
-            reallocate((void *)ensemble->members, 2 * ensemble->count + 1, sizeof(struct configuration *));
+    ensemble->members = (const struct configuration **)grown((void *)ensemble->members, ensemble->count,
+                                                             sizeof(struct configuration *));
     ensemble->members[ensemble->count++] = member;
 
     const char *path = member->entry->path;
@@ -119,63 +116,102 @@ static void name_absentees(json_t *ensemble, const struct chain *chain) {
 }
 
 /* The first of the chain's ensembles names the absent ones, whose lattice no log gives. */
-static void take_chain(struct summary *summary, const struct chain *chain) {
-    struct ensemble *first = NULL;
+static void take_chain(struct grouping *grouping, const struct chain *chain) {
+    struct chain_group *first = NULL;
     for (const struct configuration *next = chain->members; next < chain->members + chain->count; next++) {
         if (!is_measured(next))
             continue;
-        struct ensemble *ensemble = ensemble_for(summary, chain, next->result->lattice);
+        struct chain_group *ensemble = ensemble_for(grouping, chain, next->result->measurement->lattice);
         add_member(ensemble, chain, next);
         first = first ? first : ensemble;
     }
-    name_absentees((first ? first : ensemble_for(summary, chain, NULL))->json, chain);
+    name_absentees((first ? first : ensemble_for(grouping, chain, ""))->json, chain);
 }
 
-static json_t *all_ensembles(const struct ledger *ledger, const struct chains *chains, bool with_history) {
-    struct summary summary = {ledger, allocate(chains->configuration_count, sizeof(struct ensemble)),
-                              json_object()};
+static void add_ensembles(struct summary *summary, const struct ledger *ledger, const struct chains *chains) {
+    struct grouping grouping = {ledger, allocate(chains->configuration_count, sizeof(struct chain_group)),
+                                map_create()};
     for (size_t i = 0; i < chains->count; i++)
-        take_chain(&summary, &chains->chains[i]);
-    json_t *ensembles = json_array();
-    for (size_t i = 0; i < json_object_size(summary.numbers); i++) {
-        struct ensemble *ensemble = &summary.ensembles[i];
-        json_object_set_new(
-            ensemble->json, "observables",
-            ensemble_averages(&ledger->catalogue, ensemble->members, ensemble->count, with_history));
-        json_array_append_new(ensembles, ensemble->json);
+        take_chain(&grouping, &chains->chains[i]);
+    summary->count = map_count(grouping.numbers);
+    summary->ensembles = allocate(summary->count, sizeof *summary->ensembles);
+    for (size_t i = 0; i < summary->count; i++) {
+        struct chain_group *ensemble = &grouping.ensembles[i];
+        summary->ensembles[i] = (struct ensemble_summary){
+            ensemble->json, averages_create(&ledger->catalogue, ensemble->members, ensemble->count)};
         free((void *)ensemble->members);
     }
-    json_decref(summary.numbers);
-    free(summary.ensembles);
-    return ensembles;
+    map_destroy(grouping.numbers);
+    free(grouping.ensembles);
 }
 
 /* Skips are left out: they hold neither a result nor a cause. */
 static json_t *ambiguous_blocks(const struct ledger *ledger) {
-    json_t *blocks = json_array(), *folder;
+    json_t *blocks = json_array();
     for (size_t i = 0; i < ledger->count; i++) {
         const struct entry *entry = &ledger->entries[i];
         if (entry->folder || entry->status == ENTRY_SKIPPED)
             continue;
         json_t *directories = json_array();
-        size_t index;
-        json_array_foreach(entry->possible_folders, index, folder) {
-            json_array_append_new(directories, directory_text(json_string_value(folder)));
-        }
-        json_array_append_new(
-            blocks, json_pack("{ss ss ss sO so}", "config", entry->path, "status",
-                              entry->status == ENTRY_FAILED ? "failed" : "ok", "fingerprint", entry->job,
-                              "log", json_array_get(ledger->logs, entry->log), "directories", directories));
+        for (size_t k = 0; k < entry->possible_folders.count; k++)
+            json_array_append_new(directories, directory_text(entry->possible_folders.names[k]));
+        json_array_append_new(blocks, json_pack("{ss ss ss ss so}", "config", entry->path, "status",
+                                                entry->status == ENTRY_FAILED ? "failed" : "ok",
+                                                "fingerprint", entry->job, "log",
+                                                ledger->logs[entry->log].name, "directories", directories));
     }
     return blocks;
 }
 
-json_t *summary_create(struct ledger *ledger, bool with_history) {
+static json_t *lost_lines(const struct ledger *ledger) {
+    json_t *lost = json_object();
+    for (size_t i = 0; i < ledger->log_count; i++)
+        if (ledger->logs[i].lost_lines > 0)
+            json_object_set_new(lost, ledger->logs[i].name,
+                                json_integer((json_int_t)ledger->logs[i].lost_lines));
+    return lost;
+}
+
+struct summary summary_create(struct ledger *ledger) {
     homes_find(ledger);
     struct chains chains = chains_create(ledger);
-    json_t *summary = json_pack("{so so so sO}", "ensembles", all_ensembles(ledger, &chains, with_history),
-                                "ambiguous", ambiguous_blocks(ledger), "unfinished",
-                                unfinished_lists(ledger, &chains), "lost_lines", ledger->lost);
+    struct summary summary = {.faults = json_pack("{so so so}", "ambiguous", ambiguous_blocks(ledger),
+                                                  "unfinished", unfinished_lists(ledger, &chains),
+                                                  "lost_lines", lost_lines(ledger))};
+    add_ensembles(&summary, ledger, &chains);
     chains_destroy(&chains);
     return summary;
+}
+
+void summary_destroy(struct summary *summary) {
+    for (size_t i = 0; i < summary->count; i++) {
+        json_decref(summary->ensembles[i].facts);
+        averages_destroy(summary->ensembles[i].averages);
+    }
+    free(summary->ensembles);
+    json_decref(summary->faults);
+}
+
+static void print_ensemble(const struct ensemble_summary *ensemble, bool with_history) {
+    putchar('{');
+    json_print_members(stdout, ensemble->facts);
+    fputs(",\"observables\":[", stdout);
+    for (size_t i = 0; i < averages_count(ensemble->averages); i++) {
+        json_t *observable = averages_describe(ensemble->averages, i, with_history);
+        fputs(i ? "," : "", stdout);
+        json_print(stdout, observable);
+        json_decref(observable);
+    }
+    fputs("]}", stdout);
+}
+
+void summary_print(const struct summary *summary, bool with_history) {
+    fputs("{\"ensembles\":[", stdout);
+    for (size_t i = 0; i < summary->count; i++) {
+        fputs(i ? "," : "", stdout);
+        print_ensemble(&summary->ensembles[i], with_history);
+    }
+    fputs("],", stdout);
+    json_print_members(stdout, summary->faults);
+    puts("}");
 }

@@ -31,10 +31,13 @@ static void print_text(const char *before, const char *text) {
 static char *value_text(const json_t *value, int digits) {
     if (json_is_number(value))
         return text_format("%.*g", digits, json_number_value(value));
+    if (json_is_array(value))
+        return required(
+            json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION((size_t)digits)));
     return printable(json_is_string(value) ? json_string_value(value) : "");
 }
 
-/* The indices that have no column of their own, which stand before `key`: "source=0,source_step=50". */
+/* The axes that have no column of their own, which stand before `key`: "source=0,source_step=50". */
 static char *where_text(json_t *observable) {
     char *where = text_copy("");
     const char *key;
@@ -78,20 +81,29 @@ static void print_row(json_t *observable, const int *widths) {
     puts(is_short(observable) ? " *" : "");
 }
 
-static void print_observables(const json_t *observables) {
-    size_t count = json_array_size(observables);
+static void widen(int *widths, json_t *observable) {
+    for (enum column column = 0; column < COLUMNS; column++) {
+        char *cell = cell_text(observable, column);
+        widths[column] = MAX(widths[column], (int)strlen(cell));
+        free(cell);
+    }
+}
+
+static void print_observables(struct averages *averages) {
     int widths[COLUMNS] = {0};
     bool any_short = false;
-    for (size_t i = 0; i <= count; i++) /* past the end is NULL: the headings */
-        for (enum column column = 0; column < COLUMNS; column++) {
-            char *cell = cell_text(json_array_get(observables, i), column);
-            widths[column] = MAX(widths[column], (int)strlen(cell));
-            free(cell);
-        }
+    widen(widths, NULL);
+    for (size_t i = 0; i < averages_count(averages); i++) {
+        json_t *observable = averages_describe(averages, i, false);
+        widen(widths, observable);
+        json_decref(observable);
+    }
     print_row(NULL, widths);
-    for (size_t i = 0; i < count; i++) {
-        print_row(json_array_get(observables, i), widths);
-        any_short |= is_short(json_array_get(observables, i));
+    for (size_t i = 0; i < averages_count(averages); i++) {
+        json_t *observable = averages_describe(averages, i, false);
+        print_row(observable, widths);
+        any_short |= is_short(observable);
+        json_decref(observable);
     }
     if (any_short)
         puts("* The history is short against its autocorrelation time; the true error may be larger.");
@@ -134,11 +146,11 @@ static void print_chains(const json_t *chains) {
     }
 }
 
-static void print_ensemble(const json_t *ensemble) {
+static void print_ensemble(const json_t *ensemble, struct averages *averages) {
     print_heading(ensemble);
     print_chains(json_object_get(ensemble, "chains"));
-    if (json_array_size(json_object_get(ensemble, "observables")) > 0)
-        print_observables(json_object_get(ensemble, "observables"));
+    if (averages_count(averages) > 0)
+        print_observables(averages);
     const json_t *failed = json_object_get(ensemble, "failed");
     for (size_t i = 0; i < json_array_size(failed); i++) {
         print_text("failed: ", record_text(json_array_get(failed, i), "config"));
@@ -181,17 +193,17 @@ static bool are_siblings(const json_t *one, const json_t *other) {
     return json_is_array(json_object_get(one, "dims"));
 }
 
-void table_print(json_t *summary) {
-    const json_t *ensembles = json_object_get(summary, "ensembles"),
-                 *unfinished = json_object_get(summary, "unfinished"),
-                 *ambiguous = json_object_get(summary, "ambiguous");
+void table_print(const struct summary *summary) {
+    const struct ensemble_summary *ensembles = summary->ensembles;
+    const json_t *unfinished = json_object_get(summary->faults, "unfinished"),
+                 *ambiguous = json_object_get(summary->faults, "ambiguous");
     bool any_siblings = false;
-    for (size_t i = 0; i < json_array_size(ensembles); i++) {
+    for (size_t i = 0; i < summary->count; i++) {
         if (i > 0) {
             putchar('\n');
-            any_siblings |= are_siblings(json_array_get(ensembles, i - 1), json_array_get(ensembles, i));
+            any_siblings |= are_siblings(ensembles[i - 1].facts, ensembles[i].facts);
         }
-        print_ensemble(json_array_get(ensembles, i));
+        print_ensemble(ensembles[i].facts, ensembles[i].averages);
     }
     if (any_siblings)
         puts(
@@ -202,7 +214,7 @@ void table_print(json_t *summary) {
         print_unfinished(json_array_get(unfinished, i));
     const char *log;
     json_t *lines;
-    json_object_foreach(json_object_get(summary, "lost_lines"), log, lines) {
+    json_object_foreach(json_object_get(summary->faults, "lost_lines"), log, lines) {
         print_text("ignored: in ", log);
         printf(", %lld line(s) outside any finished block\n", json_integer_value(lines));
     }

@@ -1,7 +1,7 @@
 /* The report as text, for people. */
 #pragma once
 
-#include <jansson.h>
+#include "report/summary.h"
 
 /* Prints what summary_create made to standard output. */
-void table_print(json_t *summary);
+void table_print(const struct summary *summary);

@@ -1,8 +1,6 @@
 #include "report/unfinished.h"
 
 #include "base/memory.h"
-#include "log/log_reader.h"
-#include "log/log_runs.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -14,7 +12,8 @@ struct list {
     size_t parent;
     bool repeats_chain; /* of the run: it logged two configurations of one chain */
 
-    json_t *starts;
+    size_t start_count;
+    const struct run_start **starts;
     size_t *mentions; /* the configurations of its blocks: sorted, each once */
     size_t count;
     size_t blocks, ambiguous;
@@ -40,44 +39,41 @@ static void unite(struct audit *audit, size_t one, size_t other) {
     audit->lists[MAX(one, other)].parent = MIN(one, other);
 }
 
-static const json_t *first_start(const struct audit *audit, size_t run) {
-    return json_array_get(json_array_get(audit->ledger->runs, run), 0);
+static const struct run_start no_start = {"", "", "", "", 0, 0, 0, 0};
+
+static const struct run_start *first_start(const struct audit *audit, size_t run) {
+    return run != NO_INDEX && audit->ledger->runs[run].start_count ? audit->ledger->runs[run].starts
+                                                                   : &no_start;
 }
 
-static bool has_fingerprint(const json_t *start) {
-    return *record_text(start, "list_fingerprint") != '\0';
+static bool has_fingerprint(const struct run_start *start) {
+    return *start->list_fingerprint != '\0';
 }
 
 static void unite_runs(struct audit *audit) {
-    json_t *firsts = json_object(), *seen = json_object(), *pair;
+    struct map *firsts = map_create(), *seen = map_create();
     for (size_t run = 0; run < audit->count; run++) {
-        const json_t *start = first_start(audit, run);
+        const struct run_start *start = first_start(audit, run);
         audit->lists[run].parent = run;
         if (has_fingerprint(start))
             unite(audit, run,
-                  lookup_claim(firsts,
-                               text_format("%s\n%s", record_text(start, "fingerprint"),
-                                           record_text(start, "list_fingerprint")),
-                               run));
+                  lookup_claim(firsts, text_format("%s\n%s", start->job, start->list_fingerprint), run));
     }
-    size_t index;
-    json_array_foreach(audit->ledger->mingled, index, pair) {
-        unite(audit, (size_t)json_integer_value(json_array_get(pair, 0)),
-              (size_t)json_integer_value(json_array_get(pair, 1)));
-    }
-    for (size_t i = 0; i < audit->ledger->count; i++) {
-        const struct entry *entry = &audit->ledger->entries[i];
-        const json_t *start = first_start(audit, entry->run);
-        if (!start || has_fingerprint(start) || entry->configuration == NO_INDEX)
+    const struct ledger *ledger = audit->ledger;
+    for (size_t i = 0; i < ledger->mingled_count; i++)
+        unite(audit, ledger->mingled[i].one, ledger->mingled[i].other);
+    for (size_t i = 0; i < ledger->block_count; i++) {
+        size_t run = ledger->blocks[i].run,
+               configuration = ledger->entries[ledger->blocks[i].entry].configuration;
+        const struct run_start *start = first_start(audit, run);
+        if (start == &no_start || has_fingerprint(start) || configuration == NO_INDEX)
             continue;
-        size_t chain = audit->chains->configurations[entry->configuration].chain;
-        char *key = text_format("%zu %lld", chain, record_count(start, "configurations"));
-        unite(audit, entry->run, lookup_claim(firsts, key, entry->run));
-        audit->lists[entry->run].repeats_chain |=
-            lookup_count(seen, text_format("%zu %zu", entry->run, chain)) > 1;
+        size_t chain = audit->chains->configurations[configuration].chain;
+        unite(audit, run, lookup_claim(firsts, text_format("%zu %lld", chain, start->configurations), run));
+        audit->lists[run].repeats_chain |= lookup_count(seen, text_format("%zu %zu", run, chain)) > 1;
     }
-    json_decref(firsts);
-    json_decref(seen);
+    map_destroy(firsts);
+    map_destroy(seen);
 }
 
 static int compare_sizes(const void *one, const void *other) {
@@ -86,8 +82,7 @@ static int compare_sizes(const void *one, const void *other) {
 }
 
 static void mention(struct list *list, size_t configuration) {
-    if ((list->count & (list->count + 1)) == 0)
-        list->mentions = reallocate(list->mentions, 2 * list->count + 1, sizeof *list->mentions);
+    list->mentions = grown(list->mentions, list->count, sizeof *list->mentions);
     list->mentions[list->count++] = configuration;
 }
 
@@ -104,7 +99,7 @@ static void drop_repeats(struct list *list) {
 
 static void clear_lists(struct audit *audit) {
     for (struct list *list = audit->lists; list < audit->lists + audit->count; list++) {
-        json_decref(list->starts);
+        free((void *)list->starts);
         free(list->mentions);
         *list = (struct list){.parent = list->parent, .repeats_chain = list->repeats_chain};
     }
@@ -114,17 +109,20 @@ static void fill_lists(struct audit *audit) {
     clear_lists(audit);
     for (size_t run = 0; run < audit->count; run++) {
         struct list *list = &audit->lists[root_of(audit, run)];
-        json_t *starts = json_array_get(audit->ledger->runs, run);
-        list->starts = list->starts ? list->starts : json_array();
-        json_array_extend(list->starts, starts);
-        for (size_t i = 0; i < json_array_size(starts); i++)
-            list->length = MAX(list->length, record_count(json_array_get(starts, i), "configurations"));
+        const struct logged_run *own = &audit->ledger->runs[run];
+        for (size_t i = 0; i < own->start_count; i++) {
+            list->starts = (const struct run_start **)grown((void *)list->starts, list->start_count,
+                                                            sizeof(struct run_start *));
+            list->starts[list->start_count++] = &own->starts[i];
+            list->length = MAX(list->length, own->starts[i].configurations);
+        }
     }
-    for (size_t i = 0; i < audit->ledger->count; i++) {
-        const struct entry *entry = &audit->ledger->entries[i];
-        if (entry->run == NO_INDEX)
+    for (size_t i = 0; i < audit->ledger->block_count; i++) {
+        const struct logged_block *block = &audit->ledger->blocks[i];
+        const struct entry *entry = &audit->ledger->entries[block->entry];
+        if (block->run == NO_INDEX)
             continue;
-        struct list *list = &audit->lists[root_of(audit, entry->run)];
+        struct list *list = &audit->lists[root_of(audit, block->run)];
         list->blocks++;
         if (entry->configuration == NO_INDEX)
             list->ambiguous++;
@@ -139,19 +137,18 @@ static json_int_t own_count(const struct list *list) {
     return (json_int_t)list->count + (json_int_t)list->ambiguous;
 }
 
-static char *command_key(const json_t *start) {
-    return text_format("%s\n%s\n%lld", record_text(start, "fingerprint"), record_text(start, "directory"),
-                       record_count(start, "configurations"));
+static char *command_key(const struct run_start *start) {
+    return text_format("%s\n%s\n%lld", start->job, start->directory, start->configurations);
 }
 
 /* A run without a fingerprint that logged little or nothing may share no chain with the other shards of its
  * list. It goes with a list of its length and directory: one that is short, or without blocks, any. */
 static void unite_small_runs(struct audit *audit) {
-    json_t *short_lists = json_object(), *any_lists = json_object();
+    struct map *short_lists = map_create(), *any_lists = map_create();
     bool *is_short = allocate(audit->count, sizeof *is_short);
     for (size_t run = 0; run < audit->count; run++) {
         const struct list *list = &audit->lists[root_of(audit, run)];
-        const json_t *start = first_start(audit, run);
+        const struct run_start *start = first_start(audit, run);
         is_short[run] = own_count(list) < list->length && !has_fingerprint(start);
         if (list->blocks > 0)
             lookup_claim(is_short[run] ? short_lists : any_lists, command_key(start), run);
@@ -159,13 +156,13 @@ static void unite_small_runs(struct audit *audit) {
     for (size_t run = 0; run < audit->count; run++) {
         if (!is_short[run] || audit->lists[run].repeats_chain)
             continue;
-        const json_t *start = first_start(audit, run);
+        const struct run_start *start = first_start(audit, run);
         size_t other = lookup_find(short_lists, command_key(start));
         unite(audit, run, other != NO_INDEX ? other : lookup_claim(any_lists, command_key(start), run));
     }
     free(is_short);
-    json_decref(short_lists);
-    json_decref(any_lists);
+    map_destroy(short_lists);
+    map_destroy(any_lists);
 }
 
 /* The runs of a list that have one `configurations`. */
@@ -173,7 +170,7 @@ struct sharding {
     json_int_t length, shards; /* of the latest */
     json_int_t copies;         /* how many lists of this length there were at most */
     json_int_t first_shard, started_share;
-    json_t *starts; /* counts, by shard */
+    struct map *starts; /* counts, by shard */
 };
 
 static int longest_first(const void *one, const void *other) {
@@ -182,25 +179,24 @@ static int longest_first(const void *one, const void *other) {
 }
 
 static struct sharding *shardings_create(const struct list *list, size_t *count) {
-    struct sharding *all = allocate(json_array_size(list->starts), sizeof *all);
-    json_t *numbers = json_object();
-    for (size_t i = json_array_size(list->starts); i-- > 0;) {
-        const json_t *start = json_array_get(list->starts, i);
-        json_int_t length = record_count(start, "configurations"), shards = record_count(start, "shards"),
-                   shard = record_count(start, "shard");
+    struct sharding *all = allocate(list->start_count, sizeof *all);
+    struct map *numbers = map_create();
+    for (size_t i = list->start_count; i-- > 0;) {
+        const struct run_start *start = list->starts[i];
+        json_int_t length = start->configurations, shards = start->shards, shard = start->shard;
         struct sharding *sharding = &all[lookup_number(numbers, text_format("%lld", length))];
         if (!sharding->starts)
-            *sharding = (struct sharding){length, shards, 0, shard, 0, json_object()};
+            *sharding = (struct sharding){length, shards, 0, shard, 0, map_create()};
         json_int_t times =
             (json_int_t)lookup_count(sharding->starts, text_format("%lld/%lld", shard, shards));
         sharding->copies = MAX(sharding->copies, times);
         if (shards == sharding->shards && times == 1) {
             sharding->first_shard = MIN(sharding->first_shard, shard);
-            sharding->started_share += start_share(start);
+            sharding->started_share += start->share;
         }
     }
-    *count = json_object_size(numbers);
-    json_decref(numbers);
+    *count = map_count(numbers);
+    map_destroy(numbers);
     qsort(all, *count, sizeof *all, longest_first);
     return all;
 }
@@ -254,16 +250,17 @@ static json_t *judge(const struct audit *audit, const struct list *list) {
     }
     bool is_certain = lists == 1 || json_array_size(silent) > 0 || (json_int_t)list->blocks == own;
     if (is_certain && within + around < listed) {
-        const json_t *start = json_array_get(list->starts, json_array_size(list->starts) - 1);
+        const struct run_start *start = list->starts[list->start_count - 1];
         const char *config = list->count ? audit->chains->configurations[list->mentions[0]].entry->path
-                                         : json_string_value(json_object_get(start, "first_config"));
-        verdict = json_pack("{ss ss ss? sI sI sI sO}", "fingerprint", record_text(start, "fingerprint"),
-                            "directory", record_text(start, "directory"), "config", config, "listed", listed,
-                            "logged", within, "shards", shards, "missing_shards", silent);
+                             : *start->first_config ? start->first_config
+                                                    : NULL;
+        verdict = json_pack("{ss ss ss? sI sI sI sO}", "fingerprint", start->job, "directory",
+                            start->directory, "config", config, "listed", listed, "logged", within, "shards",
+                            shards, "missing_shards", silent);
     }
     json_decref(silent);
     for (size_t i = 0; i < count; i++)
-        json_decref(all[i].starts);
+        map_destroy(all[i].starts);
     free(all);
     return verdict;
 }
@@ -274,29 +271,30 @@ static char *file_key(const char *job, const char *folder, const char *name) {
 
 /* Whether finished lists, none shorter, have all that this one is known to hold: it has grown since.
  * `longest` has the length of the longest finished list by configuration, and `files` these by file_key. */
-static bool is_superseded(const struct list *list, const json_int_t *longest, const json_t *files) {
+static bool is_superseded(const struct list *list, const json_int_t *longest, const struct map *files) {
     for (size_t i = 0; i < list->count; i++)
         if (longest[list->mentions[i]] < list->length)
             return false;
     if (list->count > 0)
         return own_count(list) <= list->length;
-    const json_t *start = json_array_get(list->starts, 0);
-    const char *path = record_text(start, "first_config");
-    char *folder = resolve_folder(record_text(start, "directory"), path);
-    size_t first = lookup_find(files, file_key(record_text(start, "fingerprint"), folder, basename(path)));
+    const struct run_start *start = list->starts[0];
+    const char *path = start->first_config;
+    char *folder = resolve_folder(start->directory, path);
+    size_t first = lookup_find(files, file_key(start->job, folder, basename(path)));
     free(folder);
     return first != NO_INDEX && longest[first] >= list->length;
 }
 
 json_t *unfinished_lists(const struct ledger *ledger, const struct chains *chains) {
-    size_t count = json_array_size(ledger->runs);
+    size_t count = ledger->run_count;
     struct audit audit = {ledger, chains, count, allocate(count, sizeof(struct list))};
     unite_runs(&audit);
     fill_lists(&audit);
     unite_small_runs(&audit);
     fill_lists(&audit);
 
-    json_t **verdicts = allocate(count, sizeof(json_t *)), *unfinished = json_array(), *files = json_object();
+    json_t **verdicts = allocate(count, sizeof(json_t *)), *unfinished = json_array();
+    struct map *files = map_create();
     json_int_t *longest = allocate(chains->configuration_count, sizeof *longest);
     for (size_t run = 0; run < count; run++) {
         const struct list *list = &audit.lists[run];
@@ -314,7 +312,7 @@ json_t *unfinished_lists(const struct ledger *ledger, const struct chains *chain
             json_array_append(unfinished, verdicts[run]);
         json_decref(verdicts[run]);
     }
-    json_decref(files);
+    map_destroy(files);
     free(longest);
     free((void *)verdicts);
     clear_lists(&audit);

@@ -58,6 +58,19 @@ def flow(
     return [*points, {"event": "scale", "label": "", "step": steps[-1], "t0": t0, "w0": w0}]
 
 
+def correlator_log() -> Log:
+    """Unlike the others it has `series`, for a measurement that smearctl does not know."""
+    series = {"correlator": {"axes": ["label", "dx"], "constants": ["pairs"]}}
+    log = start()
+    for n in (1, 3):
+        records = [
+            {"event": "correlator", "label": "", "dx": dx, "pairs": 6, "t": n * dx, "slices": [n, n + dx]}
+            for dx in (1, 2)
+        ]
+        log += block(f"c.{n}", *records, {"event": "note", "count": n}, series=series)
+    return log
+
+
 def autocorrelated(count: int, memory: float, seed: int) -> np.ndarray:
     """Unit variance; the error of its mean is sqrt((1 + memory) / (1 - memory) / count)."""
     chain = np.random.default_rng(seed).normal(size=count)
