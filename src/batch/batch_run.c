@@ -52,7 +52,7 @@ static bool append_and_unlock(struct run *run, json_t *block) {
     return appended;
 }
 
-/* The start record names the device, so it waits until a GPU's start no longer delays anything. */
+/* Logs `start`, once. It names the device, so this is called late: a GPU starts in the background. */
 static bool announce(struct run *run) {
     if (run->announced)
         return true;
@@ -104,7 +104,7 @@ static void record_outcome(struct run *run, const struct item *item, const struc
         progress_ok(&run->progress, item->turn.path, outcome->seconds);
 }
 
-/* The configuration under way could not be logged either, so the engine need not finish it. */
+/* Unlocks. If the log has failed, stops the engine, whose current configuration could not be logged. */
 static void leave_callback(struct run *run) {
     if (run->ending.kind == FAILURE_PIPE || run->ending.kind == FAILURE_STOPPED)
         stop_request(SIGTERM);
@@ -174,7 +174,7 @@ static enum decision decide(struct run *run, struct item *item, size_t position,
                                  ? decide_with_files(run, item, &files, refusal)
                                  : DECISION_REFUSE;
     plan_files_free(&files);
-    /* A signal ends the reading of files, which says nothing about them. */
+    /* A read that a signal cut short is no fault of the file, and must not be logged as one. */
     return keep_going(&run->ending) ? decision : DECISION_END;
 }
 
@@ -199,7 +199,7 @@ static bool take_turn(struct run *run, struct item *item, size_t position) {
                                                  .done = on_done});
         return true;
     }
-    /* The log keeps the order of the list; and after this no other thread is about. */
+    /* Earlier configurations are logged first. No engine thread runs after this, so no mutex is needed. */
     engine_flush(batch->engine);
     if (ranks_index() == 0 && decision == DECISION_SKIP)
         record_skip(run, item);

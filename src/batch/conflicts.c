@@ -34,7 +34,7 @@ static void note_inode(struct location *location, const struct stat *status) {
                  (uintmax_t)status->st_ino);
 }
 
-/* "-" is `stream`. Asking the file system is left to the shard that `owns` the file. */
+/* "-" is `stream`. Only the shard that `owns` the file looks up its inode. */
 static struct location locate(struct registry *registry, const char *path, int stream, bool owns) {
     bool is_stream = is_standard_stream(path);
     struct location location = {.path = is_stream ? text_format("stream %d", stream)
@@ -206,10 +206,10 @@ static bool admit_all_outputs(struct registry *registry, struct failure *failure
     return !failure->kind;
 }
 
-/* A new string, or NULL: what the output `pattern` of a source with the position file `positions` is called,
- * as far as it can be known without reading that file. Coordinates and counters stand as 0. Configurations
- * with different files may differ in the coordinates, and without --overwrite a clash among them fails in its
- * turn; so the file's path is then part of the name. */
+/* A new string, or NULL: an output's `pattern`, filled in with 0 for all coordinates and counters. Two
+ * position files may hold different coordinates, so a pattern that has some gets the file's path added;
+ * except under
+ * --overwrite, where a clash would go unnoticed. */
 static char *stand_in_output(struct registry *registry, const char *pattern, const char *positions,
                              size_t position) {
     const unsigned coordinates = ((1U << DIRECTIONS) - 1) << PLACEHOLDER_X;
@@ -231,8 +231,8 @@ static char *stand_in_output(struct registry *registry, const char *pattern, con
     return name;
 }
 
-static bool pattern_parts_shards(struct registry *registry, const char *pattern, const char *positions,
-                                 struct failure *failure) {
+static bool admit_pattern(struct registry *registry, const char *pattern, const char *positions,
+                          struct failure *failure) {
     const struct batch *batch = registry->batch;
     struct map *writers = map_create(); /* stand-in -> size_t: the first position */
     for (size_t i = 0; i < batch->ensemble.count && !failure->kind; i++) {
@@ -249,14 +249,14 @@ static bool pattern_parts_shards(struct registry *registry, const char *pattern,
 }
 
 /* Checks the outputs that no shard sees in full: those within a source that has a position file. */
-static bool patterns_part_shards(struct registry *registry, const json_t *stages, const char *positions,
-                                 struct failure *failure) {
+static bool admit_patterns(struct registry *registry, const json_t *stages, const char *positions,
+                           struct failure *failure) {
     for (size_t i = 0; i < json_array_size(stages) && !failure->kind; i++) {
         const json_t *stage = json_array_get(stages, i);
         const char *own = json_string_value(json_object_get(stage, "positions"));
         const char *pattern = json_string_value(json_object_get(stage, "file"));
-        if (!positions || !pattern || pattern_parts_shards(registry, pattern, positions, failure))
-            patterns_part_shards(registry, json_object_get(stage, "stages"), own ? own : positions, failure);
+        if (!positions || !pattern || admit_pattern(registry, pattern, positions, failure))
+            admit_patterns(registry, json_object_get(stage, "stages"), own ? own : positions, failure);
     }
     return !failure->kind;
 }
@@ -299,12 +299,11 @@ bool free_of_conflicts(const struct batch *batch, struct failure *failure) {
     keep_input(&registry, "the list", batch->list);
     for (size_t i = 0; i < batch->ensemble.count; i++)
         keep_input(&registry, "the input", batch->ensemble.paths[i]);
-    bool clear =
-        (!batch->plan->has_noise || names_differ(batch, failure)) && keep_job_inputs(&registry, failure) &&
-        admit_logs(&registry, failure) &&
-        (batch->ensemble.count > 0 ? admit_all_outputs(&registry, failure)
-                                   : admit_sample_outputs(&registry, failure)) &&
-        (batch->shard.count == 1 || patterns_part_shards(&registry, batch->plan->resolved, NULL, failure));
+    bool clear = (!batch->plan->has_noise || names_differ(batch, failure)) &&
+                 keep_job_inputs(&registry, failure) && admit_logs(&registry, failure) &&
+                 (batch->ensemble.count > 0 ? admit_all_outputs(&registry, failure)
+                                            : admit_sample_outputs(&registry, failure)) &&
+                 (batch->shard.count == 1 || admit_patterns(&registry, batch->plan->resolved, NULL, failure));
     free(registry.pattern_folder);
     map_destroy(registry.outputs);
     map_destroy(registry.kept);
@@ -312,8 +311,8 @@ bool free_of_conflicts(const struct batch *batch, struct failure *failure) {
     return clear;
 }
 
-/* Such as /dev/stdout, which looks like a plain file when the stream is redirected to one. An output would
- * take the place of the link itself. */
+/* A link such as /dev/stdout, which looks like a plain file when the stream is redirected to one. An output
+ * would take the place of the link itself. */
 static bool is_link_to_standard_stream(const char *path) {
     struct stat end, stream;
     if (lstat(path, &end) != 0 || !S_ISLNK(end.st_mode) || stat(path, &end) != 0)

@@ -108,7 +108,7 @@ char *failure_about(const struct failure *failure, const char *path) {
 void progress_failed(struct progress *progress, const char *path, const struct failure *failure) {
     char *message = failure_about(failure, path);
     progress->failures[progress->failed++] = message;
-    /* The summary may be hours away, or never come. */
+    /* Told at once too, since the run may be killed before its summary. */
     if (finished(progress) < progress->total && !progress->quiet) {
         progress_hide(progress);
         fprintf(stderr, "[%zu/%zu] %s: failed%s\n", finished(progress), progress->total, path,

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-/* As cmp has them. */
+/* The exit statuses of cmp. */
 enum { EXIT_EQUAL, EXIT_DIFFERENT, EXIT_TROUBLE };
 
 /* Of equal differences, the first counts. One that is not a number counts as infinite. */

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* A thread's buffers stay in its cache. */
+/* Small enough for a thread's buffers to stay in its cache. */
 enum { RUN_BYTES = 1 << 18 };
 
 static struct encoding plain_encoding(const struct field_file *file, int field) {

@@ -54,7 +54,7 @@ static void describe_field(json_t *facts, const struct field_file *file) {
     }
 }
 
-/* What a pipe shows only at its end. */
+/* The facts that are known for a pipe only once it is read to its end. */
 static void describe_container(json_t *facts, const struct field_file *file) {
     struct ancestry_text ancestry = ancestry_text(&file->ancestry);
     if (file->bytes > 0)

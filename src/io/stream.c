@@ -13,7 +13,7 @@ void stream_widen(int descriptor) {
     fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
 }
 
-/* A signal interrupts one thread only, so each looks up from its wait by itself. */
+/* A signal interrupts one thread only, so each waits with a timeout and checks for a stop. */
 static bool await(int descriptor, short event, struct failure *failure) {
     struct pollfd watch = {.fd = descriptor, .events = event};
     while (keep_going(failure)) {

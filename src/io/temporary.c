@@ -25,7 +25,7 @@
 #define PREFIX ".smearctl-"
 enum { OUTPUT_END = sizeof PREFIX - 1 + 8 };
 
-/* We cannot see the processes of another host: there, this much silence stands for death. */
+/* We cannot see the processes of another host. One counts as dead if its file is unchanged this long. */
 enum { SILENT_SECONDS = 60 };
 
 /* Ends in a slash. */
@@ -148,7 +148,7 @@ bool create_folders_for(const char *path, struct failure *failure) {
     return ok;
 }
 
-/* Finds now what would otherwise fail at the very end. */
+/* Checks before any computing what would otherwise fail only when the output is published. */
 static bool may_become_file(const char *path, struct failure *failure) {
     if (access(path, F_OK) != 0 && errno == ENAMETOOLONG)
         return fail_errno(failure, "cannot create");

@@ -1,5 +1,5 @@
-/* What a line of words is shows only at the next row of numbers: a heading has as many cells as that row. So
- * such lines wait until then. */
+/* Whether a line of words is a heading shows only at the next row of numbers, which must have as many cells.
+ * Such lines are held back until then. */
 #include "job/positions.h"
 
 #include "base/memory.h"

@@ -18,8 +18,7 @@ static bool only(const char *text, const char *letters) {
 bool positions_add(struct positions *positions, const double *values, struct failure *failure) {
     if (positions->count == MAX_POSITIONS)
         return fail(failure, FAILURE_USAGE, "over the limit of %d positions; split the list", MAX_POSITIONS);
-    if ((positions->count & (positions->count + 1)) == 0)
-        positions->at = reallocate(positions->at, 2 * positions->count + 1, sizeof *positions->at);
+    positions->at = grown(positions->at, positions->count, sizeof *positions->at);
     for (int mu = 0; mu < DIRECTIONS; mu++) {
         bool outside = values[mu] < 0 || values[mu] > INT_MAX;
         if (outside || values[mu] != floor(values[mu]))

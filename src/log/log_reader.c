@@ -63,7 +63,7 @@ static bool take_start(struct log_input *reader, json_t *start, struct failure *
                 reader->path);
 }
 
-/* A block opens with `input` and is of one configuration, which exposes one that broke off before it. */
+/* An `input`, or a record of another configuration, shows that the records before it broke off. */
 static void take_record(struct log_input *reader, json_t *record) {
     const json_t *first = json_array_get(reader->records, 0);
     if (record_is(record, "input") ||

@@ -83,7 +83,7 @@ def as_first_release(log: Path) -> None:
     """Takes from a real log the fields that smearctl 0.1.0 did not write."""
     records = parse_log(log.read_text())
     for record in records:
-        later = ["run", "list_fingerprint", "first_config", "folder_id", "began"]
+        later = ["run", "list_fingerprint", "first_config", "folder_id", "began", "series"]
         if record["event"] == "done":
             later += ["directory"] if record["status"] == "ok" else ["directory", "input_changed"]
         for key in later:
