@@ -1,7 +1,7 @@
 /* What the keys of a block's measurements are. Its `done` record says so, by event:
- *     "series": {"profile": {"axes": ["label", "step", "source", "source_step", "r2"], "constants": ["sites"]}}
- * An axis tells which value a record is, a constant is the same on every configuration, and any other key is a
- * result. An event that is not named there is no measurement. */
+ *     "series": {"profile": {"axes": ["label", "step", "source", "source_step", "r2"], "constants":
+ * ["sites"]}} An axis tells which value a record is, a constant is the same on every configuration, and any
+ * other key is a result. An event that is not named there is no measurement. */
 #pragma once
 
 #include <jansson.h>
