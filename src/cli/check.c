@@ -121,7 +121,8 @@ static void check_outputs(const struct batch *batch, const struct plan_files *fi
     const struct batch_request *request = batch->request;
     for (size_t i = 0; i < files->output_count && !failure->kind; i++) {
         const char *path = files->outputs[i];
-        if (strcmp(path, "-") != 0 && output_has_room(path, request->overwrite || request->resume, failure) &&
+        if (!is_standard_stream(path) &&
+            output_has_room(path, request->overwrite || request->resume, failure) &&
             !(request->resume && access(path, F_OK) == 0))
             can_be_created(path, failure);
     }

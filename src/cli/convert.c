@@ -1,5 +1,6 @@
 /* smearctl convert: a job of one <write-gauge>. */
 #include "base/memory.h"
+#include "base/paths.h"
 #include "cli/inline_job.h"
 #include "cli/options.h"
 #include "io/field_writer.h"
@@ -22,7 +23,7 @@ static void convert(struct inline_job *job, const char *format, enum precision p
         return;
     /* The path comes in as the configuration's name, so that no character of it is markup. */
     char *stages = text_format("<write-gauge file='%s' format='%s' precision='%s'/>",
-                               strcmp(job->name, "-") == 0 ? "-" : "{name}", format,
+                               is_standard_stream(job->name) ? "-" : "{name}", format,
                                precision == PRECISION_SINGLE ? "single" : "double");
     job->stages = stages;
     inline_job_run(job);

@@ -59,7 +59,7 @@ static void round_rebuilt_rows(const struct field_scan *scan, int index, double 
         numbers[i] = (double)(float)numbers[i];
 }
 
-struct pass {
+struct scan_state {
     const struct field_scan *scan;
     const struct device *cpu;
     uint64_t first_time, slices; /* no file stores anything outside these */
@@ -68,27 +68,27 @@ struct pass {
     struct checksum checksums[MAX_SCANNED_FILES];
 };
 
-static void take_runs(struct pass *pass, struct checksum *checksums, struct failure *failure) {
-    const struct field_scan *scan = pass->scan;
+static void take_runs(struct scan_state *state, struct checksum *checksums, struct failure *failure) {
+    const struct field_scan *scan = state->scan;
     const struct lattice *lattice = &scan->files[0]->lattice;
     struct encoding plain = plain_encoding(scan->files[0], scan->field);
     size_t size = site_bytes(&plain, lattice->colors), most = howmany(RUN_BYTES, size);
     uint64_t slice = slice_sites(lattice), runs_in_slice = howmany(slice, most);
     double *buffers = allocate((size_t)(scan->file_count + 1) * most, size);
     struct site_run run = {.site_elements = size / (2 * sizeof(double))};
-    for (uint64_t index; !pass->failed && (index = pass->next_run++) < pass->slices * runs_in_slice;) {
+    for (uint64_t index; !state->failed && (index = state->next_run++) < state->slices * runs_in_slice;) {
         uint64_t start = index % runs_in_slice * most;
-        run.first_site = (pass->first_time + index / runs_in_slice) * slice + start;
+        run.first_site = (state->first_time + index / runs_in_slice) * slice + start;
         run.site_count = MIN(most, slice - start);
         for (int i = 0; i < scan->file_count && !failure->kind; i++) {
             double *numbers = buffers + (size_t)(i + 1) * most * 2 * run.site_elements;
             run.numbers[i] = numbers;
-            load(pass->cpu, scan->files[i], scan->field, &run, (unsigned char *)buffers, numbers,
+            load(state->cpu, scan->files[i], scan->field, &run, (unsigned char *)buffers, numbers,
                  &checksums[i], failure);
             round_rebuilt_rows(scan, i, numbers, 2 * run.site_count * run.site_elements);
         }
         if (failure->kind)
-            pass->failed = true;
+            state->failed = true;
         else
             scan->visit(scan->context, &run);
     }
@@ -100,23 +100,23 @@ bool field_scan_run(struct field_scan *scan, struct failure *failure) {
     const struct stored_field *a = &one->fields[scan->field], *b = &other->fields[scan->field];
     int first = MIN(a->first_time, b->first_time);
     int end = MAX(a->first_time + a->time_count, b->first_time + b->time_count);
-    struct pass pass = {
+    struct scan_state state = {
         .scan = scan, .cpu = cpu_open(0), .first_time = (uint64_t)first, .slices = (uint64_t)(end - first)};
 #pragma omp parallel if (!one->in_order && !other->in_order)
     {
         struct checksum own[MAX_SCANNED_FILES] = {0};
         struct failure own_failure = {0};
-        take_runs(&pass, own, &own_failure);
+        take_runs(&state, own, &own_failure);
 #pragma omp critical(field_scan)
         {
             for (int i = 0; i < scan->file_count; i++)
-                pass.checksums[i] = checksum_join(scan->files[i]->fields[scan->field].encoding.checksum,
-                                                  pass.checksums[i], own[i]);
+                state.checksums[i] = checksum_join(scan->files[i]->fields[scan->field].encoding.checksum,
+                                                   state.checksums[i], own[i]);
             if (own_failure.kind && !failure->kind)
                 *failure = own_failure;
         }
     }
     for (int i = 0; i < scan->file_count && !failure->kind; i++)
-        field_file_verify(scan->files[i], scan->field, pass.checksums[i], &scan->verdicts[i], failure);
+        field_file_verify(scan->files[i], scan->field, state.checksums[i], &scan->verdicts[i], failure);
     return !failure->kind;
 }

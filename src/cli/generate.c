@@ -23,13 +23,13 @@ struct request {
 };
 
 /* The memory of one slice. */
-struct workspace {
+struct generator {
     const struct device *cpu;
     struct grid *grid; /* random links only, as is `links` */
     char *links, *raw;
 };
 
-static bool workspace_create(struct workspace *work, const struct request *request, size_t raw_bytes) {
+static bool generator_create(struct generator *work, const struct request *request, size_t raw_bytes) {
     work->cpu = cpu_open(0);
     if (raw_bytes > work->cpu->free_bytes() / 2 || !(work->raw = work->cpu->allocate(raw_bytes)))
         return false;
@@ -41,14 +41,14 @@ static bool workspace_create(struct workspace *work, const struct request *reque
                               DIRECTIONS * roundup(work->grid->link_slice_bytes, (size_t)DEVICE_ALIGNMENT)));
 }
 
-static void workspace_destroy(struct workspace *work) {
+static void generator_destroy(struct generator *work) {
     if (work->grid)
         work->grid->kernels->grid_destroy(work->grid);
     work->cpu->release(work->links);
     work->cpu->release(work->raw);
 }
 
-static void make_unit_slice(const struct workspace *work, const struct lattice *lattice,
+static void make_unit_slice(const struct generator *work, const struct lattice *lattice,
                             struct encoding encoding) {
     int colors = lattice->colors;
     double site[DIRECTIONS * 3 * 3][2] = {0};
@@ -61,7 +61,7 @@ static void make_unit_slice(const struct workspace *work, const struct lattice *
         memcpy(work->raw + n * size, work->raw, size);
 }
 
-static void make_random_slice(const struct workspace *work, uint64_t seed, int time,
+static void make_random_slice(const struct generator *work, uint64_t seed, int time,
                               struct encoding encoding) {
     struct grid *grid = work->grid;
     struct links links;
@@ -78,9 +78,9 @@ static bool write_links(struct field_writer *writer, const struct request *reque
     struct encoding encoding = writer->fields[0].encoding;
     uint64_t sites = slice_sites(lattice);
     size_t bytes = sites * site_bytes(&encoding, lattice->colors);
-    struct workspace work = {0};
+    struct generator work = {0};
     bool ok =
-        workspace_create(&work, request, bytes) ||
+        generator_create(&work, request, bytes) ||
         fail(failure, FAILURE_DATA, "%s: no memory for a time slice of %zu bytes", writer->sink.path, bytes);
     for (int time = 0; ok && time < lattice->extent[TIME]; time++) {
         if (work.grid)
@@ -93,7 +93,7 @@ static bool write_links(struct field_writer *writer, const struct request *reque
         sink->checksums->sum = checksum_join(encoding.checksum, sink->checksums->sum, part);
         ok = sink->write(sink, 0, (uint64_t)time * bytes, bytes, work.raw, failure);
     }
-    workspace_destroy(&work);
+    generator_destroy(&work);
     return ok;
 }
 

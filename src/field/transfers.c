@@ -1,5 +1,6 @@
 #include "field/transfers.h"
 
+#include "base/paths.h"
 #include "base/stop.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 
 bool names_pipe(const char *path) {
     struct stat status;
-    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+    return is_standard_stream(path) || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
 size_t stored_slice_bytes(const struct field_file *file, int field) {

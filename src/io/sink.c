@@ -1,6 +1,7 @@
 #include "io/sink.h"
 
 #include "base/memory.h"
+#include "base/paths.h"
 #include "io/stream.h"
 #include "io/temporary.h"
 #include "io/write_at.h"
@@ -11,7 +12,7 @@
 
 void sink_init(struct sink *sink, const char *path) {
     *sink = (struct sink){.path = text_copy(path),
-                          .in_order = strcmp(path, "-") == 0,
+                          .in_order = is_standard_stream(path),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .descriptor = -1};
 }

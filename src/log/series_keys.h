@@ -1,7 +1,9 @@
-/* What the keys of a block's measurements are. Its `done` record says so, by event:
- *     "series": {"profile": {"axes": ["label", "step", "source", "source_step", "r2"], "constants":
- * ["sites"]}} An axis tells which value a record is, a constant is the same on every configuration, and any
- * other key is a result. An event that is not named there is no measurement. */
+/* What the keys of a block's measurements are. Its `done` record says so in `series`, by event:
+ *
+ *     {"wilson-loop": {"axes": ["label", "step", "r", "t"]}, "scale": {..., "constants": ["reference"]}}
+ *
+ * An axis tells which value a record is, a constant is the same on every configuration, and any other key is
+ * a result. An event that is not named there is no measurement. */
 #pragma once
 
 #include <jansson.h>

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "stage/table.h"
 
 #include <inttypes.h>
@@ -118,7 +119,7 @@ static int compare_paths(const void *one, const void *other) {
 static bool refuse_shared_path(const struct action *first, const struct action *second,
                                struct failure *failure) {
     const struct element *element = second->stage->element;
-    if (strcmp(second->path, "-") == 0)
+    if (is_standard_stream(second->path))
         return element_fail(element, failure,
                             "would write a second file to standard output, which takes one");
     if (first->stage != second->stage)

@@ -124,7 +124,7 @@ static enum schedule_kind preferred_kind(const struct memory_request *request) {
 }
 
 /* As --memory takes it, rounded up. */
-static const char *size_text(char text[static 24], size_t bytes) {
+static const char *memory_option(char text[static 24], size_t bytes) {
     int shift = bytes >= 10ULL << 30 ? 30 : bytes >= 10 << 20 ? 20 : 10;
     snprintf(text, 24, "%zu%c", howmany(bytes, (size_t)1 << shift), "KMG"[shift / 10 - 1]);
     return text;
@@ -144,8 +144,8 @@ static bool refuse(const struct memory_plan *least, const struct memory_request 
         failure, FAILURE_DATA,
         "%s: the job needs %s of memory%s (%s), and the budget is %s. It would help to give --memory %s "
         "on a device that has that%s%s",
-        request->input->path, size_text(needed, least->bytes), request->ranks > 1 ? " per rank" : "", reason,
-        size_text(budget, request->budget), needed,
+        request->input->path, memory_option(needed, least->bytes), request->ranks > 1 ? " per rank" : "",
+        reason, memory_option(budget, request->budget), needed,
         is_resident && needs->mixes_slices ? ", or to share the lattice among more ranks with --split" : "",
         request->precision == PRECISION_DOUBLE ? ", or to use --precision single" : "");
 }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "job/placeholders.h"
 #include "plan/action_list.h"
 #include "plan/log_size.h"
@@ -129,7 +130,7 @@ static uint64_t hash_stages(uint64_t hash, const struct stage *parent) {
 static void summarize(struct plan *plan) {
     for (size_t i = 0; i < plan->step_count; i++) {
         const struct stage *stage = plan->steps[i].stage;
-        plan->writes_stdout |= stage->output && strcmp(stage->output, "-") == 0;
+        plan->writes_stdout |= stage->output && is_standard_stream(stage->output);
         plan->has_noise |= stage->draws_noise;
         plan->splits_fields |= stage->placeholders >> PLACEHOLDER_FIELD & 1;
         plan->needs_name |=

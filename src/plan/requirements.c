@@ -38,15 +38,15 @@ static void find_last_reads(struct action *action) {
 }
 
 /* All passes of an action together. */
-struct summary {
+struct all_passes {
     unsigned reads, writes; /* of the current links */
     bool has_results;
     struct reach of_results; /* the widest */
     long behind, ahead;      /* of the other passes, added up */
 };
 
-static struct summary summarize(const struct action *action) {
-    struct summary all = {0};
+static struct all_passes summarize(const struct action *action) {
+    struct all_passes all = {0};
     for (int i = 0; i < MIN(action->cycle_length, action->pass_count); i++) {
         const struct pass *pass = &action->cycle[i];
         long turns = pass->has_results ? 0 : howmany(action->pass_count - i, action->cycle_length);
@@ -68,7 +68,7 @@ struct demand {
 
 /* Turns the demand after the action into that before it. */
 static void find_use(struct action *action, struct demand *demand, int extent) {
-    struct summary all = summarize(action);
+    struct all_passes all = summarize(action);
     bool is_input = !action->stage->element;
     action->is_idle = !is_input && !all.has_results && !(all.writes & demand->somewhere);
     if (action->is_idle)
@@ -125,7 +125,7 @@ static void add_passes(struct requirements *needs, const struct action *action, 
 
 static void add_lags(struct requirements *needs, const struct action *action, struct wavefront *wavefront,
                      int extent) {
-    struct summary all = summarize(action);
+    struct all_passes all = summarize(action);
     long count =
         all.behind || all.ahead ? action->pass_count : MIN(action->pass_count, 2L * action->cycle_length);
     struct reach needed = action->margin;

@@ -14,21 +14,21 @@ static const double one = 1 + 1e-12;
  * refilled, and a grown one spoils the others. A source is smeared linearly, and loses only digits. */
 static const double reversible_on_links = 4, reversible_on_sources = 100;
 
-struct chain {
+struct smearing_sequence {
     double growth[MODES];
     const struct form_factor *last; /* or NULL */
     const struct stage *unstable;   /* the first whose growth is not yet damped again, or NULL */
     double peak;                    /* the largest growth since then */
 };
 
-static struct chain empty_chain(void) {
-    struct chain chain = {0};
+static struct smearing_sequence empty_chain(void) {
+    struct smearing_sequence chain = {0};
     for (int i = 0; i < MODES; i++)
         chain.growth[i] = 1;
     return chain;
 }
 
-static double largest_growth(const struct chain *chain) {
+static double largest_growth(const struct smearing_sequence *chain) {
     double largest = 0;
     for (int i = 0; i < MODES; i++)
         largest = MAX(largest, chain->growth[i]);
@@ -55,7 +55,7 @@ static bool has_amplifying_stage(const struct stage *stage) {
 }
 
 /* Under another momentum other waves are the short ones, and any of them may have grown the most. */
-static void follow_momentum(struct chain *chain, const struct form_factor *form) {
+static void follow_momentum(struct smearing_sequence *chain, const struct form_factor *form) {
     bool shifts = false;
     for (int mu = 0; chain->last && mu < SPACE_DIRECTIONS; mu++)
         shifts |= form->momentum[mu] != chain->last->momentum[mu];
@@ -83,7 +83,7 @@ static void find_powers(const double factors[MODES], long exponent, double power
         }
 }
 
-static bool refuse(const struct chain *chain, struct failure *failure) {
+static bool refuse(const struct smearing_sequence *chain, struct failure *failure) {
     const struct stage *stage = chain->unstable;
     const double huge = 1e100;
     return element_fail(
@@ -95,7 +95,8 @@ static bool refuse(const struct chain *chain, struct failure *failure) {
         stage->form_factor->limit);
 }
 
-static bool add_smearing(struct chain *chain, const struct stage *stage, struct failure *failure) {
+static bool add_smearing(struct smearing_sequence *chain, const struct stage *stage,
+                         struct failure *failure) {
     const struct form_factor *form = stage->form_factor;
     double reversible = stage->source ? reversible_on_sources : reversible_on_links;
     bool allowed = parameter_allows_unstable(stage);
@@ -124,12 +125,12 @@ static bool add_smearing(struct chain *chain, const struct stage *stage, struct 
     return peak <= reversible || refuse(chain, failure);
 }
 
-static bool may_use(const struct chain *chain, struct failure *failure) {
+static bool may_use(const struct smearing_sequence *chain, struct failure *failure) {
     return !chain->unstable || refuse(chain, failure);
 }
 
 /* Goes on from `chain` until `end` or the end of the branch, and moves `*next` there. */
-static bool check_steps(const struct step **next, const struct step *end, struct chain chain,
+static bool check_steps(const struct step **next, const struct step *end, struct smearing_sequence chain,
                         struct failure *failure) {
     while (*next < end && (*next)->stage != &branch_end_stage) {
         const struct step *step = (*next)++;
