@@ -146,6 +146,38 @@ def test_a_stored_source_is_converted_in_any_memory(smearctl, tmp_path, origin, 
         smearctl("diff", "b", "c", "--tolerance", 0)
 
 
+@pytest.mark.parametrize("target", ["scidac", "etmc"])
+def test_milc_labels_give_the_order_of_unlabelled_records(smearctl, tmp_path, target):
+    write(smearctl, '<write-source file="a" format="milc"/>')
+    job = f'<source type="file" file="a"><write-source file="b" format="{target}"/></source>'
+    for memory in ("1G", planned(smearctl, job, "conf.12")["least"]):
+        options = "conf.12", "--memory", memory, "--overwrite"
+        smearctl.run(job, *options)
+        assert_close(lime.read_fermions(tmp_path / "b"), point(), 1e-14)
+    piped = smearctl.run(job.replace('"b"', '"-"'), "conf.12").raw_stdout
+    assert piped == (tmp_path / "b").read_bytes()
+
+
+def test_another_order_takes_no_more_memory(smearctl):
+    write(smearctl, '<write-source file="a"/>')
+    job = '<source type="file" file="a"><write-source file="b" format="{}"/></source>'
+    same, other = (planned(smearctl, job.format(form), "conf.12")["least"] for form in ("scidac", "milc"))
+    assert other == same
+
+
+@pytest.mark.parametrize(
+    "writing",
+    [
+        '<write-source file="-" format="milc"/>',
+        '<write-source file="-"/><write-source file="b" format="quda"/>',
+        '<write-source file="b" format="grid"/><write-source file="-"/>',
+    ],
+)
+def test_whole_fields_are_not_regrouped_while_a_pipe_takes_them(smearctl, writing):
+    write(smearctl, '<write-source file="a"/>')
+    assert "cannot regroup" in write(smearctl, writing, 'type="file" file="a"', status=1).stderr
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_only_the_slices_of_the_source_take_room(smearctl, tmp_path, form):
     smearctl("generate", "unit", 8, 8, 8, 64, "in")

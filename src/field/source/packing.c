@@ -60,13 +60,13 @@ static bool is_labelled(const struct source *source) {
     return seen && source->record_count == source_field_count(source);
 }
 
-/* A new array: in the order of the records, or `by_labels` where there are some. */
-static struct fermion *list_fermions(const struct source *source, bool by_labels) {
+/* A new array: in the order of the labels, or without any in that of the records. */
+static struct fermion *list_fermions(const struct source *source) {
     int count = source_field_count(source), spins = source->set->spins;
     struct fermion *fermions = allocate((size_t)count, sizeof *fermions);
     for (int i = 0; !source->file && i < count; i++)
         fermions[i] = (struct fermion){{.vectors = spins, .spins = spins}, 0, i};
-    by_labels = by_labels && is_labelled(source);
+    bool by_labels = is_labelled(source);
     for (int record = 0, next = 0, first = 0; source->file && record < source->record_count; record++) {
         const struct stored_field *stored = &source->file->fields[record];
         for (int i = 0; i < stored->encoding.vectors / stored->encoding.spins; i++)
@@ -98,8 +98,9 @@ static bool select_vectors(const struct source *source, const struct encoding *e
 }
 
 static struct source_records create_records(int count) {
-    return (struct source_records){count, allocate((size_t)count, sizeof(struct written_field)),
-                                   allocate((size_t)count, sizeof(struct vector_selection)), false};
+    return (struct source_records){.count = count,
+                                   .records = allocate((size_t)count, sizeof(struct written_field)),
+                                   .selections = allocate((size_t)count, sizeof(struct vector_selection))};
 }
 
 static void pack_as_stored(const struct source *source, struct source_records *records) {
@@ -121,12 +122,12 @@ static void pack_one(const struct source *source, const struct fermion *fermions
 }
 
 bool source_pack(const struct source *source, enum packing packing, struct source_records *records) {
-    if (packing == PACK_AS_STORED && source->file) {
+    if (packing == PACK_AS_STORED || (packing == PACK_UNLABELLED && source->file && !is_labelled(source))) {
         pack_as_stored(source, records);
         return true;
     }
     int count = source_field_count(source), spins = source_spins(source);
-    struct fermion *fermions = list_fermions(source, packing != PACK_SEPARATELY);
+    struct fermion *fermions = list_fermions(source);
     bool is_one_record = packing == PACK_SET || packing == PACK_PROPAGATOR, fits = true;
     *records = create_records(is_one_record ? 1 : count);
     if (is_one_record) {
@@ -137,13 +138,15 @@ bool source_pack(const struct source *source, enum packing packing, struct sourc
     bool transposes = packing == PACK_SPIN_FASTEST && count == spins * source->colors;
     for (int i = 0; !is_one_record && i < count; i++)
         pack_one(source, fermions, transposes ? i % spins * source->colors + i / spins : i, records, i);
-    records->spans_records = source->record_count > 1 && (is_one_record || transposes);
+    records->spans_records = source->record_count > 1 && is_one_record;
+    for (int i = 1; source->record_count > 1 && i < records->count; i++)
+        records->is_out_of_turn |= records->selections[i].first < records->selections[i - 1].first;
     free(fermions);
     return fits;
 }
 
 void source_pack_field(const struct source *source, int field, struct source_records *records) {
-    struct fermion *fermions = list_fermions(source, true);
+    struct fermion *fermions = list_fermions(source);
     *records = create_records(1);
     pack_one(source, fermions, field, records, 0);
     free(fermions);

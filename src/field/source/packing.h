@@ -16,8 +16,9 @@ struct vector_selection {
 };
 
 enum packing {
-    PACK_AS_STORED,    /* a stored file's own records; for any other source, as the next */
-    PACK_SEPARATELY,   /* a record for each field, in the source's order */
+    PACK_AS_STORED,    /* a stored file's own records */
+    PACK_UNLABELLED,   /* the same, unless labels give their order; then, as for other sources, the next */
+    PACK_SEPARATELY,   /* a record for each field, by their numbers */
     PACK_SPIN_FASTEST, /* the same, ordered by colour and then by spin */
     PACK_SET,          /* one record of all fields */
     PACK_PROPAGATOR,   /* one record of 4 Nc Dirac fields */
@@ -28,7 +29,8 @@ struct source_records {
     int count;
     struct written_field *records;
     struct vector_selection *selections;
-    bool spans_records; /* they take the source's records out of turn, or several at once */
+    bool spans_records;  /* one takes several of the source's records */
+    bool is_out_of_turn; /* they have another order than those */
 };
 
 int stored_field_count(const struct field_file *file);
@@ -37,8 +39,8 @@ int source_field_count(const struct source *source);
 /* 0 if its fields differ in that. */
 int source_spins(const struct source *source);
 
-/* Only for PACK_AS_STORED may the fields differ in spins. Fails if a record would reorder too many vectors.
- */
+/* Only the first two packings take fields that differ in spins. Fails if a record would reorder too many
+ * vectors. */
 bool source_pack(const struct source *source, enum packing packing, struct source_records *records);
 
 /* One record, of that field alone. */

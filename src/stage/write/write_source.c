@@ -18,7 +18,7 @@ static const struct {
     enum packing packing;
     bool has_sub_boxes, has_colour_vectors, splits; /* `splits` into a file for each {field} */
 } formats[FORMATS] = {
-    [SCIDAC] = {PACK_AS_STORED, true, true, true},    [ETMC] = {PACK_SEPARATELY, false, false, true},
+    [SCIDAC] = {PACK_UNLABELLED, true, true, true},   [ETMC] = {PACK_SEPARATELY, false, false, true},
     [CHROMA] = {PACK_PROPAGATOR, true, false, false}, [MILC] = {PACK_SPIN_FASTEST, true, true, false},
     [GRID] = {PACK_PROPAGATOR, false, false, true},   [QUDA] = {PACK_SET, true, true, true},
 };
@@ -113,7 +113,7 @@ static bool pack(struct action *action, const struct source_output *output, bool
     const char *cause = objection(output, source->set, spins, source->colors, fields);
     if (as_stored && (output->extent != SLICE || formats[output->format].has_sub_boxes))
         cause = NULL;
-    if (!cause && spins == 0 && packing != PACK_AS_STORED)
+    if (!cause && spins == 0 && packing != PACK_AS_STORED && packing != PACK_UNLABELLED)
         cause = "cannot mix Dirac fields and colour vectors; use format=\"scidac\"";
     if (!cause && action->field >= fields)
         return action_fail(action, failure, "finds that %s changed meanwhile; try again", source->path);
@@ -121,9 +121,25 @@ static bool pack(struct action *action, const struct source_output *output, bool
         source_pack_field(source, action->field, records);
     else if (!cause && !source_pack(source, packing, records))
         cause = "holds the fields of one propagator, not of several; use format=\"scidac\"";
-    source->is_one_batch |= records->spans_records;
     return !cause ||
            action_fail(action, failure, "has the %s format, which %s", format_names[output->format], cause);
+}
+
+/* A file takes its records in any order. A pipe takes them one after another, while the fields that share a
+ * batch come slice by slice. */
+static bool arrange_batches(struct action *action, const struct source_records *records,
+                            struct failure *failure) {
+    struct source *source = action->source;
+    bool is_piped = strcmp(action->path, "-") == 0;
+    action->needs_whole_lattice = is_piped && source->time_count > 1 && records->count > 1;
+    source->takes_records_in_turn |= action->needs_whole_lattice;
+    source->is_one_batch |= records->spans_records || (is_piped && records->is_out_of_turn);
+    bool regroups = (action->needs_whole_lattice && records->count != source->record_count) ||
+                    (source->is_one_batch && source->takes_records_in_turn);
+    return !regroups ||
+           action_fail(action, failure,
+                       "cannot regroup the fields of %s while they go to standard output; name a file",
+                       source->path);
 }
 
 static void shape_records(const struct source *source, const struct source_output *output, bool as_stored,
@@ -146,16 +162,10 @@ static bool prepare_write_source(struct action *action, const struct preparation
     struct source *source = action->source;
     bool as_stored = keeps_records(source->file, &output);
     struct source_records records = {0};
-    bool ok = pack(action, &output, as_stored, &records, failure);
+    bool ok =
+        pack(action, &output, as_stored, &records, failure) && arrange_batches(action, &records, failure);
     *(struct source_writing *)action->data =
         (struct source_writing){format_names[output.format], records.selections};
-    /* Fields that share a batch come slice by slice, and a pipe takes them one after another. */
-    action->needs_whole_lattice =
-        strcmp(action->path, "-") == 0 && source->time_count > 1 && records.count > 1;
-    source->takes_records_in_turn |= action->needs_whole_lattice;
-    if (ok && action->needs_whole_lattice && (records.spans_records || records.count != source->record_count))
-        ok = action_fail(action, failure, "cannot regroup the fields of %s for standard output; name a file",
-                         source->path);
     if (ok) {
         shape_records(source, &output, as_stored, &records);
         char *history = source_history(source, action->step->history);
