@@ -125,6 +125,43 @@ def test_a_damaged_or_missing_half_of_a_pair_is_refused(smearctl, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def accepted_cuts(smearctl, records):
+    """The numbers of fields, sources included, after which the file passes for whole."""
+    ends = [i + 1 for i, record in enumerate(records) if record.type == "scidac-checksum"]
+    paths = [lime.write(smearctl.folder / f"cut{end}", records[:end]) for end in ends]
+    lines = smearctl("info", "--json", *paths, status=None).stdout.splitlines()
+    return [count for count, line in enumerate(lines, 1) if json.loads(line)["status"] == "ok"]
+
+
+def relabelled(records, old, new):
+    return [r._replace(data=r.data.replace(old, new)) if r.type.endswith("-xml") else r for r in records]
+
+
+def test_a_cut_between_solutions_is_refused_where_the_labels_show_it(smearctl):
+    dirac = solvers.milc(SOURCES, SOLUTIONS)
+    staggered = solvers.milc(SOURCES[..., :1, :], SOLUTIONS[:3, ..., :1, :])
+    assert accepted_cuts(smearctl, dirac) == [24]
+    assert accepted_cuts(smearctl, staggered) == [6]
+    dirac, staggered = (relabelled(records, b">point<", b">vector_field<") for records in (dirac, staggered))
+    assert accepted_cuts(smearctl, dirac) == [8, 16, 24]
+    assert accepted_cuts(smearctl, staggered) == [2, 4, 6]
+
+    pairs = [dirac[2 + 8 * (4 * color + spin) :][:8] for spin in range(4) for color in range(3)]
+    assert accepted_cuts(smearctl, dirac[:2] + [record for pair in pairs for record in pair]) == [24]
+    sinks = relabelled(dirac[:2], b"Source_Sink_Pairs", b"ScalarSource_TwelveSink")
+    assert accepted_cuts(smearctl, sinks + [r for i, r in enumerate(dirac[2:]) if i % 8 >= 4]) == [12]
+
+
+@pytest.mark.parametrize("sources", [None, SOURCES])
+def test_a_file_that_comes_back_counts_its_fields(smearctl, tmp_path, sources):
+    lime.write(tmp_path / "in", solvers.tmlqcd(SOLUTIONS[:5], sources=sources))
+    for _ in range(2):
+        smearctl.run(job(), "conf")
+        records = lime.unpack((tmp_path / "out").rename(tmp_path / "in"))
+        assert accepted_cuts(smearctl, records) == [5 if sources is None else 10]
+        assert [record.type for record in records].count("smearctl-contents") == 1
+
+
 @pytest.mark.parametrize("checksum", ["stated", "absent", "piped"])
 def test_other_links_are_refused(smearctl, tmp_path, checksum):
     lime.write(tmp_path / "in", solvers.tmlqcd(SOLUTIONS[:1], gauge=GAUGE))

@@ -81,9 +81,22 @@ static bool print_new_shape(const struct gap *gap, const struct lime_record *rec
            print_with_value(gap, record, "floating_point", single ? "IEEE32BIG" : "IEEE64BIG");
 }
 
+/* The count takes in the sources of pairs. It promises checksums too, and theirs can only be copied. */
+static void print_count_if_missing(const struct gap *gap) {
+    const struct field_file *file = &gap->stored->file;
+    int count = file->field_count + file->left_out_count;
+    for (int source = file->field_count; source < count; source++)
+        if (!file->fields[source].has_checksum)
+            return;
+    if (!lime_counts_fields(gap->stored))
+        print_field_count(count, INSIDE, CONTENTS_RECORD, gap->printer->out);
+}
+
 static void print_history_once(struct gap *gap) {
-    if (!gap->has_history)
+    if (!gap->has_history) {
         print_history(gap->contents, HISTORY_RECORD, gap->printer->out);
+        print_count_if_missing(gap);
+    }
     gap->has_history = true;
 }
 

@@ -49,9 +49,8 @@ void print_ancestry(const struct file_contents *contents, FILE *out) {
                  text.earlier);
 }
 
-void print_field_count(const struct file_description *description, const char *type, FILE *out) {
-    print_record(out, LAST, type, XML_DECLARATION "<smearctlFields>%d</smearctlFields>",
-                 description->field_count);
+void print_field_count(int count, enum message_place place, const char *type, FILE *out) {
+    print_record(out, place, type, XML_DECLARATION "<smearctlFields>%d</smearctlFields>", count);
 }
 
 bool close_previous(const struct file_contents *contents, int field, FILE *out) {
@@ -69,7 +68,7 @@ void print_scidac_file(const struct file_description *description, FILE *out) {
                  XML_DECLARATION "<scidacFile><version>1.1</version><spacetime>4</spacetime>"
                                  "<dims>%d %d %d %d</dims><volfmt>0</volfmt></scidacFile>",
                  extent[0], extent[1], extent[2], extent[3]);
-    print_field_count(description, "scidac-file-xml", out);
+    print_field_count(description->field_count, LAST, "scidac-file-xml", out);
 }
 
 static char *record_type_xml(const struct written_field *field, const int *extent) {

@@ -22,7 +22,7 @@ void print_checksum(struct checksum checksum, FILE *out);
 void print_ancestry(const struct file_contents *contents, FILE *out);
 
 /* With this, we notice when a file is cut between two of its fields. */
-void print_field_count(const struct file_description *description, const char *type, FILE *out);
+void print_field_count(int count, enum message_place place, const char *type, FILE *out);
 
 /* Prints what follows the payload before `field`, which needs no padding. True if no field follows. */
 bool close_previous(const struct file_contents *contents, int field, FILE *out);

@@ -22,6 +22,7 @@ struct walk {
     struct checksum_walk checksums;
     bool is_scidac;
     int promised_fields; /* by a file of ours */
+    bool implies_all_solutions;
     bool saw_other_kind;
 };
 
@@ -91,6 +92,7 @@ static bool take_field(struct reader *reader, const struct binary_record *record
          !byte_source_require(&reader->source, record->offset + record->bytes, failure)) ||
         !lime_add_field(reader, record, kind, failure))
         return false;
+    walk->implies_all_solutions |= lime_implies_all_solutions(walk->labels);
     if (!file->history)
         file->history =
             history_extract(walk->labels[walk->labels[LABEL_HISTORY] ? LABEL_HISTORY : LABEL_USER]);
@@ -121,6 +123,10 @@ static bool visit_binary(struct reader *reader, const struct lime_record *listed
 
 static void read_field_count(struct reader *reader, const char *text) {
     tag_integers(text, "smearctlFields", &((struct walk *)reader->state)->promised_fields, 1);
+}
+
+bool lime_counts_fields(const struct reader *reader) {
+    return ((const struct walk *)reader->state)->promised_fields > 0;
 }
 
 static void read_ancestry(struct reader *reader, const char *text) {
@@ -295,7 +301,9 @@ static bool open_lime(struct reader *reader, struct failure *failure) {
                     "truncated: it ends after field %d, but announces more; copy or write it again",
                     reader->file.field_count);
     return checksums_leave_binary(&walk->checksums, reader, true, failure) &&
-           lime_settle_pairs(reader, walk->labels, failure);
+           lime_settle_pairs(reader, walk->labels, failure) &&
+           (walk->promised_fields > 0 ||
+            lime_check_solutions(&reader->file, walk->implies_all_solutions, failure));
 }
 
 static bool finish(struct reader *reader, struct failure *failure) {

@@ -28,6 +28,9 @@ bool lime_is_binary(const struct lime_record *record);
 /* A new string: as much of the record as is there, up to the limit of metadata. NULL after a failure. */
 char *lime_text(struct byte_source *source, const struct lime_record *record, struct failure *failure);
 
+/* Whether the file has our note of the number of its fields. */
+bool lime_counts_fields(const struct reader *reader);
+
 struct binary_record {
     char *const *labels;
     bool named_ildg;        /* ildg-binary-data, which Grid also uses for fermions */
@@ -46,6 +49,12 @@ bool lime_add_field(struct reader *reader, const struct binary_record *record, e
 /* What a solver's labels say of the fermion that was just added: whose format it is, its spin and colour,
  * whether it is a source, and on which links it was computed. */
 void lime_read_solver_labels(struct field_file *file, const struct binary_record *record);
+
+/* Whether the record, or the file's type, shows that there is a solution for each spin and colour. */
+bool lime_implies_all_solutions(char *const *labels);
+
+/* For a file that does not count its fields: refuses it if the solver's labels call for more. */
+bool lime_check_solutions(const struct field_file *file, bool implies_all, struct failure *failure);
 
 /* Once all fields are added: checks that each source has its solution, and heeds `solutions_only`. */
 bool lime_settle_pairs(struct reader *reader, char *const *labels, struct failure *failure);

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static bool has_root(const char *xml, const char *start) {
     const char *root = xml ? strstr(xml, start) : NULL;
@@ -70,6 +71,48 @@ void lime_read_solver_labels(struct field_file *file, const struct binary_record
     field->number = labelled_number(labels[LABEL_USER], &field->encoding, file->lattice.colors);
     /* tmLQCD calls a file of pairs DiracFermion_Sink too, but gives the sources their own format record. */
     field->is_source = names_pairs(labels) ? index % 2 == 0 : record->has_source_format;
+}
+
+/* MILC's sources that are one number at each site. Its others have as many colours as the user asks for. */
+static bool names_scalar_source(const char *xml) {
+    static const char *const kinds[] = {"point",         "multi_point", "gaussian", "wavefunction",
+                                        "complex_field", "CORNER",      "even_",    "random_complex_wall"};
+    char info[VALUE_BYTES];
+    if (!has_root(xml, "usqcdSourceInfo") || !tag_text(xml, "info", info))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strncmp(info, kinds[i], strlen(kinds[i])) == 0)
+            return true;
+    return false;
+}
+
+bool lime_implies_all_solutions(char *const *labels) {
+    char type[VALUE_BYTES];
+    return tag_text(labels[LABEL_FILE_USER], "type", type) &&
+           (strstr(type, "_TwelveSink") || strstr(type, "_ThreeSink") ||
+            (names_pairs(labels) && names_scalar_source(labels[LABEL_USER])));
+}
+
+/* MILC has all spins of one colour after another, and Chroma all colours of each spin in turn. */
+bool lime_check_solutions(const struct field_file *file, bool implies_all, struct failure *failure) {
+    int count = 0, spins = 1, first_numbers[2] = {-1, -1};
+    for (const struct stored_field *field = file->fields; field < file->fields + file->field_count; field++) {
+        if (field->is_source)
+            continue;
+        if (count < 2)
+            first_numbers[count] = field->number;
+        spins = field->encoding.spins;
+        count += field->encoding.vectors / spins;
+    }
+    bool is_numbered = first_numbers[0] == 0,
+         is_colour_fastest = is_numbered && spins > 1 && first_numbers[1] == 1;
+    int due = implies_all || is_colour_fastest ? spins * file->lattice.colors
+              : is_numbered                    ? roundup(count, spins)
+                                               : count;
+    return count >= due || fail(failure, FAILURE_DATA,
+                                "truncated: it ends after %d of the %d or more fields that its labels call "
+                                "for; copy or write it again",
+                                count, due);
 }
 
 static void put_sources_last(struct reader *reader, int solutions) {

@@ -64,7 +64,7 @@ static void print_etmc(const struct file_contents *contents, int field, struct p
         return;
     if (field == 0) {
         print_record(out, FIRST, "source-type", "DiracFermion_Source");
-        print_field_count(description, CONTENTS_RECORD, out);
+        print_field_count(description->field_count, LAST, CONTENTS_RECORD, out);
     }
     const struct encoding *encoding = &description->fields[field].encoding;
     print_record(out, FIRST, "etmc-source-format",
