@@ -180,6 +180,17 @@ def test_other_links_are_refused(smearctl, tmp_path, checksum):
     run("other", 'other-links="allow"')
 
 
+@pytest.mark.parametrize("form", ["scidac", "etmc", "milc", "grid", "quda"])
+def test_a_converted_file_still_names_its_links(smearctl, tmp_path, form):
+    other = lime.write_gauge(tmp_path / "other", fields.thermal_links(DIMS, seed=9))
+    lime.write(tmp_path / "in", solvers.tmlqcd(SOLUTIONS, gauge=GAUGE))
+    for attributes in (f'file="out0" format="{form}"', 'file="out0"', 'file="out{field}"'):
+        smearctl.run(f'<source type="file" file="in"><write-source {attributes}/></source>', "conf")
+        (tmp_path / "out0").rename(tmp_path / "in")
+        smearctl.check(job(), "conf")
+        assert 'other-links="allow"' in smearctl.check(job(), other, status=1).stderr
+
+
 @pytest.mark.parametrize("form", ["ildg", "nersc"])
 def test_links_that_were_smeared_from_the_named_ones_will_do(smearctl, tmp_path, form):
     lime.write(tmp_path / "in", solvers.tmlqcd(SOLUTIONS[:1], gauge=GAUGE))

@@ -49,6 +49,13 @@ void print_ancestry(const struct file_contents *contents, FILE *out) {
                  text.earlier);
 }
 
+void print_named_links(const struct file_description *description, int field, FILE *out) {
+    const struct field_file *stored = description->stored;
+    if (field == 0 && stored && stored->gauge_checksum.kind != CHECKSUM_NONE)
+        print_record(out, INSIDE, LINKS_RECORD, XML_DECLARATION "<smearctlLinks>%s</smearctlLinks>",
+                     ancestry_text(&(struct ancestry){{stored->gauge_checksum}}).input);
+}
+
 void print_field_count(int count, enum message_place place, const char *type, FILE *out) {
     print_record(out, place, type, XML_DECLARATION "<smearctlFields>%d</smearctlFields>", count);
 }

@@ -21,6 +21,9 @@ void print_history(const struct file_contents *contents, const char *type, FILE 
 void print_checksum(struct checksum checksum, FILE *out);
 void print_ancestry(const struct file_contents *contents, FILE *out);
 
+/* Before the first field of a converted file: the links that the solver named, if it did. */
+void print_named_links(const struct file_description *description, int field, FILE *out);
+
 /* With this, we notice when a file is cut between two of its fields. */
 void print_field_count(int count, enum message_place place, const char *type, FILE *out);
 

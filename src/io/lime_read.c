@@ -143,6 +143,14 @@ static void read_gauge_checksum(struct reader *reader, const char *text) {
         reader->file.gauge_checksum = (struct file_checksum){CHECKSUM_SCIDAC, sum};
 }
 
+static void read_named_links(struct reader *reader, const char *text) {
+    char note[VALUE_BYTES];
+    struct ancestry named = {0};
+    if (tag_text(text, "smearctlLinks", note))
+        ancestry_parse(&named, 0, note);
+    reader->file.gauge_checksum = named.files[0];
+}
+
 /* Outputs are laid out before a pipe is read, so what it says after its links comes too late for them. */
 static bool comes_in_time(const struct reader *reader) {
     return !reader->source.is_pipe || reader->file.field_count == 0;
@@ -167,7 +175,7 @@ static const struct {
     {"scidac-file-xml", read_field_count}, {CONTENTS_RECORD, read_field_count},
     {INPUT_RECORD, read_ancestry},         {"gauge-scidac-checksum-copy", read_gauge_checksum},
     {"xlf-info", read_xlf_info},           {"grid-format", read_ensemble},
-    {ENSEMBLE_RECORD, read_ensemble},
+    {ENSEMBLE_RECORD, read_ensemble},      {LINKS_RECORD, read_named_links},
 };
 
 static bool visit(struct reader *reader, const struct lime_record *record, struct failure *failure) {

@@ -8,6 +8,7 @@
 #define CONTENTS_RECORD "smearctl-contents"
 #define ENSEMBLE_RECORD "smearctl-ensemble"
 #define INPUT_RECORD "smearctl-input"
+#define LINKS_RECORD "smearctl-links"
 
 /* The latest text of each describing record, or NULL. */
 enum label {

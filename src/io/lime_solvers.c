@@ -58,6 +58,7 @@ static void print_milc(const struct file_contents *contents, int field, struct p
     print_source_info(description, field, out);
     if (field == 0)
         print_history(contents, HISTORY_RECORD, out);
+    print_named_links(description, field, out);
     print_header(out, INSIDE, "scidac-binary-data", stored_bytes(description, field));
 }
 
@@ -94,6 +95,7 @@ static void print_grid(const struct file_contents *contents, int field, struct p
     print_private_record(description, field, INSIDE, out);
     if (field == 0)
         print_history(contents, HISTORY_RECORD, out);
+    print_named_links(description, field, out);
     print_header(out, INSIDE, "ildg-binary-data", stored_bytes(description, field));
 }
 

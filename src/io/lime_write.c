@@ -52,6 +52,7 @@ static void print_scidac(const struct file_contents *contents, int field, struct
         if (description->input)
             print_ensemble(description, out);
     }
+    print_named_links(description, field, out);
     print_header(out, INSIDE, description->kind == FIELD_GAUGE ? "ildg-binary-data" : "scidac-binary-data",
                  stored_bytes(description, field));
 }
@@ -74,6 +75,7 @@ static void print_etmc(const struct file_contents *contents, int field, struct p
                  8 * (int)encoding->precision, extent[0], extent[1], extent[2], extent[3], encoding->vectors,
                  description->lattice.colors);
     print_history(contents, HISTORY_RECORD, out);
+    print_named_links(description, field, out);
     print_header(out, INSIDE, "scidac-binary-data", stored_bytes(description, field));
 }
 
