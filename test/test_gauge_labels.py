@@ -96,3 +96,20 @@ def test_each_field_has_its_own_lfn(smearctl, tmp_path):
     )
     names = {lime.find(lime.unpack(path), "ildg-data-lfn").data for path in (tmp_path / "out").iterdir()}
     assert len(names) == 4 and all(name.startswith(b"lfn://smearctl/") for name in names)
+
+
+@pytest.mark.parametrize("form", ["hirep", "nersc", "milc"])
+def test_fields_with_one_first_slice_have_their_own_lfns(smearctl, tmp_path, form):
+    names = set()
+    for seed in (1, 2):
+        links = fields.thermal_links(DIMS, seed=seed)
+        links[0] = LINKS[0]
+        content = getattr(formats, form)(links)
+        for _ in range(2):
+            (tmp_path / "in").write_bytes(content)
+            piped = smearctl("convert", "-", "-", stdin=content).raw_stdout
+            smearctl("convert", "in", "out", "--overwrite")
+            content = (tmp_path / "out").read_bytes()
+            assert content == piped
+            names.add(lime.find(lime.unpack(content), "ildg-data-lfn").data)
+    assert len(names) == 4

@@ -5,6 +5,7 @@
 #include "base/stop.h"
 #include "io/checksum.h"
 #include "io/history.h"
+#include "io/lime_records.h"
 #include "io/stream.h"
 
 #include <stdlib.h>
@@ -34,6 +35,7 @@ struct writer {
     struct field_writer public; /* first, so that each points to the other */
     const struct output_format *format;
     struct file_contents contents;
+    uint64_t input_hash;
     uint64_t *payload_offsets;
     int completed_fields; /* whose checksums include their zeros */
 
@@ -169,6 +171,19 @@ bool gauge_format_accepts(const char *name, const char *path, int colors, enum p
     return !format->accepts || format->accepts(colors, precision, failure);
 }
 
+/* With a fixed boundary, the first links of all configurations are equal, but their headers differ. Only what
+ * precedes the links counts, as a pipe tells no more in time. */
+static uint64_t hash_input(const struct field_file *input) {
+    if (!input)
+        return HASH_START;
+    if (reader_of(input)->format == &lime_input)
+        return lime_preamble_hash(reader_of(input));
+    uint64_t plaquette_bits;
+    memcpy(&plaquette_bits, &input->plaquette.value, sizeof plaquette_bits);
+    struct checksum stated = input->fields->checksum;
+    return hash_number(hash_number(HASH_START, plaquette_bits), (uint64_t)stated.a << 32 | stated.b);
+}
+
 static void keep_description(struct writer *writer, const struct file_description *given) {
     size_t count = (size_t)given->field_count;
     struct written_field *fields = writer->public.fields = allocate(count, sizeof *fields);
@@ -182,6 +197,7 @@ static void keep_description(struct writer *writer, const struct file_descriptio
         fields[i].encoding.checksum = writer->format->checksum;
         fields[i].encoding.rows = given->kind == FIELD_GAUGE ? given->lattice.colors : 0;
     }
+    writer->input_hash = hash_input(given->input);
     writer->contents.history = history_compose(given);
     struct file_description *kept = &writer->contents.description;
     *kept = *given;
@@ -265,9 +281,9 @@ static bool put_in_stream(struct writer *writer, uint64_t offset, const unsigned
 }
 
 /* The first piece is longer than what is hashed, however the payload is cut. */
-static uint64_t hash_opening(const struct file_description *description, const unsigned char *piece,
-                             size_t bytes) {
-    uint64_t hash = HASH_START, count = MIN(MIN(bytes, OPENING_BYTES), bytes_of_slices(description, 0, 1));
+static uint64_t hash_opening(const struct writer *writer, const unsigned char *piece, size_t bytes) {
+    uint64_t hash = writer->input_hash;
+    uint64_t count = MIN(MIN(bytes, OPENING_BYTES), bytes_of_slices(&writer->contents.description, 0, 1));
     for (uint64_t i = 0; i < count; i++)
         hash = hash_byte(hash, piece[i]);
     return hash;
@@ -277,7 +293,7 @@ static bool write_field(struct sink *sink, int field, uint64_t offset, size_t by
                         struct failure *failure) {
     struct writer *writer = writer_of(sink);
     if (writer->contents.description.kind == FIELD_GAUGE && offset == 0)
-        writer->contents.opening_hash = hash_opening(&writer->contents.description, from, bytes);
+        writer->contents.opening_hash = hash_opening(writer, from, bytes);
     uint64_t place = data_offset(writer, field) + offset;
     return bytes == 0 ||
            (keep_going(failure) && (sink->in_order ? put_in_stream(writer, place, from, bytes, failure)

@@ -3,6 +3,7 @@
  * record that we need, or could hide one. */
 #include "io/lime_records.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "io/history.h"
 #include "io/lime_checksums.h"
@@ -24,6 +25,7 @@ struct walk {
     int promised_fields; /* by a file of ours */
     bool implies_all_solutions;
     bool saw_other_kind;
+    uint64_t preamble_hash;
 };
 
 static const struct {
@@ -189,11 +191,14 @@ static bool visit(struct reader *reader, const struct lime_record *record, struc
         labelled++;
     while (told < COUNT_OF(file_records) && strcmp(record->type, file_records[told].type) != 0)
         told++;
-    if (labelled == COUNT_OF(label_records) && told == COUNT_OF(file_records))
+    if (labelled == COUNT_OF(label_records) && told == COUNT_OF(file_records) &&
+        strcmp(record->type, "ildg-data-lfn") != 0)
         return true;
     char *text = lime_text(&reader->source, record, failure);
     if (!text)
         return false;
+    if (reader->file.field_count == 0)
+        walk->preamble_hash = hash_text(walk->preamble_hash, text);
     if (told < COUNT_OF(file_records))
         file_records[told].read(reader, text);
     if (labelled == COUNT_OF(label_records)) {
@@ -206,6 +211,10 @@ static bool visit(struct reader *reader, const struct lime_record *record, struc
         walk->has_source_format = strcmp(record->type, "etmc-source-format") == 0;
     set_label(walk, label, text);
     return true;
+}
+
+uint64_t lime_preamble_hash(const struct reader *reader) {
+    return ((const struct walk *)reader->state)->preamble_hash;
 }
 
 static bool list_record(struct field_file *file, const struct lime_header *header, uint64_t offset,
@@ -293,6 +302,7 @@ static bool fail_without_field(struct reader *reader, struct failure *failure) {
 
 static bool open_lime(struct reader *reader, struct failure *failure) {
     struct walk *walk = reader->state = allocate(1, sizeof *walk);
+    walk->preamble_hash = HASH_START;
     while (!walk->ended && !holds_gauge_field(reader))
         if (!step(reader, failure))
             return false;

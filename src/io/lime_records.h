@@ -32,6 +32,9 @@ char *lime_text(struct byte_source *source, const struct lime_record *record, st
 /* Whether the file has our note of the number of its fields. */
 bool lime_counts_fields(const struct reader *reader);
 
+/* A hash of the records that describe the links and come before them, such as their LFN. */
+uint64_t lime_preamble_hash(const struct reader *reader);
+
 struct binary_record {
     char *const *labels;
     bool named_ildg;        /* ildg-binary-data, which Grid also uses for fermions */
