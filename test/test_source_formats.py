@@ -230,6 +230,17 @@ def test_milc_holds_no_su2(smearctl):
         ("run_2.cfg100.lime", "{number}", "100"),
         ("l3264f211b600a.1000", "{number}", "1000"),
         ("links.stout2", "{number}", "2"),
+        ("c.100.flow0.5", "{number}", "100"),
+        ("c.100.flow.0.5", "{number}", "100"),
+        ("conf_32.hmc.0.10", "{number}", "10"),
+        ("c.5.wflow_12.25.h5", "{number}", "5"),
+        ("c.100.stout2.ape0.25", "{number}", "100"),
+        ("conf_b5.7.100", "{number}", "100"),
+        ("b6.0_hyp1.5", "{number}", "5"),
+        ("ens_1_b6.100", "{number}", "100"),
+        ("conf_32_s0.10", "{number}", "10"),
+        ("l2464f21b676m005m050a.1002", "{number}", "1002"),
+        ("cA211a.30.32.conf.0004", "{number}", "0004"),
     ],
 )
 def test_numbers_in_paths(smearctl, configuration, name, pattern, expected):
@@ -238,7 +249,18 @@ def test_numbers_in_paths(smearctl, configuration, name, pattern, expected):
     assert log.event("output")["path"] == expected
 
 
-@pytest.mark.parametrize("name", ["c.100.sm2", "c.100.stout_2", "b6.0.hyp100"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "c.100.sm2",
+        "c.100.stout_2",
+        "b6.0.hyp100",
+        "c.100_ape_a0.5",
+        "c_100_b5.7",
+        "c.5_beta=5.70.h5",
+        "u_20_k0.1355",
+    ],
+)
 def test_an_ambiguous_number_is_refused(smearctl, configuration, name):
     outcome = smearctl.run('<write-gauge file="{number}"/>', configuration, "--name", name, status=2)
     assert "ambiguous" in outcome.stderr
