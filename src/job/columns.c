@@ -152,12 +152,115 @@ static void blank_units(char *line) {
     }
 }
 
-struct heading heading_of(const char *line) {
+static struct heading read_heading(const char *line) {
     struct heading heading = {0};
-    char *copy = text_copy(line);
-    blank_units(copy);
-    find_columns(copy, &heading);
-    find_list(copy, &heading);
+    find_columns(line, &heading);
+    find_list(line, &heading);
+    return heading;
+}
+
+enum { INDICES = DIRECTIONS + 1 };
+
+/* The digit of a word such as "x1" or "n3", or -1. */
+static int index_of(const char *word) {
+    bool is_indexed = strlen(word) == 2 && strchr("xn", word[0]) && word[1] >= '0' && word[1] < '0' + INDICES;
+    return is_indexed ? word[1] - '0' : -1;
+}
+
+/* A line's words, simplified. Each stands in `text` where it does in the line. */
+struct words {
+    char *text;
+    size_t count;
+    struct word {
+        size_t start, length;
+    } * all;
+    size_t place[INDICES]; /* of the word with each index, counted from 1; else 0 */
+    bool has_number;
+};
+
+static struct words words_of(const char *line) {
+    struct words words = {.text = text_copy(line), .all = allocate(strlen(line) + 1, sizeof *words.all)};
+    for (char *rest = words.text; rest;) {
+        char *word = strsep(&rest, BLANKS ",;:=\"");
+        size_t length = strlen(word);
+        if (!*simplified(word))
+            continue;
+        words.all[words.count++] = (struct word){(size_t)(word - words.text), length};
+        words.has_number |= isdigit((unsigned char)*word) != 0;
+        if (index_of(word) >= 0)
+            words.place[index_of(word)] = words.count;
+    }
+    return words;
+}
+
+/* A word that only the second reading knows. Beside numbers, "Nt" is an extent. */
+static int rarer_direction_of(const struct words *words, const char *word) {
+    const size_t *place = words->place;
+    int index = index_of(word);
+    if (index < 0)
+        return strlen(word) == 2 && *word == 'n' && !words->has_number ? direction_of(word + 1) : -1;
+    if (!place[1] || !place[2] || (place[0] && place[3]))
+        return -1;
+    int mu = place[0] ? index : index - 1;
+    return mu < DIRECTIONS ? mu : -1;
+}
+
+/* Like "x0 x1 x2 x3", where time is first to some and last to others, or like "t i j k". */
+static bool is_unclear(const struct words *words) {
+    const size_t *place = words->place;
+    if (place[0] && place[1] && place[2] && place[3])
+        return true;
+    bool has_early_time = false, are_short = words->count == DIRECTIONS && !words->has_number;
+    for (size_t i = 0; are_short && i < words->count; i++) {
+        const char *word = words->text + words->all[i].start;
+        bool is_time = direction_of(word) == TIME || rarer_direction_of(words, word) == TIME;
+        has_early_time |= is_time && i < TIME;
+        are_short = is_time || strlen(word) <= 2;
+    }
+    return are_short && has_early_time;
+}
+
+/* Makes "x_1_" of "x[1]", and blanks of other brackets. */
+static void open_brackets(char *line) {
+    for (char *at = line; (at = strpbrk(at, "()[]")); at++)
+        if (strchr("([", *at) && isdigit((unsigned char)at[1]) && at[2] && strchr(")]", at[2]))
+            at[0] = at[2] = '_';
+        else
+            *at = ' ';
+}
+
+/* The second reading, with the rarer names replaced by x, y, z and t. */
+static struct heading read_respelled(char *line) {
+    open_brackets(line);
+    struct words words = words_of(line);
+    for (const struct word *word = words.all; word < words.all + words.count; word++) {
+        int mu = rarer_direction_of(&words, words.text + word->start);
+        if (mu >= 0)
+            *(char *)memset(line + word->start, ' ', word->length) = axes[mu];
+    }
+    struct heading heading = read_heading(line);
+    heading.is_unclear = !heading_names_all(&heading) && is_unclear(&words);
+    free(words.all);
+    free(words.text);
+    return heading;
+}
+
+bool heading_names_all(const struct heading *heading) {
+    return heading->named == DIRECTIONS || heading->lists_all;
+}
+
+struct heading heading_of(const char *line) {
+    char *copy = text_copy(line), *without_units = text_copy(line);
+    blank_units(without_units);
+    struct heading heading = read_heading(without_units);
+    char *const readings[] = {without_units, copy};
+    for (size_t i = 0; i < COUNT_OF(readings) && !heading_names_all(&heading); i++) {
+        struct heading second = read_respelled(readings[i]);
+        heading.is_unclear |= second.is_unclear;
+        if (heading_names_all(&second))
+            heading = second;
+    }
+    free(without_units);
     free(copy);
     return heading;
 }

@@ -183,6 +183,9 @@ static bool check_passed_over(const struct position_reader *reader, const struct
             "this has the coordinates in an order of its own, but is no heading of the columns below; "
             "write one",
             failure);
+    if (heading->is_unclear)
+        return refuse(reader, line->number, line->text,
+                      "this leaves the order open: a heading must name x, y, z and t once each", failure);
     if (line->is_comment)
         return true;
     if (heading->named == DIRECTIONS && heading->separator != ' ' && heading->cell_count > DIRECTIONS)
@@ -223,22 +226,18 @@ static bool settle_waiting(struct position_reader *reader, const char *row, stru
     return valid;
 }
 
-static bool names_all(const struct heading *heading) {
-    return heading->named == DIRECTIONS || heading->lists_all;
-}
-
 static bool add_waiting(struct position_reader *reader, struct waiting_line line, struct failure *failure) {
     if (reader->waiting_count == MAX_WAITING_LINES)
         return refuse_as_row(reader, &reader->waiting[0], failure);
     line.text = text_copy(line.text);
     reader->waiting[reader->waiting_count++] = line;
-    reader->awaits_row |= !line.is_comment && names_all(&line.heading);
+    reader->awaits_row |= !line.is_comment && heading_names_all(&line.heading);
     return true;
 }
 
 static bool read_comment(struct position_reader *reader, char *text, long number, struct failure *failure) {
     struct waiting_line line = {text, number, true, heading_of(text + strspn(text, "#"))};
-    return !(line.heading.lists_all || line.heading.named >= DIRECTIONS - 1) ||
+    return !(line.heading.lists_all || line.heading.is_unclear || line.heading.named >= DIRECTIONS - 1) ||
            add_waiting(reader, line, failure);
 }
 
@@ -259,7 +258,7 @@ static bool may_be_title(const struct position_reader *reader, const char *text)
 static bool read_cells(struct position_reader *reader, char *text, long number, struct failure *failure) {
     bool may_be_heading = reader->positions->count == 0 || strpbrk(text, "xX");
     struct waiting_line line = {text, number, false, may_be_heading ? heading_of(text) : (struct heading){0}};
-    if ((names_all(&line.heading) && !has_many_numbers(text)) || may_be_title(reader, text))
+    if ((heading_names_all(&line.heading) && !has_many_numbers(text)) || may_be_title(reader, text))
         return add_waiting(reader, line, failure);
     double values[DIRECTIONS];
     struct failure cause = {0};
@@ -283,7 +282,7 @@ static bool read_line(void *reader, char *line, long number, struct failure *fai
 static bool check_end(const struct position_reader *reader, struct failure *failure) {
     for (size_t i = 0; i < reader->waiting_count; i++) {
         const struct waiting_line *line = &reader->waiting[i];
-        if (!line->is_comment && !names_all(&line->heading) && has_digit(line->text))
+        if (!line->is_comment && !heading_names_all(&line->heading) && has_digit(line->text))
             return refuse_as_row(reader, line, failure);
     }
     return reader->positions->count > 0 ||
