@@ -20,7 +20,7 @@ const struct bench_case bench_cases[] = {
     {"flow-symanzik", "<flow action='symanzik' time='0.1' step='0.02' every='5'/>", "flow", 5, 40, 0, false},
     {"plaquette", "<repeat times='10'><plaquette/></repeat>", "plaquette", 10, 4, 0, false},
     {"polyakov", "<plaquette/><polyakov/>", "polyakov", 1, 1, 0, false},
-    {"topology", "<repeat times='4'><topology/></repeat>", "topology", 4, 4, 0, false},
+    {"topology", "<repeat times='10'><topology/></repeat>", "topology", 10, 4, 0, false},
     {"wilson-loops", "<wilson-loops max-r='2' max-t='2'/>", "wilson-loops", 4, 4, 0, false},
     {"point-source", POINT(WUPPERTAL("")), "wuppertal", 1, 150, 300, true},
     {"wuppertal-colour", NOISE("spins='1'", WUPPERTAL("")), "wuppertal", 50, 3, 2, false},

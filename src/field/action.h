@@ -1,8 +1,8 @@
 /* What the planner and the engine know of a job's elements. An element takes three forms:
  *
  *     a stage    is the element with its parameters resolved;
- *     a step     is one turn of a stage, once <repeat> and <branch> are unrolled;
- *     an action  is a step on one configuration, and for one source.
+ *     a call     is one turn of a stage, once <repeat> and <branch> are unrolled;
+ *     an action  is a call on one configuration, and for one source.
  *
  * Each element has a file in src/stage that defines its `stage_type`, and a row in stage/table.c. */
 #pragma once
@@ -16,12 +16,12 @@
 struct history;
 struct record_builder;
 
-struct step {
+struct call {
     const struct stage *stage;
     long link_steps, source_steps; /* of smearing, before it */
     unsigned changed;              /* the directions that no longer hold the input's links */
     const struct history *history; /* the smearing so far; inside <source>, its own */
-    size_t child_count;            /* of a <source>: the steps after it that run once per source */
+    size_t child_count;            /* of a <source>: the calls after it that run once per source */
 };
 
 /* A file that an action reads besides the configuration. The engine verifies it at the end. */
@@ -32,7 +32,7 @@ struct side_input {
 };
 
 struct action {
-    const struct step *step;
+    const struct call *call;
     const struct stage *stage;
     void *data;            /* `action_bytes` of zeros, for the stage's own use */
     struct source *source; /* of <source> and its children */
@@ -79,7 +79,7 @@ struct workspace {
     size_t write_slot; /* the most that it sends to the write queue at once */
 };
 
-/* How the sources of a step are listed for one configuration. */
+/* How the sources of a call are listed for one configuration. */
 struct source_listing {
     struct placeholder_values values; /* to be set for each source */
     const char *path;                 /* the stage's `input`, filled in, or NULL */
@@ -89,7 +89,7 @@ struct source_listing {
     uint64_t hash;      /* of all that decides them */
     struct failure *failure;
     /* Takes the source, also if it fails. `fields` is the range of {field}. */
-    bool (*add)(struct source_listing *listing, const struct step *step, struct source *source, int fields);
+    bool (*add)(struct source_listing *listing, const struct call *call, struct source *source, int fields);
 };
 
 enum stage_role {
@@ -97,7 +97,7 @@ enum stage_role {
     ROLE_SOURCE,     /* its children follow it, once for each source */
     ROLE_ON_SOURCE,  /* such a child */
     ROLE_REPEAT,     /* is gone after unrolling */
-    ROLE_BRANCH,     /* its steps end in one of `branch_end_stage` */
+    ROLE_BRANCH,     /* its calls end in one of `branch_end_stage` */
     ROLE_BRANCH_END, /* is no element */
 };
 
@@ -108,7 +108,7 @@ struct stage_type {
     size_t parameter_bytes, action_bytes;
     /* Once: reads the attributes. */
     bool (*read)(struct stage *stage, struct failure *failure);
-    bool (*list_sources)(const struct step *step, struct source_listing *listing);
+    bool (*list_sources)(const struct call *call, struct source_listing *listing);
     /* For each configuration, before any computing: adds passes, reserves series, and plans outputs. */
     bool (*prepare)(struct action *action, const struct preparation *given, struct failure *failure);
     /* For each shape of slab that the planner considers. */

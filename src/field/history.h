@@ -1,6 +1,6 @@
 /* The history in a file's metadata: the smearing that made its field, as it could stand in a job.
  *
- * A history is its last entry, or NULL if empty. Histories share their earlier entries, so each step of
+ * A history is its last entry, or NULL if empty. Histories share their earlier entries, so each call of
  * a plan has one at a fixed cost. */
 #pragma once
 

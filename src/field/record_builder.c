@@ -16,10 +16,10 @@ void record_begin(struct record_builder *builder, const struct action *action, c
     json_array_append_new(builder->records, builder->record);
     const json_t *label = json_object_get(action->stage->resolved, "label");
     record_axis(builder, "label", json_string_nocheck(label ? json_string_value(label) : ""));
-    record_axis(builder, "step", json_integer(action->step->link_steps));
+    record_axis(builder, "step", json_integer(action->call->link_steps));
     if (action->source) {
         record_axis(builder, "source", json_integer(action->source->index));
-        record_axis(builder, "source_step", json_integer(action->step->source_steps));
+        record_axis(builder, "source_step", json_integer(action->call->source_steps));
     }
 }
 

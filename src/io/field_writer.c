@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "base/stop.h"
 #include "io/checksum.h"
 #include "io/history.h"
@@ -164,7 +165,7 @@ static const struct output_format *format_named(const struct named_output *forma
 bool gauge_format_accepts(const char *name, const char *path, int colors, enum precision precision,
                           struct failure *failure) {
     const struct output_format *format = format_named(gauge_formats, name);
-    if (!format->streams && strcmp(path, "-") == 0)
+    if (!format->streams && is_standard_stream(path))
         return fail(failure, FAILURE_USAGE,
                     "standard output takes LIME files only, as a %s header holds the checksum; name a file",
                     name);

@@ -74,7 +74,7 @@ struct file_contents {
     struct file_description description; /* with complete encodings */
     char *history;
     const struct file_checksum *checksums;
-    uint64_t opening_hash; /* of the first links; it tells configurations apart before all are written */
+    uint64_t opening_hash; /* of the input's header and first links, to tell configurations apart early */
     struct file_closing closing;
 };
 

@@ -27,8 +27,8 @@ static char *unquoted(char *cell) {
     return text_trim(cell + 1);
 }
 
-static struct cells split_at(const char *line, char separator) {
-    struct cells cells = {separator, 0, allocate(strlen(line) + 1, sizeof(char *)), text_copy(line)};
+static struct row_cells split_at(const char *line, char separator) {
+    struct row_cells cells = {separator, 0, allocate(strlen(line) + 1, sizeof(char *)), text_copy(line)};
     const char single[] = {separator, '\0'};
     for (char *next = cells.storage; next;) {
         char *cell = next, *end = find_unquoted(cell, separator == ' ' ? BLANKS : single);
@@ -40,9 +40,9 @@ static struct cells split_at(const char *line, char separator) {
     return cells;
 }
 
-struct cells cells_split(const char *line, char separator) {
+struct row_cells cells_split(const char *line, char separator) {
     for (const char *choice = ";\t,"; !separator && *choice; choice++) {
-        struct cells cells = split_at(line, *choice);
+        struct row_cells cells = split_at(line, *choice);
         size_t filled = 0;
         for (size_t i = 0; i < cells.count; i++)
             filled += *cells.text[i] != '\0';
@@ -53,7 +53,7 @@ struct cells cells_split(const char *line, char separator) {
     return separator ? split_at(line, separator) : split_at(line, ' ');
 }
 
-void cells_free(struct cells *cells) {
+void cells_free(struct row_cells *cells) {
     free(cells->text);
     free(cells->storage);
 }
@@ -121,7 +121,7 @@ static void find_list(const char *line, struct heading *heading) {
 }
 
 static void find_columns(const char *line, struct heading *heading) {
-    struct cells cells = cells_split(line, 0);
+    struct row_cells cells = cells_split(line, 0);
     heading->separator = cells.separator;
     heading->cell_count = cells.count;
     for (int mu = 0; mu < DIRECTIONS; mu++)

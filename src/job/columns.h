@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct cells {
+struct row_cells {
     char separator; /* ';', '\t' or ',', or ' ' for runs of blanks */
     size_t count;
     char **text; /* trimmed, and without their quotes */
@@ -14,8 +14,8 @@ struct cells {
 };
 
 /* With `separator` 0, it is the first of those above that parts two cells. */
-struct cells cells_split(const char *line, char separator);
-void cells_free(struct cells *cells);
+struct row_cells cells_split(const char *line, char separator);
+void cells_free(struct row_cells *cells);
 
 /* The first of `letters` outside double quotes, or the end of the line. */
 char *find_unquoted(char *line, const char *letters);

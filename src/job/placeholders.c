@@ -148,7 +148,7 @@ static bool put_number(const struct expansion *expansion, const char *name) {
     const char *digits = name_number(name, &length);
     if (name_number_is_ambiguous(name))
         return fail(expansion->failure, FAILURE_USAGE,
-                    "{number} is ambiguous in the name \"%s\": it could be %.*s, or digits before those; use "
+                    "{number} is ambiguous in the name \"%s\": it could be %.*s, or other digits; use "
                     "{name}, or give --name or the file a name that ends in the number",
                     name, (int)length, digits);
     put_digits(expansion, digits, length);

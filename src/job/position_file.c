@@ -64,8 +64,8 @@ static bool parse_four_numbers(const char *line, double *values, struct failure 
 }
 
 /* A heading need not have the separator of its rows. */
-static struct cells cells_under(const char *row, char separator, size_t count) {
-    struct cells cells = cells_split(row, separator);
+static struct row_cells cells_under(const char *row, char separator, size_t count) {
+    struct row_cells cells = cells_split(row, separator);
     if (cells.count == count)
         return cells;
     cells_free(&cells);
@@ -89,7 +89,7 @@ static bool parse_row(const struct table_layout *layout, const char *row, double
             values[mu] = listed[layout->column[mu]];
         return valid;
     }
-    struct cells cells = cells_under(row, layout->separator, layout->cell_count);
+    struct row_cells cells = cells_under(row, layout->separator, layout->cell_count);
     bool valid = cells.count == layout->cell_count ||
                  fail(failure, FAILURE_DATA, "the heading has %zu columns, and this line %zu",
                       layout->cell_count, cells.count);
@@ -103,7 +103,7 @@ static bool parse_row(const struct table_layout *layout, const char *row, double
 }
 
 static bool is_as_wide(const struct heading *heading, const char *row) {
-    struct cells cells = cells_under(row, heading->separator, heading->cell_count);
+    struct row_cells cells = cells_under(row, heading->separator, heading->cell_count);
     bool same = cells.count == heading->cell_count;
     cells_free(&cells);
     return same;
@@ -158,7 +158,7 @@ static bool has_word(const char *text) {
 
 /* With three numbers it may be a mistyped row. */
 static bool has_many_numbers(const char *line) {
-    struct cells cells = cells_split(line, 0);
+    struct row_cells cells = cells_split(line, 0);
     int count = 0;
     for (size_t i = 0; i < cells.count; i++)
         count += numbers_parse(cells.text[i], 1, &(double){0}, &(struct failure){0});
@@ -193,7 +193,7 @@ static bool check_passed_over(const struct position_reader *reader, const struct
                       failure);
     if (has_many_numbers(line->text) || (has_digit(line->text) && !has_word(line->text)))
         return refuse_as_row(reader, line, failure);
-    struct cells cells = cells_split(row, 0);
+    struct row_cells cells = cells_split(row, 0);
     bool is_like_row =
         cells.count == heading->cell_count && (cells.separator == ' ' || heading->separator != ' ');
     cells_free(&cells);

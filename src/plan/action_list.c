@@ -13,69 +13,69 @@
 
 static const struct stage_type input_type = {.name = "input"};
 static const struct stage input_stage = {.type = &input_type};
-static const struct step input_step = {.stage = &input_stage};
+static const struct call input_call = {.stage = &input_stage};
 
 struct drafting {
     struct source_listing listing; /* first, so that each points to the other */
     struct action_list *list;
 };
 
-static char *fill_path(struct source_listing *listing, const struct step *step, const char *pattern) {
-    listing->values.number[PLACEHOLDER_STEP] = step->link_steps;
-    listing->values.number[PLACEHOLDER_SOURCE_STEP] = step->source_steps;
+static char *fill_path(struct source_listing *listing, const struct call *call, const char *pattern) {
+    listing->values.number[PLACEHOLDER_STEP] = call->link_steps;
+    listing->values.number[PLACEHOLDER_SOURCE_STEP] = call->source_steps;
     return placeholders_fill(pattern, &listing->values, listing->failure);
 }
 
-static bool add_action(struct drafting *drafting, const struct step *step, struct source *source, int field) {
+static bool add_action(struct drafting *drafting, const struct call *call, struct source *source, int field) {
     struct action_list *list = drafting->list;
-    const struct stage *stage = step->stage;
+    const struct stage *stage = call->stage;
     if (list->count == list->capacity) {
         list->capacity = 2 * list->capacity;
         list->actions = reallocate(list->actions, list->capacity, sizeof *list->actions);
     }
     struct action *action = &list->actions[list->count++];
-    *action = (struct action){.step = step, .stage = stage, .source = source, .field = field};
+    *action = (struct action){.call = call, .stage = stage, .source = source, .field = field};
     action->data = stage->type->action_bytes ? allocate(1, stage->type->action_bytes) : NULL;
     if (!stage->output)
         return true;
     list->output_count++;
     drafting->listing.values.number[PLACEHOLDER_FIELD] = field;
-    action->path = fill_path(&drafting->listing, step, stage->output);
+    action->path = fill_path(&drafting->listing, call, stage->output);
     return action->path;
 }
 
 /* An output with {field} in its path is an action for each of the source's `fields`. */
-static int action_count(const struct step *step, int fields) {
-    return step->stage->placeholders >> PLACEHOLDER_FIELD & 1 ? fields : 1;
+static int action_count(const struct call *call, int fields) {
+    return call->stage->placeholders >> PLACEHOLDER_FIELD & 1 ? fields : 1;
 }
 
-static bool add_source(struct source_listing *listing, const struct step *step, struct source *source,
+static bool add_source(struct source_listing *listing, const struct call *call, struct source *source,
                        int fields) {
     struct drafting *drafting = (struct drafting *)listing;
     size_t first = drafting->list->count, child_count = 0;
-    add_action(drafting, step, source, 0);
-    for (size_t i = 1; i <= step->child_count; i++)
-        child_count += (size_t)action_count(step + i, fields);
-    if (first + child_count > MAX_STEPS)
+    add_action(drafting, call, source, 0);
+    for (size_t i = 1; i <= call->child_count; i++)
+        child_count += (size_t)action_count(call + i, fields);
+    if (first + child_count > MAX_CALLS)
         return element_fail(
-            step->stage->element, listing->failure,
+            call->stage->element, listing->failure,
             "makes the job longer than the limit of %d stages, counted for every source; divide "
             "the sources among several jobs",
-            MAX_STEPS);
-    for (size_t i = 1; i <= step->child_count; i++)
-        for (int field = 0; field < action_count(step + i, fields); field++)
-            if (!add_action(drafting, step + i, source, field))
+            MAX_CALLS);
+    for (size_t i = 1; i <= call->child_count; i++)
+        for (int field = 0; field < action_count(call + i, fields); field++)
+            if (!add_action(drafting, call + i, source, field))
                 return false;
     drafting->list->actions[first].child_count = child_count;
     return true;
 }
 
-static bool add_step(struct drafting *drafting, const struct step *step) {
+static bool add_call(struct drafting *drafting, const struct call *call) {
     struct source_listing *listing = &drafting->listing;
     struct action_list *list = drafting->list;
-    const struct stage *stage = step->stage;
+    const struct stage *stage = call->stage;
     listing->values.number[PLACEHOLDER_SOURCE] = listing->count;
-    char *path = stage->input ? fill_path(listing, step, stage->input) : NULL;
+    char *path = stage->input ? fill_path(listing, call, stage->input) : NULL;
     if (stage->input && !path)
         return false;
     if (path) {
@@ -83,8 +83,8 @@ static bool add_step(struct drafting *drafting, const struct step *step) {
         list->inputs[list->input_count++] = path;
     }
     listing->path = path;
-    return stage->type->list_sources ? stage->type->list_sources(step, listing)
-                                     : add_action(drafting, step, NULL, 0);
+    return stage->type->list_sources ? stage->type->list_sources(call, listing)
+                                     : add_action(drafting, call, NULL, 0);
 }
 
 /* The last actions on the way to some links that smeared them: of any element, and of each. */
@@ -158,7 +158,7 @@ static bool check_paths_differ(const struct action_list *list, struct failure *f
 
 bool action_list_create(struct action_list *list, const struct plan *plan, struct list_subject subject,
                         struct failure *failure) {
-    size_t capacity = 1 + plan->step_count;
+    size_t capacity = 1 + plan->call_count;
     *list = (struct action_list){.actions = allocate(capacity, sizeof *list->actions), .capacity = capacity};
     struct drafting drafting = {{.values = {.name = subject.name, .number[PLACEHOLDER_SHARD] = subject.shard},
                                  .colors = subject.colors,
@@ -167,10 +167,10 @@ bool action_list_create(struct action_list *list, const struct plan *plan, struc
                                  .failure = failure,
                                  .add = add_source},
                                 list};
-    add_action(&drafting, &input_step, NULL, 0);
-    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count;
-         step += 1 + step->child_count)
-        if (!add_step(&drafting, step))
+    add_action(&drafting, &input_call, NULL, 0);
+    for (const struct call *call = plan->calls; call < plan->calls + plan->call_count;
+         call += 1 + call->child_count)
+        if (!add_call(&drafting, call))
             return false;
     uint64_t hash = plan->has_noise ? hash_text(drafting.listing.hash, subject.name) : drafting.listing.hash;
     snprintf(list->fingerprint, sizeof list->fingerprint, "%016" PRIx64, hash);

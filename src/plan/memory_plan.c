@@ -10,11 +10,11 @@
  * enough to occupy the device, and to make the smearing of its margins a small part of the work. */
 static const struct slab_policy {
     size_t input_bytes;
-    size_t smearing_sites, source_sites; /* launches on fewer are too short to fill a GPU */
+    size_t long_sites; /* where computing matters: launches on fewer are too short to fill a GPU */
     int slices_per_margin_slice;
-} cpu_policy = {16 << 20, 0, 0, 12}, gpu_policy = {160 << 20, 1 << 20, 1 << 21, 4};
+} cpu_policy = {16 << 20, 0, 12}, gpu_policy = {160 << 20, 1 << 21, 4};
 
-/* From this many passes on, the time of smearing matters beside that of reading, and of writing links. */
+/* From this many passes on, the time of computing matters beside that of reading, and of writing links. */
 enum { PASSES_LIKE_READING = 8, PASSES_LIKE_WRITING = 100 };
 
 /* Vectors that are smeared together share the loads of the links. A propagator has this many. */
@@ -69,13 +69,10 @@ static struct memory_plan lay_out(const struct memory_request *request, enum sch
 static int preferred_slices(const struct memory_request *request, enum schedule_kind kind) {
     const struct slab_policy *policy = request->is_gpu ? &gpu_policy : &cpu_policy;
     const struct requirements *needs = request->needs;
-    size_t slices = policy->input_bytes / stored_slice_bytes(request->input, 0), sites = 0;
-    if (kind != SCHEDULE_RESIDENT &&
-        needs->smearing_passes >= (needs->writes_links ? PASSES_LIKE_WRITING : PASSES_LIKE_READING))
-        sites = policy->smearing_sites;
-    if (needs->prefers_long_slabs)
-        sites = policy->source_sites;
-    slices = MAX(slices, sites / slice_sites(&request->input->lattice));
+    size_t slices = policy->input_bytes / stored_slice_bytes(request->input, 0);
+    long many = needs->writes_links ? PASSES_LIKE_WRITING : PASSES_LIKE_READING;
+    if (needs->prefers_long_slabs || (kind != SCHEDULE_RESIDENT && needs->full_passes >= many))
+        slices = MAX(slices, policy->long_sites / slice_sites(&request->input->lattice));
     if (kind == SCHEDULE_SLABS)
         slices = MAX(slices, (size_t)(needs->smeared_margin * policy->slices_per_margin_slice));
     return (int)MAX(MIN(slices, (size_t)extent_of(request)), 1);

@@ -97,8 +97,8 @@ static bool read_job(struct plan *plan, enum precision precision, struct failure
 /* What depends on the sources and the lattice is counted again for each configuration. */
 static bool check_log_size(const struct plan *plan, struct failure *failure) {
     struct log_size size = {0};
-    for (size_t i = 0; i < plan->step_count; i++) {
-        const struct stage *stage = plan->steps[i].stage;
+    for (size_t i = 0; i < plan->call_count; i++) {
+        const struct stage *stage = plan->calls[i].stage;
         if (!log_size_add(&size, stage, (struct log_size){stage->sum_count, stage->record_count}, failure))
             return false;
     }
@@ -128,8 +128,8 @@ static uint64_t hash_stages(uint64_t hash, const struct stage *parent) {
 }
 
 static void summarize(struct plan *plan) {
-    for (size_t i = 0; i < plan->step_count; i++) {
-        const struct stage *stage = plan->steps[i].stage;
+    for (size_t i = 0; i < plan->call_count; i++) {
+        const struct stage *stage = plan->calls[i].stage;
         plan->writes_stdout |= stage->output && is_standard_stream(stage->output);
         plan->has_noise |= stage->draws_noise;
         plan->splits_fields |= stage->placeholders >> PLACEHOLDER_FIELD & 1;
@@ -166,7 +166,7 @@ void plan_destroy(struct plan *plan) {
     if (!plan)
         return;
     free(plan->histories);
-    free(plan->steps);
+    free(plan->calls);
     free_children(&plan->root);
     json_decref(plan->resolved);
     document_free(plan->document);

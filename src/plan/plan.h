@@ -1,4 +1,4 @@
-/* A job, validated and resolved: the stages with every default filled in, and the flat list of steps
+/* A job, validated and resolved: the stages with every default filled in, and the flat list of calls
  * that they unroll to. A plan never changes, and knows no lattice. */
 #pragma once
 
@@ -8,8 +8,8 @@
 
 #include <jansson.h>
 
-/* Of a plan's steps, and of the actions on one configuration, where each source counts with its steps. */
-enum { MAX_STEPS = 1000000 };
+/* Of a plan's calls, and of the actions on one configuration, where each source counts with its calls. */
+enum { MAX_CALLS = 1000000 };
 
 struct plan {
     enum precision precision;
@@ -25,9 +25,9 @@ struct plan {
 
     struct element *document;
     struct stage root; /* only its children count */
-    size_t step_count, history_count;
-    struct step *steps;
-    struct history *histories; /* the entries that the steps point to */
+    size_t call_count, history_count;
+    struct call *calls;
+    struct history *histories; /* the entries that the calls point to */
 };
 
 /* `precision` overrides the job's unless it is 0. Every failure is FAILURE_USAGE. */

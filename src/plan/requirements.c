@@ -143,10 +143,10 @@ static void add_action(struct requirements *needs, const struct action *action) 
     needs->needs_whole_lattice |= action->needs_whole_lattice;
     needs->prefers_long_slabs |= action->prefers_long_slabs;
     needs->writes_links |= action->sink && !action->source;
-    if (action->stage->changes && !action->is_partial) {
-        needs->smearing_passes += action->pass_count;
+    if (!action->is_partial && !range_length(action->times))
+        needs->full_passes += action->pass_count;
+    if (action->stage->changes && !action->is_partial)
         needs->smeared_margin = MAX(needs->smeared_margin, action->margin.behind + action->margin.ahead);
-    }
     for (int time = action->times.first; time < action->times.end; time++)
         needs->is_wanted[time] = true;
 }

@@ -21,19 +21,18 @@ struct reach pass_margin(struct reach *needed, const struct pass *pass);
 struct requirements {
     size_t sum_count;
     int field_count;
-    bool *is_wanted; /* by time: whether an action with `times` works there; to be freed */
-    long pass_count;
-    bool mixes_slices;        /* some smearing reaches in time */
-    bool needs_whole_lattice; /* as in struct action, as is the next */
+    bool *is_wanted;              /* by time: whether an action with `times` works there; to be freed */
+    long pass_count, full_passes; /* that are used; and those of them on all slices */
+    bool mixes_slices;            /* some smearing reaches in time */
+    bool needs_whole_lattice;     /* as in struct action, as is the next */
     bool prefers_long_slabs;
     bool writes_links, reads_raw;
 
     /* For streaming. Beyond the time extent, they only say that it is exceeded. */
-    struct reach margin;  /* of the input */
-    int smeared_margin;   /* the widest of any smearing, on both sides together */
-    long smearing_passes; /* of those on all slices */
-    int held, raw_held;   /* as in a wavefront; the slices of the input's bytes that are held likewise */
-    int overrun;          /* how far past the lattice's end a wavefront goes until its last pass is done */
+    struct reach margin; /* of the input */
+    int smeared_margin;  /* the widest of any smearing, on both sides together */
+    int held, raw_held;  /* as in a wavefront; the slices of the input's bytes that are held likewise */
+    int overrun;         /* how far past the lattice's end a wavefront goes until its last pass is done */
 
     /* For exchanging halos. */
     struct reach halo;

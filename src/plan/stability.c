@@ -130,11 +130,11 @@ static bool may_use(const struct smearing_sequence *chain, struct failure *failu
 }
 
 /* Goes on from `chain` until `end` or the end of the branch, and moves `*next` there. */
-static bool check_steps(const struct step **next, const struct step *end, struct smearing_sequence chain,
+static bool check_calls(const struct call **next, const struct call *end, struct smearing_sequence chain,
                         struct failure *failure) {
     while (*next < end && (*next)->stage != &branch_end_stage) {
-        const struct step *step = (*next)++;
-        const struct stage *stage = step->stage;
+        const struct call *call = (*next)++;
+        const struct stage *stage = call->stage;
         enum stage_role role = stage->type->role;
         /* A flow both smears and measures, from its start to its end. */
         bool uses = !stage->form_factor || stage->type->log;
@@ -143,10 +143,10 @@ static bool check_steps(const struct step **next, const struct step *end, struct
         if (stage->form_factor && stage->steps > 0 &&
             (!add_smearing(&chain, stage, failure) || (uses && !may_use(&chain, failure))))
             return false;
-        if (role == ROLE_SOURCE && !check_steps(next, *next + step->child_count, empty_chain(), failure))
+        if (role == ROLE_SOURCE && !check_calls(next, *next + call->child_count, empty_chain(), failure))
             return false;
         if (role == ROLE_BRANCH) {
-            if (!check_steps(next, end, chain, failure))
+            if (!check_calls(next, end, chain, failure))
                 return false;
             ++*next;
         }
@@ -155,7 +155,7 @@ static bool check_steps(const struct step **next, const struct step *end, struct
 }
 
 bool plan_check_stability(const struct plan *plan, struct failure *failure) {
-    const struct step *next = plan->steps;
+    const struct call *next = plan->calls;
     return !has_amplifying_stage(&plan->root) ||
-           check_steps(&next, plan->steps + plan->step_count, empty_chain(), failure);
+           check_calls(&next, plan->calls + plan->call_count, empty_chain(), failure);
 }

@@ -6,7 +6,7 @@
 
 #include <sys/param.h>
 
-/* What the steps so far have done. */
+/* What the calls so far have done. */
 struct unrolled {
     long link_steps, source_steps;
     unsigned changed;
@@ -14,22 +14,22 @@ struct unrolled {
 };
 
 /* Counts a <repeat> of nothing as well, since unrolling it takes time. */
-static bool count_steps(const struct stage *parent, size_t *count, struct failure *failure) {
+static bool count_calls(const struct stage *parent, size_t *count, struct failure *failure) {
     *count = 0;
     for (size_t i = 0; i < parent->child_count; i++) {
         const struct stage *stage = &parent->children[i];
         size_t inside = 0;
-        if (!count_steps(stage, &inside, failure))
+        if (!count_calls(stage, &inside, failure))
             return false;
         if (stage->type->role == ROLE_REPEAT)
             *count += (size_t)stage->times * MAX(inside, 1);
         else
             *count += inside + (stage->type->role == ROLE_BRANCH ? 2 : 1);
-        if (*count > MAX_STEPS)
+        if (*count > MAX_CALLS)
             return element_fail(stage->element, failure,
                                 "makes the job longer than the limit of %d stages, with every <repeat> "
                                 "unrolled; repeat less, or use the stages' own steps",
-                                MAX_STEPS);
+                                MAX_CALLS);
     }
     return true;
 }
@@ -47,14 +47,14 @@ static void advance(struct plan *plan, const struct stage *stage, struct unrolle
     extend_history(plan, so_far, (struct history){.before = so_far->history, .stage = stage});
 }
 
-static struct step *add_step(struct plan *plan, const struct stage *stage, const struct unrolled *so_far) {
-    struct step *step = &plan->steps[plan->step_count++];
-    *step = (struct step){.stage = stage,
+static struct call *add_call(struct plan *plan, const struct stage *stage, const struct unrolled *so_far) {
+    struct call *call = &plan->calls[plan->call_count++];
+    *call = (struct call){.stage = stage,
                           .link_steps = so_far->link_steps,
                           .source_steps = so_far->source_steps,
                           .changed = so_far->changed,
                           .history = so_far->history};
-    return step;
+    return call;
 }
 
 static void unroll_children(struct plan *plan, const struct stage *parent, struct unrolled *so_far);
@@ -74,14 +74,14 @@ static void unroll_repeat(struct plan *plan, const struct stage *stage, struct u
 /* What the children of <branch> or <source> do is forgotten after them. */
 static void unroll_aside(struct plan *plan, const struct stage *stage, const struct unrolled *so_far) {
     bool is_source = stage->type->role == ROLE_SOURCE;
-    struct step *step = add_step(plan, stage, so_far);
+    struct call *call = add_call(plan, stage, so_far);
     struct unrolled inside = *so_far;
     inside.history = is_source ? NULL : so_far->history;
     unroll_children(plan, stage, &inside);
     if (is_source)
-        step->child_count = (size_t)(plan->steps + plan->step_count - step) - 1;
+        call->child_count = (size_t)(plan->calls + plan->call_count - call) - 1;
     else
-        add_step(plan, &branch_end_stage, so_far);
+        add_call(plan, &branch_end_stage, so_far);
 }
 
 static void unroll_children(struct plan *plan, const struct stage *parent, struct unrolled *so_far) {
@@ -93,7 +93,7 @@ static void unroll_children(struct plan *plan, const struct stage *parent, struc
         } else if (role == ROLE_BRANCH || role == ROLE_SOURCE) {
             unroll_aside(plan, stage, so_far);
         } else {
-            add_step(plan, stage, so_far);
+            add_call(plan, stage, so_far);
             advance(plan, stage, so_far);
         }
     }
@@ -101,10 +101,10 @@ static void unroll_children(struct plan *plan, const struct stage *parent, struc
 
 bool plan_unroll(struct plan *plan, struct failure *failure) {
     size_t most = 0;
-    if (!count_steps(&plan->root, &most, failure))
+    if (!count_calls(&plan->root, &most, failure))
         return false;
-    plan->steps = allocate(most, sizeof *plan->steps);
-    /* An entry for each step, and for each turn after a first, of which there are fewer. */
+    plan->calls = allocate(most, sizeof *plan->calls);
+    /* An entry for each call, and for each turn after a first, of which there are fewer. */
     plan->histories = allocate(2 * most, sizeof *plan->histories);
     unroll_children(plan, &plan->root, &(struct unrolled){0});
     return true;

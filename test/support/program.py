@@ -42,6 +42,7 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
         "OMP_WAIT_POLICY": "passive",
         # A sanitizer's own status is 1, which would pass for a refused input.
         "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+        "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:halt_on_error=1",
         "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:halt_on_error=1:print_stacktrace=1",
     }
     return {**defaults, **inherited, **(extra or {})}

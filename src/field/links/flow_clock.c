@@ -15,7 +15,8 @@ struct flow_clock flow_clock_after_smearing(struct flow_clock clock) {
 }
 
 bool flow_clock_goes_on(struct flow_clock clock, const struct flow_steps *flow) {
-    return clock.running && clock.action == flow->action && (isnan(flow->start) || flow->start == clock.time);
+    return clock.running && clock.gauge_action == flow->gauge_action &&
+           (isnan(flow->start) || flow->start == clock.time);
 }
 
 struct flow_clock flow_clock_at_start(struct flow_clock clock, const struct flow_steps *flow) {
@@ -24,7 +25,7 @@ struct flow_clock flow_clock_at_start(struct flow_clock clock, const struct flow
     else if (!flow_clock_goes_on(clock, flow))
         clock = flow_clock_after_smearing(clock);
     clock.running = true;
-    clock.action = flow->action;
+    clock.gauge_action = flow->gauge_action;
     return clock;
 }
 
@@ -87,9 +88,9 @@ static struct flow_clock replay_flow(struct flow_clock clock, const xmlNode *nod
     struct flow_steps flow = {.size = attribute_number(node, "step"),
                               .start = attribute_number(node, "start")};
     double count = round(attribute_number(node, "time") / flow.size);
-    while (action && flow_actions[flow.action] && strcmp(action, flow_actions[flow.action]) != 0)
-        flow.action++;
-    if (!flow_actions[flow.action] || !(count <= MAX_SMEARING_STEPS) ||
+    while (action && flow_actions[flow.gauge_action] && strcmp(action, flow_actions[flow.gauge_action]) != 0)
+        flow.gauge_action++;
+    if (!flow_actions[flow.gauge_action] || !(count <= MAX_SMEARING_STEPS) ||
         (attribute_text(node, "start") && isnan(flow.start)))
         return unknown_clock;
     flow.count = (long)count;

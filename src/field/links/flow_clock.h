@@ -13,7 +13,7 @@ extern const char *const flow_actions[];
 
 /* What the clock needs to know of a <flow>. */
 struct flow_steps {
-    enum flow_action action;
+    enum flow_action gauge_action;
     long count;
     double size;
     double start; /* the flow time that the job states for the links, or NaN */
@@ -23,7 +23,7 @@ struct flow_steps {
 struct flow_clock {
     double time;
     bool running; /* the last smearing was a flow, of this: */
-    enum flow_action action;
+    enum flow_action gauge_action;
     enum flow_origin {
         ORIGIN_UNFLOWED, /* at time 0 the links had not been flowed */
         ORIGIN_FLOWED,   /* they had, and another action or other smearing has started the clock again */

@@ -36,7 +36,7 @@ char *source_history(const struct source *source, const struct history *own) {
         snprintf(spins, sizeof spins, " spins=\"%d\"", set->spins);
     if (source_is_noise(set))
         snprintf(noise, sizeof noise, " seed=\"%ld\" index=\"%ld\"", set->seed, source->index);
-    char *links = history_text(source->step->history), *children = history_text(own);
+    char *links = history_text(source->call->history), *children = history_text(own);
     char *history = text_format("%s<source type=\"%s\"%s%s%s>%s</source>", links, source_kinds[set->kind],
                                 place, spins, noise, children);
     free(links);

@@ -32,7 +32,7 @@ struct vector_batch {
 
 struct source {
     const struct source_set *set;
-    const struct step *step;
+    const struct call *call;
     long index;
     int at[DIRECTIONS];
     uint64_t noise_stream;

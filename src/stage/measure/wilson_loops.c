@@ -69,6 +69,7 @@ static bool prepare_loops(struct action *action, const struct preparation *given
         .reach.ahead = loops->max_t,
         .ahead = {loops->max_t > 1 ? ALL_LINKS : SPATIAL_LINKS, loops->max_t > 2 ? ALL_LINKS : SPATIAL_LINKS},
         .has_results = true};
+    action->prefers_long_slabs = true;
     action_add_pass(action, pass, launch_loops);
     return true;
 }

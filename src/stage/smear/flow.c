@@ -66,7 +66,7 @@ static void declare_stability(struct stage *stage, const struct flow *flow) {
     struct form_factor form = stout_form_factor(ALL_LINKS, flow->steps.size, flow->epsilon);
     form.runge_kutta = true;
     snprintf(form.limit, sizeof form.limit, "from 0 to step %.4f with the %s action",
-             largest_stable_weight(&form), flow->steps.action == FLOW_SYMANZIK ? "Symanzik" : "Wilson");
+             largest_stable_weight(&form), flow->steps.gauge_action == FLOW_SYMANZIK ? "Symanzik" : "Wilson");
     form_factor_declare(stage, &form);
 }
 
@@ -87,8 +87,9 @@ static bool read_flow(struct stage *stage, struct failure *failure) {
         !parameter_optional_real(stage, "reference", &flow->reference, failure) ||
         !count_steps(stage, flow, time, failure) || !read_start(stage, &flow->steps.start, failure))
         return false;
-    flow->steps.action = (enum flow_action)parameter_keyword(stage, "action", flow_actions, FLOW_WILSON);
-    bool symanzik = flow->steps.action == FLOW_SYMANZIK;
+    flow->steps.gauge_action =
+        (enum flow_action)parameter_keyword(stage, "action", flow_actions, FLOW_WILSON);
+    bool symanzik = flow->steps.gauge_action == FLOW_SYMANZIK;
     flow->epsilon = symanzik ? 0 : 1;
     parameter_label(stage);
 
@@ -220,7 +221,7 @@ static void log_scales(const struct action *action, struct record_builder *build
     search_along(&search, action, builder);
     struct flow_scales scales = scale_search_result(&search);
     record_begin(builder, action, "scale");
-    record_axis(builder, "step", json_integer(action->step->link_steps + action->stage->steps));
+    record_axis(builder, "step", json_integer(action->call->link_steps + action->stage->steps));
     record_value(builder, "t0", reason ? json_null() : json_real_or_null(scales.t0));
     record_value(builder, "w0", reason ? json_null() : json_real_or_null(scales.w0));
     record_constant(builder, "reference", json_real(flow->reference));
@@ -236,7 +237,7 @@ static void log_flow(const struct action *action, struct record_builder *builder
         const struct sum *plaquette = series_row(builder->totals, &curve_of(action)->plaquette,
                                                  plaquette_row(action->stage->parameters, i));
         record_begin(builder, action, "flow");
-        record_axis(builder, "step", json_integer(action->step->link_steps + i));
+        record_axis(builder, "step", json_integer(action->call->link_steps + i));
         record_axis(builder, "time", json_real(point.time));
         record_real(builder, "plaquette",
                     mean_plaquette(plaquette, builder->lattice, builder->boundary).total);

@@ -119,10 +119,10 @@ static void release_set(struct stage *stage) {
     free(source_set_of(stage)->positions.at);
 }
 
-static bool add_source(const struct step *step, struct source_listing *listing, const int *at, int fields) {
+static bool add_source(const struct call *call, struct source_listing *listing, const int *at, int fields) {
     struct source *source = allocate(1, sizeof *source);
     *source = (struct source){
-        .set = source_set_of(step->stage), .step = step, .index = listing->count++, .path = listing->path};
+        .set = source_set_of(call->stage), .call = call, .index = listing->count++, .path = listing->path};
     if (source_is_noise(source->set))
         source->noise_stream =
             hash_number(hash_text(HASH_START, listing->values.name), (uint64_t)source->index);
@@ -131,12 +131,12 @@ static bool add_source(const struct step *step, struct source_listing *listing, 
         listing->values.number[PLACEHOLDER_X + mu] = source->at[mu] = at[mu];
         listing->hash = hash_number(listing->hash, (uint64_t)at[mu]);
     }
-    return listing->add(listing, step, source, fields);
+    return listing->add(listing, call, source, fields);
 }
 
-static bool add_sources_at(const struct step *step, struct source_listing *listing,
+static bool add_sources_at(const struct call *call, struct source_listing *listing,
                            struct positions positions) {
-    const struct source_set *set = source_set_of(step->stage);
+    const struct source_set *set = source_set_of(call->stage);
     int fields = source_set_fields(set, listing->colors);
     if (set->kind == SOURCE_FILE && !listing->opens_no_file) {
         struct stored_summary stored = source_file_summary(listing->path);
@@ -145,23 +145,23 @@ static bool add_sources_at(const struct step *step, struct source_listing *listi
     }
     for (size_t i = 0; i < MAX(positions.count, 1); i++)
         for (long copy = 0; copy < set->count; copy++)
-            if (!add_source(step, listing, positions.count ? positions.at[i] : NULL, fields))
+            if (!add_source(call, listing, positions.count ? positions.at[i] : NULL, fields))
                 return false;
     return true;
 }
 
-static bool list_sources(const struct step *step, struct source_listing *listing) {
-    const struct source_set *set = source_set_of(step->stage);
+static bool list_sources(const struct call *call, struct source_listing *listing) {
+    const struct source_set *set = source_set_of(call->stage);
     if (source_is_noise(set) && !listing->values.name)
-        return element_fail(step->stage->element, listing->failure,
+        return element_fail(call->stage->element, listing->failure,
                             "draws its noise by the configuration's name; give it one with --name");
     if (!set->on_slice || set->positions.count)
-        return add_sources_at(step, listing, set->positions);
+        return add_sources_at(call, listing, set->positions);
     if (listing->opens_no_file)
         return true;
     struct positions positions = {0};
     bool ok = positions_read(listing->path, &positions, listing->failure) &&
-              add_sources_at(step, listing, positions);
+              add_sources_at(call, listing, positions);
     free(positions.at);
     return ok;
 }

@@ -36,7 +36,7 @@ static void encode(const struct action *action, struct slab *slab, void *raw, st
                    unsigned directions, unsigned negated) {
     const struct lattice *lattice = &slab->grid->lattice;
     struct encoding encoding = field_output_field(action, 0)->encoding;
-    unsigned changed = action->step->changed & directions;
+    unsigned changed = action->call->changed & directions;
     if (changed != directions) {
         const char *input = raw_ring_run(&slab->raw, times);
         slab->device->recode_links(raw, encoding, input, slab->raw.encoding, lattice->colors,
@@ -67,7 +67,7 @@ static int slices_per_slot(const struct slab_shape *shape) {
 static bool launch_write_gauge(struct action *action, struct slab *slab, long index) {
     (void)index;
     /* The antiperiodic sign goes back on the lattice's last slice, which then travels alone. */
-    bool has_sign = slab->boundary == BOUNDARY_ANTIPERIODIC && action->step->changed & TIME_LINKS;
+    bool has_sign = slab->boundary == BOUNDARY_ANTIPERIODIC && action->call->changed & TIME_LINKS;
     int unsigned_end = MIN(slab->times.end, slab->grid->lattice.extent[TIME] - has_sign);
     for (struct time_range times = slab->times; times.first < slab->times.end; times.first = times.end) {
         bool is_signed = times.first == unsigned_end;
@@ -93,7 +93,7 @@ static bool plan_file(struct action *action, const struct preparation *given, st
     if (!gauge_format_accepts(output->format, action->path, input->lattice.colors, precision, &cause))
         return action_fail(action, failure, "cannot be written from %s: %s", input->path, cause.message);
     struct written_field links = {.encoding.precision = precision, .time_count = input->lattice.extent[TIME]};
-    char *history = history_text(action->step->history);
+    char *history = history_text(action->call->history);
     struct file_description description = {.kind = FIELD_GAUGE,
                                            .format = output->format,
                                            .lattice = input->lattice,
@@ -114,7 +114,7 @@ static bool prepare_write_gauge(struct action *action, const struct preparation 
                                 struct failure *failure) {
     if (!plan_file(action, given, failure))
         return false;
-    unsigned changed = action->step->changed;
+    unsigned changed = action->call->changed;
     struct pass pass = {.reads = changed, .reads_raw = changed != ALL_LINKS, .has_results = true};
     if (states_plaquette(action)) {
         *(struct series *)action->data =

@@ -1,6 +1,7 @@
 /* <write-source>: a source in the form that one solver reads, or a stored file in the form that it came in.
  * Slices outside the source are never touched. */
 #include "base/memory.h"
+#include "base/paths.h"
 #include "field/field_output.h"
 #include "field/source/batch.h"
 #include "field/source/packing.h"
@@ -130,7 +131,7 @@ static bool pack(struct action *action, const struct source_output *output, bool
 static bool arrange_batches(struct action *action, const struct source_records *records,
                             struct failure *failure) {
     struct source *source = action->source;
-    bool is_piped = strcmp(action->path, "-") == 0;
+    bool is_piped = is_standard_stream(action->path);
     action->needs_whole_lattice = is_piped && source->time_count > 1 && records->count > 1;
     source->takes_records_in_turn |= action->needs_whole_lattice;
     source->is_one_batch |= records->spans_records || (is_piped && records->is_out_of_turn);
@@ -168,14 +169,14 @@ static bool prepare_write_source(struct action *action, const struct preparation
         (struct source_writing){format_names[output.format], records.selections};
     if (ok) {
         shape_records(source, &output, as_stored, &records);
-        char *history = source_history(source, action->step->history);
+        char *history = source_history(source, action->call->history);
         struct file_description description = {.kind = FIELD_FERMION,
                                                .format = as_stored ? NULL : format_names[output.format],
                                                .lattice = given->input->lattice,
                                                .field_count = records.count,
                                                .fields = records.records,
                                                .origin = {.is_wall = source->set->kind == SOURCE_WALL,
-                                                          .is_smeared = action->step->source_steps > 0},
+                                                          .is_smeared = action->call->source_steps > 0},
                                                .fingerprint = given->fingerprint,
                                                .stages = history,
                                                .input = given->input,
