@@ -14,6 +14,7 @@ from support.batches import (
     contents,
     last_run,
     read_logs,
+    require_folder_ids,
     results,
     statuses,
     write_configuration,
@@ -164,6 +165,43 @@ def test_other_files_are_not_replaced(resume, paths, tmp_path):
 def test_an_unlogged_output_of_another_ensemble_is_not_replaced(smearctl, resume, paths, tmp_path):
     smearctl.run(SMEAR, write_configuration(tmp_path / "other/conf.1", 7))
     assert resume(SMEAR, *paths, status=1) == ["failed", "ok"]
+
+
+@pytest.mark.parametrize("change", ["renamed", "linked", "no checksum", "output cut"])
+def test_a_path_that_leads_to_another_ensemble_replaces_nothing(resume, tmp_path, change):
+    for seed, folder in enumerate("AB"):
+        records = lime.gauge_records(fields.thermal_links(DIMS, seed=seed))
+        (tmp_path / folder).mkdir()
+        kept = [record for record in records if change != "no checksum" or record.type.startswith("ildg")]
+        lime.write(tmp_path / folder / "c.1", kept)
+    ens = tmp_path / "ens"
+    lead_to = ens.symlink_to if change == "linked" else lambda folder: folder.rename(ens)
+    lead_to(tmp_path / "A")
+    resume(SMEAR, "ens/c.1")
+    require_folder_ids(tmp_path / "log")
+    ens.rename(tmp_path / "old")
+    lead_to(tmp_path / "B")
+    if change == "output cut":
+        os.truncate(tmp_path / "out/c.1.ape", (tmp_path / "out/c.1.ape").stat().st_size // 2)
+    before = contents(tmp_path / "out")
+    for _ in range(2):
+        assert resume(SMEAR, "ens/c.1", status=1) == ["failed"]
+    error = read_logs(tmp_path / "log")[-1]["error"]
+    assert "--overwrite" in error and (change == "no checksum" or "another folder" in error)
+    assert contents(tmp_path / "out") == before
+    assert resume(SMEAR, "ens/c.1", "--overwrite") == ["ok"]
+    assert resume(SMEAR, "ens/c.1") == ["skipped"]
+
+
+def test_an_ensemble_that_is_staged_anew_resumes_and_can_be_repaired(resume, paths, tmp_path):
+    resume(SMEAR, *paths)
+    before = contents(tmp_path / "out")
+    shutil.copytree((tmp_path / "ens").rename(tmp_path / "old"), tmp_path / "ens")
+    os.truncate(tmp_path / "out/conf.2.ape", len(before["conf.2.ape"]) // 2)
+    assert resume(SMEAR, *paths) == ["skipped", "ok"]
+    assert contents(tmp_path / "out") == before
+    write_configuration(tmp_path / paths[0], 7)
+    assert resume(SMEAR, *paths) == ["ok", "skipped"]
 
 
 def test_a_log_torn_anywhere(resume, paths, tmp_path):

@@ -143,9 +143,15 @@ static bool outputs_have_room(struct run *run, const struct item *item, const st
     for (size_t i = 0; i < files->output_count && !failure->kind; i++) {
         const char *path = files->outputs[i];
         /* Existence is tested before ownership, since a requeued task's predecessor may still publish it. */
-        if (!output_has_room(path, run->batch->request->overwrite, &(struct failure){0}))
-            output_has_room(path, run->resume && resume_may_replace(run->resume, &item->turn, path, NULL),
-                            failure);
+        if (output_has_room(path, run->batch->request->overwrite, &(struct failure){0}))
+            continue;
+        bool is_ours = run->resume && resume_may_replace(run->resume, &item->turn, path, NULL);
+        if (!is_ours && run->resume && resume_is_of_other_folder(run->resume, &item->turn, path))
+            return fail(failure, FAILURE_DATA,
+                        "%s: the output exists, and was made when %s led to another folder; choose another "
+                        "path for this ensemble's outputs, or give --overwrite to replace it",
+                        path, item->turn.path);
+        output_has_room(path, is_ours, failure);
     }
     return !failure->kind;
 }
@@ -163,6 +169,7 @@ static enum decision decide_with_files(struct run *run, struct item *item, const
 
 static enum decision decide(struct run *run, struct item *item, size_t position, struct failure *refusal) {
     item->turn.changed = file_change_time(item->turn.path);
+    item->turn.folder = folder_id_of(item->turn.path);
     /* A pipe can keep us waiting, so the run is announced first. */
     if (!keep_going(&run->ending) || (item->turn.changed == 0 && !announce(run)) || run->ending.kind)
         return DECISION_END;

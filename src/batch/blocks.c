@@ -1,7 +1,6 @@
 #include "batch/blocks.h"
 
 #include "base/hash.h"
-#include "base/paths.h"
 #include "build_features.h"
 #include "engine/ranks.h"
 #include "engine/slurm.h"
@@ -9,14 +8,12 @@
 #include "log/json_text.h"
 #include "log/log_reader.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -71,21 +68,6 @@ static json_t *list_fingerprint(const struct ensemble *ensemble) {
         hash = hash_text(hash, ensemble->paths[i]);
     }
     return hash_as_text(hash);
-}
-
-/* A folder keeps its inode and time of birth when it is renamed. An inode alone is soon used again. */
-static json_t *folder_id(const char *path) {
-    const unsigned wanted = STATX_INO | STATX_BTIME;
-    char *folder = path_folder(path);
-    struct statx status;
-    bool is_known = statx(AT_FDCWD, folder, 0, wanted, &status) == 0 &&
-                    (status.stx_mask & wanted) == wanted && status.stx_btime.tv_sec > 0;
-    free(folder);
-    if (!is_known)
-        return json_null();
-    uint64_t hash = hash_number(HASH_START, status.stx_ino);
-    return hash_as_text(
-        hash_number(hash_number(hash, (uint64_t)status.stx_btime.tv_sec), status.stx_btime.tv_nsec));
 }
 
 /* A job that was submitted from an array's task has that array's variables too. */
@@ -158,7 +140,7 @@ static json_t *done_record(const struct plan *plan, const struct turn *turn, con
                      "fingerprint", plan->fingerprint,
                      "run", hash_as_text(origin()->run),
                      "directory", any_text(origin()->directory),
-                     "folder_id", folder_id(turn->path),
+                     "folder_id", any_text(*turn->folder.text ? turn->folder.text : NULL),
                      "began", nanoseconds_now() - llround(outcome->seconds * 1e9),
                      "input_changed", turn->changed);
     /* clang-format on */

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "batch/batch.h"
+#include "batch/identity.h"
 
 /* A configuration, as it was when its turn came. */
 struct turn {
     const char *path, *name;
     char fingerprint[sizeof((struct plan_files *)0)->fingerprint];
     json_int_t changed; /* file_change_time of the input */
+    struct folder_id folder;
 };
 
 /* Arrays, as log_append takes them. */

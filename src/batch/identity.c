@@ -5,7 +5,10 @@
 #include "base/stop.h"
 #include "log/log_reader.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -17,6 +20,22 @@ json_int_t file_change_time(const char *path) {
     if (is_standard_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return 0;
     return (json_int_t)status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec;
+}
+
+/* An inode alone is soon used again, so the time of birth goes with it. */
+struct folder_id folder_id_of(const char *path) {
+    const unsigned wanted = STATX_INO | STATX_BTIME;
+    char *folder = path_folder(path);
+    struct statx status;
+    struct folder_id id = {""};
+    if (statx(AT_FDCWD, folder, 0, wanted, &status) == 0 && (status.stx_mask & wanted) == wanted &&
+        status.stx_btime.tv_sec > 0) {
+        uint64_t hash =
+            hash_number(hash_number(HASH_START, status.stx_ino), (uint64_t)status.stx_btime.tv_sec);
+        snprintf(id.text, sizeof id.text, "%016" PRIx64, hash_number(hash, status.stx_btime.tv_nsec));
+    }
+    free(folder);
+    return id;
 }
 
 struct input_identity input_identity(const json_t *input, const json_t *done) {

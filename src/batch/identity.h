@@ -10,6 +10,14 @@
 /* When a plain file or its attributes last changed, in nanoseconds; 0 for anything else. */
 json_int_t file_change_time(const char *path);
 
+/* Empty if it is not known. */
+struct folder_id {
+    char text[17];
+};
+
+/* Of the folder in which `path` lies. It stays when that is renamed, and differs for a copy. */
+struct folder_id folder_id_of(const char *path);
+
 /* Texts are cut to fit; none of ours is that long. */
 struct input_identity {
     json_int_t bytes, extent[DIRECTIONS];

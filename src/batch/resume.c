@@ -18,11 +18,12 @@ struct logged_input {
     json_int_t serial, changed;
     struct input_identity identity;
     const char *fingerprint; /* the configuration's */
+    const char *folder_id;   /* where it was last read or skipped, or "" */
 };
 
 /* The latest `output` record of any job for one path. */
 struct logged_output {
-    const char *input_key;
+    const char *input_key, *folder_id;
     struct input_identity input;
     struct output_identity identity;
 };
@@ -62,16 +63,21 @@ static const void *look_up(struct map *const *maps, char *key) {
     return entry;
 }
 
+static bool is_of_this_job(const struct resume *resume, const json_t *done) {
+    return strcmp(record_text(done, "fingerprint"), resume->batch->plan->fingerprint) == 0;
+}
+
 static void take_block(struct resume *resume, const struct log_block *block, enum anchor anchor,
                        const char *directory) {
     const json_t *done = block->done, *record;
     char *key = input_key(resume, directory, record_text(done, "config"), record_text(done, "name"));
     struct input_identity identity = input_identity(json_array_get(block->records, 0), done);
-    if (strcmp(record_text(done, "fingerprint"), resume->batch->plan->fingerprint) == 0) {
+    const char *folder_id = map_intern(resume->texts, record_text(done, "folder_id"));
+    if (is_of_this_job(resume, done)) {
         struct logged_input *input = map_put(resume->inputs[anchor], key, sizeof *input);
-        *input = (struct logged_input){resume->serial,
-                                       json_integer_value(json_object_get(done, "input_changed")), identity,
-                                       map_intern(resume->texts, record_text(done, "config_fingerprint"))};
+        *input = (struct logged_input){
+            resume->serial, json_integer_value(json_object_get(done, "input_changed")), identity,
+            map_intern(resume->texts, record_text(done, "config_fingerprint")), folder_id};
     }
     size_t index, output_count = 0;
     json_array_foreach(block->records, index, record) {
@@ -80,10 +86,21 @@ static void take_block(struct resume *resume, const struct log_block *block, enu
         char *path = path_key(resume, directory, record_text(record, "path"));
         const json_t *changed = json_array_get(json_object_get(done, "outputs_changed"), output_count++);
         struct logged_output *output = map_put(resume->outputs[anchor], path, sizeof *output);
-        *output = (struct logged_output){map_intern(resume->texts, key), identity,
+        *output = (struct logged_output){map_intern(resume->texts, key), folder_id, identity,
                                          output_identity(record, changed)};
         free(path);
     }
+    free(key);
+}
+
+/* A skip shows that the logged data lie in its folder now, as they do in a copy. */
+static void take_skip(struct resume *resume, const json_t *done, enum anchor anchor, const char *directory) {
+    if (!is_of_this_job(resume, done) || !*record_text(done, "folder_id"))
+        return;
+    char *key = input_key(resume, directory, record_text(done, "config"), record_text(done, "name"));
+    struct logged_input *input = map_find(resume->inputs[anchor], key);
+    if (input)
+        input->folder_id = map_intern(resume->texts, record_text(done, "folder_id"));
     free(key);
 }
 
@@ -92,11 +109,15 @@ static bool read_log(struct resume *resume, const char *path, off_t offset, stru
     if (!reader)
         return false;
     for (struct log_block block; log_reader_next(reader, &block, failure);) {
-        if (strcmp(record_text(block.done, "status"), "ok") != 0)
-            continue;
-        resume->serial++;
-        take_block(resume, &block, AS_LOGGED, record_text(block.start, "directory"));
-        take_block(resume, &block, AS_MOVED, "");
+        const char *status = record_text(block.done, "status");
+        if (strcmp(status, "ok") == 0) {
+            resume->serial++;
+            take_block(resume, &block, AS_LOGGED, record_text(block.start, "directory"));
+            take_block(resume, &block, AS_MOVED, "");
+        } else if (strcmp(status, "skipped") == 0) {
+            take_skip(resume, block.done, AS_LOGGED, record_text(block.start, "directory"));
+            take_skip(resume, block.done, AS_MOVED, "");
+        }
     }
     log_reader_close(reader);
     return !failure->kind;
@@ -183,6 +204,20 @@ bool resume_is_finished(struct resume *resume, const struct turn *turn, const st
     return input_is_unchanged(turn->path, &block->identity, block->changed, &settings->read, cpu);
 }
 
+static bool folder_differs(struct resume *resume, const struct logged_output *output,
+                           const struct turn *turn) {
+    const struct logged_input *input = latest_block(resume, turn);
+    bool has_same_data = input && *input->folder_id && identities_equal(&input->identity, &output->input);
+    const char *last = has_same_data ? input->folder_id : output->folder_id;
+    return *last && *turn->folder.text && strcmp(last, turn->folder.text) != 0;
+}
+
+bool resume_is_of_other_folder(struct resume *resume, const struct turn *turn, const char *output) {
+    const struct logged_output *logged = look_up(resume->outputs, path_key(resume, "", output));
+    return logged && is_made_from(resume, logged, turn) && file_written_by(output, turn->fingerprint) &&
+           folder_differs(resume, logged, turn);
+}
+
 bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output,
                         const struct checksum *input) {
     if (file_change_time(output) == 0 || !file_written_by(output, turn->fingerprint))
@@ -191,14 +226,17 @@ bool resume_may_replace(struct resume *resume, const struct turn *turn, const ch
     if (logged && !is_made_from(resume, logged, turn))
         return false;
     struct checksum origin, stated;
-    if (!checksum_of_its_input(output, &origin)) /* it is damaged */
-        return logged != NULL;
-    /* The log has it from an earlier file of this name. */
-    if (logged && identity_has_checksum(&logged->input, origin))
+    bool is_damaged = !checksum_of_its_input(output, &origin);
+    if (is_damaged && !logged)
+        return false;
+    /* The log has it from an earlier file of this name and folder. */
+    if (logged && (is_damaged || identity_has_checksum(&logged->input, origin)) &&
+        !folder_differs(resume, logged, turn))
         return true;
     if (!input && stated_checksum(turn->path, &resume->batch->request->engine.read, &stated))
         input = &stated;
-    return !input || checksums_equal(origin, *input);
+    return !input ||
+           (is_damaged ? identity_has_checksum(&logged->input, *input) : checksums_equal(origin, *input));
 }
 
 enum news resume_news(struct resume *resume, const struct turn *turn, json_int_t outdated_block,

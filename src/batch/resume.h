@@ -22,6 +22,10 @@ bool resume_is_finished(struct resume *resume, const struct turn *turn, const st
 bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output,
                         const struct checksum *input);
 
+/* Whether the log has the existing `output` from this input's path, but from when that led to another folder.
+ */
+bool resume_is_of_other_folder(struct resume *resume, const struct turn *turn, const char *output);
+
 enum news {
     NEWS_ALL,
     NEWS_OUTPUTS, /* they were made again; the log has the measurements */

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+import pytest
+
 from support import fields, lime
 from support.program import Record, parse_log, select
 
@@ -34,6 +36,11 @@ def statuses(log: Sequence[Record]) -> list[str]:
 
 def configurations(log: Sequence[Record], status: str = "ok") -> list[str]:
     return [record["config"] for record in select(log, "done", status=status)]
+
+
+def require_folder_ids(log: Path) -> None:
+    if select(read_logs(log), "done")[-1]["folder_id"] is None:
+        pytest.skip("this file system keeps no time of birth")
 
 
 def last_run(log: Sequence[Record]) -> Sequence[Record]:
