@@ -153,6 +153,21 @@ def test_the_output_of_another_input_is_not_taken_for_ours(resume, paths, tmp_pa
     assert contents(tmp_path / "out") == ours
 
 
+def test_outputs_that_swap_their_paths_are_made_again(resume, paths, tmp_path):
+    stage = '<stout rho="0.1"/><plaquette/><write-gauge file="out/{}"/>'
+    resume(stage.format("a") + stage.format("b"), paths[0])
+    before = contents(tmp_path / "out")
+    for status in ("ok", "skipped"):
+        assert resume(stage.format("b") + stage.format("a"), paths[0]) == [status]
+    assert contents(tmp_path / "out") == {"a": before["b"], "b": before["a"]}
+    assert len(select(read_logs(tmp_path / "log"), "plaquette")) == 2
+
+
+def test_the_file_of_one_field_is_not_taken_for_that_of_all(resume, paths):
+    stages = '<source type="point" at="0 0 0 0" spins="1"><write-source file="{}"/></source>'
+    assert [resume(stages.format(path), paths[0]) for path in ("s.{field}", "s.0")] == [["ok"], ["ok"]]
+
+
 def test_other_files_are_not_replaced(resume, paths, tmp_path):
     resume(SMEAR, *paths)
     (tmp_path / "out/conf.2.ape").write_text("precious")

@@ -26,6 +26,8 @@ struct logged_output {
     const char *input_key, *folder_id;
     struct input_identity input;
     struct output_identity identity;
+    size_t position,
+        count; /* among its block's outputs; the fingerprint does not tell which has which path */
 };
 
 struct resume {
@@ -79,15 +81,18 @@ static void take_block(struct resume *resume, const struct log_block *block, enu
             resume->serial, json_integer_value(json_object_get(done, "input_changed")), identity,
             map_intern(resume->texts, record_text(done, "config_fingerprint")), folder_id};
     }
-    size_t index, output_count = 0;
+    size_t index, position = 0, count = 0;
+    json_array_foreach(block->records, index, record) {
+        count += record_is(record, "output");
+    }
     json_array_foreach(block->records, index, record) {
         if (!record_is(record, "output"))
             continue;
         char *path = path_key(resume, directory, record_text(record, "path"));
-        const json_t *changed = json_array_get(json_object_get(done, "outputs_changed"), output_count++);
+        const json_t *changed = json_array_get(json_object_get(done, "outputs_changed"), position);
         struct logged_output *output = map_put(resume->outputs[anchor], path, sizeof *output);
-        *output = (struct logged_output){map_intern(resume->texts, key), folder_id, identity,
-                                         output_identity(record, changed)};
+        *output = (struct logged_output){map_intern(resume->texts, key),   folder_id,  identity,
+                                         output_identity(record, changed), position++, count};
         free(path);
     }
     free(key);
@@ -179,9 +184,12 @@ static bool is_made_from(struct resume *resume, const struct logged_output *outp
 }
 
 static bool output_in_place(struct resume *resume, const struct turn *turn,
-                            const struct input_identity *input, const char *path, const struct device *cpu) {
+                            const struct input_identity *input, const struct plan_files *files,
+                            size_t position, const struct device *cpu) {
+    const char *path = files->outputs[position];
     const struct logged_output *logged = look_up(resume->outputs, path_key(resume, "", path));
-    return logged && identities_equal(&logged->input, input) && file_written_by(path, turn->fingerprint) &&
+    return logged && logged->position == position && logged->count == files->output_count &&
+           identities_equal(&logged->input, input) && file_written_by(path, turn->fingerprint) &&
            output_is_unchanged(path, &logged->identity, cpu);
 }
 
@@ -195,7 +203,7 @@ bool resume_is_finished(struct resume *resume, const struct turn *turn, const st
         return false;
     const struct device *cpu = device->is_gpu ? cpu_open(settings->threads) : device;
     for (size_t i = 0; i < files->output_count; i++)
-        if (!output_in_place(resume, turn, &block->identity, files->outputs[i], cpu))
+        if (!output_in_place(resume, turn, &block->identity, files, i, cpu))
             return false;
     if (turn->changed == 0) { /* not a file: whether it is the same is known when it has been read */
         *outdated_block = 0;
