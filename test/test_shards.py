@@ -112,6 +112,10 @@ def at_positions(output, positions="{name}.pos"):
     return f'<source type="point" positions="{positions}" spins="1"><write-source file="{output}"/></source>'
 
 
+def after_positions(output):
+    return at_positions("{name}.src") + f'<source type="wall" t="0"><write-source file="{output}"/></source>'
+
+
 @pytest.mark.parametrize("command", ["run", "check"])
 def test_the_source_files_of_other_shards_are_not_opened(smearctl, tmp_path, paths, command):
     (tmp_path / "conf.0.pos").write_text("0 0 0 1\n")
@@ -135,11 +139,20 @@ def test_the_source_files_of_other_shards_are_not_opened(smearctl, tmp_path, pat
         (at_positions("out.{source}"), [], "would write out.{source}"),
         (at_positions("out.{t}", "conf.0.pos"), [], "would write out.1"),
         (at_positions("out.{t}"), ["--overwrite"], "would write out.{t}"),
+        (after_positions("out.{source}"), ["--overwrite"], "would write out.{source}"),
+        (after_positions("out.{source}.{t}"), [], "would write out.{source}.{t}"),
     ],
 )
 def test_conflicts_between_shards_are_refused(smearctl, tmp_path, paths, job, options, cause):
     (tmp_path / "conf.0.pos").write_text("0 0 0 1\n")
     assert cause in smearctl.run(job, *paths[:2], "--shard", "0/2", *options, status=2).stderr
+
+
+@pytest.mark.parametrize("own", ["{name}", "{shard}"])
+def test_a_source_after_positions_may_have_outputs_of_its_own(smearctl, tmp_path, paths, own):
+    for index in range(2):
+        (tmp_path / f"conf.{index}.pos").write_text("0 0 0 1\n")
+        smearctl.run(after_positions(own + ".{source}"), *paths[:2], "--shard", f"{index}/2")
 
 
 def test_positions_that_clash_between_shards_fail_in_their_turn(smearctl, tmp_path, paths):

@@ -208,8 +208,7 @@ static bool admit_all_outputs(struct registry *registry, struct failure *failure
 
 /* A new string, or NULL: an output's `pattern`, filled in with 0 for all coordinates and counters. Two
  * position files may hold different coordinates, so a pattern that has some gets the file's path added;
- * except under
- * --overwrite, where a clash would go unnoticed. */
+ * except under --overwrite, where a clash would go unnoticed. */
 static char *stand_in_output(struct registry *registry, const char *pattern, const char *positions,
                              size_t position) {
     const unsigned coordinates = ((1U << DIRECTIONS) - 1) << PLACEHOLDER_X;
@@ -248,12 +247,16 @@ static bool admit_pattern(struct registry *registry, const char *pattern, const 
     return !failure->kind;
 }
 
-/* Checks the outputs that no shard sees in full: those within a source that has a position file. */
+/* Checks the outputs of sources, which no shard may see in full: a position file decides the coordinates of
+ * its own, and the {source} of all later ones. `positions` is NULL outside a source, and "" in one without a
+ * file. */
 static bool admit_patterns(struct registry *registry, const json_t *stages, const char *positions,
                            struct failure *failure) {
     for (size_t i = 0; i < json_array_size(stages) && !failure->kind; i++) {
         const json_t *stage = json_array_get(stages, i);
         const char *own = json_string_value(json_object_get(stage, "positions"));
+        if (!own && strcmp(json_string_value(json_object_get(stage, "stage")), "source") == 0)
+            own = "";
         const char *pattern = json_string_value(json_object_get(stage, "file"));
         if (!positions || !pattern || admit_pattern(registry, pattern, positions, failure))
             admit_patterns(registry, json_object_get(stage, "stages"), own ? own : positions, failure);
