@@ -5,7 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from support.batches import MEASURE, SMEAR, last_run, read_logs, statuses, write_configuration, write_ensemble
+from support.batches import (
+    MEASURE,
+    SMEAR,
+    last_run,
+    read_logs,
+    require_folder_ids,
+    statuses,
+    write_configuration,
+    write_ensemble,
+)
 from support.made_up_logs import (
     as_first_release,
     block,
@@ -139,13 +148,85 @@ def test_an_ensemble_stays_one_when_its_folder_moves(smearctl, tmp_path, age, mo
 def test_a_renamed_or_linked_folder_is_known_without_a_file_in_common(smearctl, tmp_path):
     write_ensemble(tmp_path, [1, 2, 3])
     smearctl.run(MEASURE, "ens/conf.1", "--log", "log")
-    if read_logs(tmp_path / "log")[-1].get("folder_id", "") is None:
-        pytest.skip("this file system keeps no time of birth")
+    require_folder_ids(tmp_path / "log")
     (tmp_path / "ens").rename(tmp_path / "renamed")
     (tmp_path / "link").symlink_to("renamed")
     for path in ("renamed/conf.2", "link/conf.3"):
         smearctl.run(MEASURE, path, "--log", "log")
     assert [ensemble["numbers"] for ensemble in report(smearctl, "log")["ensembles"]] == [[1, 2, 3]]
+
+
+def stage(smearctl, seeds, *options, log="log"):
+    """Measures ens/conf.N, made from seeds[N], in a new folder `ens`."""
+    ens = smearctl.folder / "ens"
+    if ens.exists():
+        ens.rename(smearctl.folder / f"gone.{ens.stat().st_ino}")
+    for number, seed in seeds.items():
+        write_configuration(ens / f"conf.{number}", seed)
+    smearctl.run(MEASURE, "ens/*", "--log", log, *options)
+    require_folder_ids(smearctl.folder / log.format(shard=0))
+
+
+def numbers(summary):
+    return sorted(ensemble["numbers"] for ensemble in summary["ensembles"])
+
+
+@pytest.mark.parametrize("resume", [["--resume"], []], ids=["resumed", "repeated"])
+@pytest.mark.parametrize(
+    "other", [{3: 7, 4: 8}, {1: 7, 2: 8}, {1: 1, 3: 8}], ids=["other numbers", "same names", "cold start"]
+)
+def test_ensembles_that_had_one_path_stay_apart(smearctl, other, resume):
+    for seeds in ({1: 1, 2: 2}, other):
+        stage(smearctl, seeds, *resume)
+    summary = report(smearctl, "log")
+    assert [1, 2] in numbers(summary)
+    assert [e["chains"][0]["shares_path"] for e in summary["ensembles"]] == [True, True]
+    assert summary["unfinished"] == []
+    assert "--replicas 'ens/conf.*'" in smearctl("report", "log").stdout
+
+
+def test_a_link_that_is_changed_leads_to_another_ensemble(smearctl, tmp_path):
+    for folder, own in [("A", [1, 2]), ("B", [3, 4])]:
+        write_ensemble(tmp_path / folder, own)
+        (tmp_path / "cur").unlink(missing_ok=True)
+        (tmp_path / "cur").symlink_to(f"{folder}/ens")
+        smearctl.run(MEASURE, "cur/*", "--log", "log")
+    require_folder_ids(tmp_path / "log")
+    write_ensemble(tmp_path / "A", [5])
+    smearctl.run(MEASURE, "A/ens/conf.5", "--log", "log")
+    assert numbers(report(smearctl, "log")) == [[1, 2, 5], [3, 4]]
+
+
+@pytest.mark.parametrize(("first", "options"), [([1], ["--resume"]), ([1, 2], [])])
+def test_folders_of_one_path_with_equal_data_are_one(smearctl, first, options):
+    for part in (first, [1, 2, 3]):
+        stage(smearctl, {number: number for number in part}, *options)
+    assert numbers(report(smearctl, "log")) == [[1, 2, 3]]
+    assert "kept apart" not in smearctl("report", "log").stdout
+
+
+def test_an_ensemble_that_is_staged_anew_may_be_resumed_with_other_shards(smearctl):
+    seeds = {number: number for number in range(1, 5)}
+    stage(smearctl, seeds, "--shard", "0/2", log="log.{shard}")
+    stage(smearctl, {0: 0} | seeds, "--shard", "1/2", "--resume", log="log.{shard}")
+    (ensemble,) = report(smearctl, "log.0", "log.1")["ensembles"]
+    assert (ensemble["numbers"], ensemble["missing"]) == ([1, 3], [])
+
+
+def test_an_ensemble_that_was_staged_in_parts_is_one_chain_when_the_user_says_so(smearctl):
+    for part in ([1, 3], [2, 3], [5]):
+        stage(smearctl, {number: number for number in part})
+    assert numbers(report(smearctl, "log")) == [[1, 3], [2, 3], [5]]
+    (ensemble,) = report(smearctl, "--replicas", "ens/conf.*", "log")["ensembles"]
+    assert (ensemble["numbers"], ensemble["missing"]) == ([1, 2, 3, 5], ["ens/conf.4"])
+    assert [chain["shares_path"] for chain in ensemble["chains"]] == [False]
+
+
+def test_old_blocks_go_with_the_first_folder_of_their_path(smearctl, tmp_path):
+    for number in (1, 2, 3):
+        stage(smearctl, {number: number}, log=f"log.{number}")
+    as_first_release(tmp_path / "log.1")
+    assert numbers(report(smearctl, "log.3", "log.2", "log.1")) == [[1, 2], [3]]
 
 
 def test_an_old_run_that_was_killed_moved_and_resumed_is_whole(smearctl):

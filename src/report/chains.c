@@ -102,6 +102,20 @@ static const struct entry *last_place(const struct chain *chain) {
     return first->entry;
 }
 
+static void find_shared_paths(struct chains *chains) {
+    struct map *firsts = map_create();
+    for (size_t i = 0; i < chains->count; i++) {
+        struct chain *chain = &chains->chains[i];
+        for (size_t k = 0; k < chain->folders.count; k++) {
+            char *key = text_format("%s\n%s/%s", chain->place->job, chain->folders.names[k], chain->pattern);
+            size_t first = lookup_claim(firsts, key, i);
+            if (first != i)
+                chain->shares_path = chains->chains[first].shares_path = true;
+        }
+    }
+    map_destroy(firsts);
+}
+
 struct chains chains_create(struct ledger *ledger) {
     struct chains chains = {0};
     chains.configurations = configurations_create(ledger, &chains.configuration_count);
@@ -115,6 +129,7 @@ struct chains chains_create(struct ledger *ledger) {
         chain->place = last_place(chain);
         chain->spacing = gaps_survey(chain->members, chain->count);
     }
+    find_shared_paths(&chains);
     qsort(chains.chains, chains.count, sizeof *chains.chains, compare_chains);
     for (size_t i = 0; i < chains.count; i++)
         for (size_t k = 0; k < chains.chains[i].count; k++)

@@ -11,6 +11,7 @@ struct chain {
     char *pattern;             /* the members' name, with "*" for the number */
     struct folders folders;    /* all in which it was logged */
     size_t replica_set; /* the first of the ledger's `replica_sets` that matches an entry, or NO_INDEX */
+    bool shares_path;   /* with a chain of another folder */
     long spacing;       /* of the numbers */
 };
 

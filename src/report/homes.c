@@ -31,6 +31,10 @@ static void take_checksum(struct entry *skip, const struct entry *source) {
     skip->changed = skip->changed ? skip->changed : source->changed;
 }
 
+static bool ids_differ(const struct entry *a, const struct entry *b) {
+    return *a->folder_id && *b->folder_id && a->folder_id != b->folder_id;
+}
+
 /* Gives each skip the checksum of the block that --resume took for the same file: one in the skip's folder,
  * or else one of the same path as logged. Returns a new array, by entry: whether that block lay in another
  * folder. */
@@ -61,9 +65,17 @@ static bool *explain_skips(struct ledger *ledger) {
                 source = lookup_find(own_paths, path_key(entry));
                 source = source != NO_INDEX ? source : lookup_find(shard_logs, shard_logs_key(ledger, entry));
                 moved[i] = source != NO_INDEX && ledger->entries[source].folder;
+            } else if (source == NO_INDEX) {
+                size_t other = lookup_find(shard_logs, shard_logs_key(ledger, entry));
+                if (other != NO_INDEX && ledger->entries[other].folder == entry->folder &&
+                    ids_differ(entry, &ledger->entries[other]) &&
+                    entry_is_later(entry, &ledger->entries[other]))
+                    source = other;
             }
-            if (source != NO_INDEX && ledger->entries[source].folder)
+            if (source != NO_INDEX && ledger->entries[source].folder) {
                 take_checksum(entry, &ledger->entries[source]);
+                moved[i] |= ids_differ(entry, &ledger->entries[source]);
+            }
         }
     }
     map_destroy(places);
@@ -105,18 +117,21 @@ static char *family_key(const char *where, const struct entry *entry) {
     return key;
 }
 
-/* The entries of one job and folder whose names differ in digits only. */
+/* The entries of one job, folder and folder id whose names differ in digits only. */
 struct family {
     size_t first;  /* entry; the others follow through `next` */
     size_t files;  /* names whose checksum is known */
     bool resumed;  /* from the blocks of another folder */
-    size_t number; /* in the order of reading */
+    size_t number; /* as number_families gives it */
 };
 
 struct search {
     struct ledger *ledger;
-    size_t *next;              /* by entry: the next of its family, or NO_INDEX */
-    struct family *homes;      /* by number: the sums over a home's families */
+    size_t *next;         /* by entry: the next of its family, or NO_INDEX */
+    struct family *homes; /* by number: the sums over a home's families */
+    size_t family_count;
+    struct map *numbers;       /* of the families, by part_key */
+    struct map *first_ids;     /* by family_key of the folder: the earliest entry that has an id */
     struct map *home_of_data;  /* by job, name and checksum: the first home that has them */
     struct map *home_of_id;    /* by family_key of the folder's id */
     struct map *names, *files; /* the sets of home and name, and of these and a checksum */
@@ -195,33 +210,75 @@ static int largest_first(const void *one, const void *other) {
     return (a->number > b->number) - (a->number < b->number);
 }
 
-/* Returns a new array, in the order of the numbers that `numbers` has by family_key afterwards. */
-static struct family *gather_families(struct search *search, const bool *moved, struct map *numbers) {
+static void find_first_ids(struct search *search) {
+    const struct entry *entries = search->ledger->entries;
+    for (size_t i = 0; i < search->ledger->count; i++) {
+        if (!entries[i].folder || !*entries[i].folder_id)
+            continue;
+        size_t first = lookup_find(search->first_ids, family_key(entries[i].folder, &entries[i]));
+        if (first == NO_INDEX || entry_is_later(&entries[first], &entries[i]))
+            lookup_set(search->first_ids, family_key(entries[i].folder, &entries[i]), i);
+    }
+}
+
+/* Tells apart the folders that one path has led to. An entry without an id goes with the first of them. */
+static char *part_key(const struct search *search, const char *folder, const struct entry *entry) {
+    char *family = family_key(folder, entry);
+    size_t first = lookup_find(search->first_ids, text_copy(family));
+    bool is_later = first != NO_INDEX && ids_differ(entry, &search->ledger->entries[first]);
+    char *key = text_format("%s\n%s", family, is_later ? entry->folder_id : "");
+    free(family);
+    return key;
+}
+
+/* Numbers the families. The folders of one path are one family if one --replicas pattern matches in each. */
+static void number_families(struct search *search) {
     const struct ledger *ledger = search->ledger;
-    struct family *all = allocate(ledger->count, sizeof *all);
+    struct map *joined = map_create();
+    for (size_t set = 0; set <= ledger->replica_set_count; set++) {
+        bool is_rest = set == ledger->replica_set_count;
+        for (const struct entry *entry = ledger->entries; entry < ledger->entries + ledger->count; entry++) {
+            if (!entry->folder || !(is_rest || entry_matches(entry, ledger->replica_sets[set])) ||
+                lookup_find(search->numbers, part_key(search, entry->folder, entry)) != NO_INDEX)
+                continue;
+            size_t fresh = search->family_count;
+            size_t number = is_rest ? fresh : lookup_claim(joined, family_key(entry->folder, entry), fresh);
+            lookup_set(search->numbers, part_key(search, entry->folder, entry), number);
+            search->family_count += number == fresh;
+        }
+        map_clear(joined);
+    }
+    map_destroy(joined);
+}
+
+/* Returns a new array, by number. */
+static struct family *gather_families(struct search *search, const bool *moved) {
+    const struct ledger *ledger = search->ledger;
+    struct family *all = allocate(search->family_count, sizeof *all);
+    for (size_t number = 0; number < search->family_count; number++)
+        all[number] = (struct family){.first = NO_INDEX, .number = number};
     struct map *places = map_create();
     for (size_t i = 0; i < ledger->count; i++) {
         const struct entry *entry = &ledger->entries[i];
         if (!entry->folder)
             continue;
-        size_t count = map_count(numbers), number = lookup_number(numbers, family_key(entry->folder, entry));
-        search->next[i] = number == count ? NO_INDEX : all[number].first;
+        size_t number = lookup_find(search->numbers, part_key(search, entry->folder, entry));
+        search->next[i] = all[number].first;
         all[number].first = i;
-        all[number].number = number;
         all[number].resumed |= moved[i];
-        all[number].files += *entry->checksum && lookup_count(places, place_key(entry)) == 1;
+        all[number].files += *entry->checksum && lookup_count(places, name_in(number, entry, false)) == 1;
     }
     map_destroy(places);
     return all;
 }
 
 /* It does not matter which of its possible folders an entry is of if they are one home. */
-static void place_by_home(struct entry *entry, const struct map *numbers, const size_t *home_of_family) {
+static void place_by_home(const struct search *search, struct entry *entry, const size_t *home_of_family) {
     size_t home = NO_INDEX;
     const char *folder = NULL;
     for (size_t index = 0; index < entry->possible_folders.count; index++) {
         folder = entry->possible_folders.names[index];
-        size_t number = lookup_find(numbers, family_key(folder, entry));
+        size_t number = lookup_find(search->numbers, part_key(search, folder, entry));
         if (number == NO_INDEX || (index > 0 && home_of_family[number] != home))
             return;
         home = home_of_family[number];
@@ -238,13 +295,16 @@ void homes_find(struct ledger *ledger) {
     struct search search = {.ledger = ledger,
                             .next = allocate(ledger->count, sizeof(size_t)),
                             .homes = allocate(ledger->count, sizeof(struct family)),
+                            .numbers = map_create(),
+                            .first_ids = map_create(),
                             .home_of_data = map_create(),
                             .home_of_id = map_create(),
                             .names = map_create(),
                             .files = map_create()};
-    struct map *numbers = map_create();
-    struct family *all = gather_families(&search, moved, numbers);
-    size_t count = map_count(numbers), *home_of_family = allocate(count, sizeof *home_of_family);
+    find_first_ids(&search);
+    number_families(&search);
+    struct family *all = gather_families(&search, moved);
+    size_t count = search.family_count, *home_of_family = allocate(count, sizeof *home_of_family);
     qsort(all, count, sizeof *all, largest_first);
     for (size_t i = 0; i < count; i++) {
         settle(&search, &all[i]);
@@ -252,8 +312,9 @@ void homes_find(struct ledger *ledger) {
     }
     for (size_t i = 0; i < ledger->count; i++)
         if (!ledger->entries[i].folder)
-            place_by_home(&ledger->entries[i], numbers, home_of_family);
-    map_destroy(numbers);
+            place_by_home(&search, &ledger->entries[i], home_of_family);
+    map_destroy(search.numbers);
+    map_destroy(search.first_ids);
     map_destroy(search.home_of_data);
     map_destroy(search.home_of_id);
     map_destroy(search.names);

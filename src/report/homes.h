@@ -1,7 +1,8 @@
 /* Which entries lie in one place, although their folder was moved, copied or reached through a link.
  *
  * A home is the entries of one job and folder whose names differ in digits only. Those of two folders are
- * one home if the logs show that they hold the same files; docs/report.md has the rules. */
+ * one home if the logs show that they hold the same files, also where one path led to both; docs/report.md
+ * has the rules. */
 #pragma once
 
 #include "report/ledger.h"

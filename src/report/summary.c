@@ -42,8 +42,9 @@ static json_t *describe_chain(const struct chain *chain) {
     for (size_t i = 0; i < chain->folders.count; i++)
         if (strcmp(chain->folders.names[i], chain->place->folder) != 0)
             json_array_append_new(others, directory_text(chain->folders.names[i]));
-    return json_pack("{so so so si}", "name", chain_name(chain), "directory",
-                     directory_text(chain->place->folder), "other_directories", others, "count", 0);
+    return json_pack("{so so so sb si}", "name", chain_name(chain), "directory",
+                     directory_text(chain->place->folder), "other_directories", others, "shares_path",
+                     chain->shares_path, "count", 0);
 }
 
 static json_t *ensemble_name(const struct ledger *ledger, const struct chain *chain) {

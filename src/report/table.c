@@ -143,6 +143,12 @@ static void print_chains(const json_t *chains) {
             printf(": %lld\n", record_count(chain, "count"));
         }
         print_list("also logged in ", json_object_get(chain, "other_directories"));
+        if (json_is_true(json_object_get(chain, "shares_path"))) {
+            print_text("kept apart: the path also led to another folder; if that held the same ensemble, "
+                       "give --replicas '",
+                       record_text(chain, "name"));
+            puts("'");
+        }
     }
 }
 
@@ -184,13 +190,14 @@ static void print_ambiguous(const json_t *block) {
         puts(" is of one of many folders");
 }
 
-/* Whether two ensembles of one job and lattice lie in one folder. */
+/* Whether two ensembles of one job and lattice, but of different names, lie in one folder. */
 static bool are_siblings(const json_t *one, const json_t *other) {
     static const char *const keys[] = {"directory", "fingerprint", "dims", "colors"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (!json_equal(json_object_get(one, keys[i]), json_object_get(other, keys[i])))
             return false;
-    return json_is_array(json_object_get(one, "dims"));
+    return json_is_array(json_object_get(one, "dims")) &&
+           !json_equal(json_object_get(one, "name"), json_object_get(other, "name"));
 }
 
 void table_print(const struct summary *summary) {
