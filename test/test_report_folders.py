@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from support import fields, lime
 from support.batches import (
+    DIMS,
     MEASURE,
     SMEAR,
     last_run,
@@ -311,3 +313,22 @@ def test_a_failure_undoes_a_measurement_only_if_the_file_has_changed(smearctl, t
     assert (ensemble["configurations"], [f["config"] for f in ensemble["failed"]]) == (paths[:1], paths[1:])
     smearctl.run(SMEAR, *paths, "--log", "log", "--resume")
     assert report(smearctl, "log")["ensembles"][0]["configurations"] == paths
+
+
+def test_inputs_whose_checksum_was_ignored_are_named(smearctl, tmp_path, age):
+    paths = write_ensemble(tmp_path, [1, 2])
+    lime.write_fermions(tmp_path / "psi", [fields.random_fermion(DIMS)])
+    stages = '<source type="file" file="psi"><norm/></source>'
+    for path in (tmp_path / paths[1], tmp_path / "psi"):
+        data = bytearray(path.read_bytes())
+        digit = data.index(b"<suma>") + len(b"<suma>")
+        data[digit] = ord("2" if data[digit] == ord("1") else "1")
+        path.write_bytes(data)
+    smearctl.run(stages, *paths, "--ignore-checksum", "--log", "log")
+    age(tmp_path / "log")
+    (ensemble,) = report(smearctl, "log")["ensembles"]
+    assert (ensemble["configurations"], ensemble["checksum_ignored"]) == (paths, ["psi", paths[1]])
+    assert "checksum ignored, and counted: psi, ens/conf.2" in smearctl("report", "log").stdout
+    write_ensemble(tmp_path, [2])
+    smearctl.run(stages, *paths, "--ignore-checksum", "--log", "log")
+    assert report(smearctl, "log")["ensembles"][0]["checksum_ignored"] == ["psi"]

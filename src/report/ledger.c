@@ -16,13 +16,20 @@ struct ledger ledger_create(void) {
                            .jobs = json_object()};
 }
 
+static void clear_measurement(struct measurement *measurement) {
+    values_free(&measurement->values);
+    json_decref(measurement->ignored_sources);
+    measurement->ignored_sources = NULL;
+    measurement->checksum_ignored = false;
+}
+
 void ledger_destroy(struct ledger *ledger) {
     for (size_t i = 0; i < ledger->count; i++) {
         struct entry *entry = &ledger->entries[i];
         free(entry->error);
         free((void *)entry->possible_folders.names);
         if (entry->measurement)
-            values_free(&entry->measurement->values);
+            clear_measurement(entry->measurement);
     }
     for (size_t i = 0; i < ledger->run_count; i++)
         free(ledger->runs[i].starts);
@@ -224,6 +231,20 @@ static size_t add_entry(struct log_pass *pass, struct entry entry) {
     return index;
 }
 
+static void note_ignored_checksums(struct measurement *measurement, const struct log_block *block) {
+    for (size_t i = 0; i < json_array_size(block->records); i++) {
+        const json_t *record = json_array_get(block->records, i);
+        if (strcmp(record_text(record, "checksum"), "ignored") != 0)
+            continue;
+        measurement->checksum_ignored |= record_is(record, "input");
+        if (!record_is(record, "source-file"))
+            continue;
+        if (!measurement->ignored_sources)
+            measurement->ignored_sources = json_array();
+        json_array_append_new(measurement->ignored_sources, json_string(record_text(record, "path")));
+    }
+}
+
 static void take_block(struct log_pass *pass, const struct log_block *block) {
     struct ledger *ledger = pass->ledger;
     const json_t *start = block->start ? block->start : json_array_get(block->possible_starts, 0);
@@ -234,7 +255,8 @@ static void take_block(struct log_pass *pass, const struct log_block *block) {
                                      entry_is_later(&entry, &ledger->entries[measurement->entry]));
     size_t index = add_entry(pass, entry);
     if (is_latest) {
-        values_free(&measurement->values);
+        clear_measurement(measurement);
+        note_ignored_checksums(measurement, block);
         measurement->values = catalogue_values(&ledger->catalogue, entry.job, block);
         measurement->entry = index;
     }

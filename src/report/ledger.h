@@ -22,6 +22,8 @@ struct measurement {
     const char *lattice; /* `dims` and `colors`, as JSON text */
     size_t entry;        /* the one that the values are from */
     struct values values;
+    bool checksum_ignored;   /* of the configuration */
+    json_t *ignored_sources; /* the paths of the stored sources whose checksum was, or NULL */
 };
 
 struct entry {

@@ -15,6 +15,7 @@ struct chain_group {
     json_t *json;
     const struct configuration **members;
     size_t count;
+    struct map *ignored_sources; /* those that are named */
 };
 
 struct grouping {
@@ -58,11 +59,11 @@ static json_t *ensemble_name(const struct ledger *ledger, const struct chain *ch
 
 static json_t *describe(const struct ledger *ledger, const struct chain *first) {
     const struct entry *place = first->place;
-    return json_pack("{so so so ss sO? sn sn s[] s[] s[] s[] s[] s[] s[] sO?}", "name",
+    return json_pack("{so so so ss sO? sn sn s[] s[] s[] s[] s[] s[] s[] s[] sO?}", "name",
                      ensemble_name(ledger, first), "folder", folder_as_given(place), "directory",
                      directory_text(place->folder), "fingerprint", place->job, "job",
                      json_object_get(ledger->jobs, place->job), "dims", "colors", "chains", "configurations",
-                     "numbers", "failed", "missing", "repeated", "replaced", "series",
+                     "numbers", "failed", "missing", "repeated", "replaced", "checksum_ignored", "series",
                      json_object_get(ledger->catalogue.series, place->job));
 }
 
@@ -75,6 +76,7 @@ static struct chain_group *ensemble_for(struct grouping *grouping, const struct 
     struct chain_group *ensemble = &grouping->ensembles[lookup_number(grouping->numbers, key)];
     if (!ensemble->json) {
         ensemble->json = describe(grouping->ledger, chain);
+        ensemble->ignored_sources = map_create();
         json_object_update_new(ensemble->json, json_loads(lattice, 0, NULL));
     }
     return ensemble;
@@ -82,6 +84,17 @@ static struct chain_group *ensemble_for(struct grouping *grouping, const struct 
 
 static void append(json_t *ensemble, const char *list, json_t *value) {
     json_array_append_new(json_object_get(ensemble, list), value);
+}
+
+static void name_ignored_checksums(struct chain_group *ensemble, const struct configuration *member) {
+    const struct measurement *measurement = member->result->measurement;
+    if (measurement->checksum_ignored)
+        append(ensemble->json, "checksum_ignored", json_string(member->entry->path));
+    for (size_t i = 0; i < json_array_size(measurement->ignored_sources); i++) {
+        const char *path = json_string_value(json_array_get(measurement->ignored_sources, i));
+        if (lookup_count(ensemble->ignored_sources, text_copy(path)) == 1)
+            append(ensemble->json, "checksum_ignored", json_string(path));
+    }
 }
 
 static void add_member(struct chain_group *ensemble, const struct chain *chain,
@@ -102,6 +115,7 @@ static void add_member(struct chain_group *ensemble, const struct chain *chain,
         append(ensemble->json, "repeated", json_string(path));
     if (member->replaced)
         append(ensemble->json, "replaced", json_string(path));
+    name_ignored_checksums(ensemble, member);
 }
 
 /* A skipped configuration is missing too: it was measured, but in a log that we were not given. */
@@ -141,6 +155,7 @@ static void add_ensembles(struct summary *summary, const struct ledger *ledger, 
         summary->ensembles[i] = (struct ensemble_summary){
             ensemble->json, averages_create(&ledger->catalogue, ensemble->members, ensemble->count)};
         free((void *)ensemble->members);
+        map_destroy(ensemble->ignored_sources);
     }
     map_destroy(grouping.numbers);
     free(grouping.ensembles);

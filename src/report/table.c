@@ -166,6 +166,7 @@ static void print_ensemble(const json_t *ensemble, struct averages *averages) {
     print_list("missing: ", json_object_get(ensemble, "missing"));
     print_list("repeated, and counted once: ", json_object_get(ensemble, "repeated"));
     print_list("replaced, and counted as it is now: ", json_object_get(ensemble, "replaced"));
+    print_list("checksum ignored, and counted: ", json_object_get(ensemble, "checksum_ignored"));
 }
 
 static void print_unfinished(const json_t *job) {
