@@ -83,6 +83,24 @@ def test_finished_lists_are_not_named(unfinished, runs):
     assert unfinished(*runs) == []
 
 
+TWICE = [A[0], f"./{A[0]}", A[1]]
+
+
+@pytest.mark.parametrize(
+    ("runs", "expected"),
+    [
+        ([(TWICE, "0/1")], []),
+        ([([A[0], *A], "0/1")], []),
+        ([(TWICE, "0/2"), (TWICE, "1/2")], []),
+        ([(TWICE, "0/1", 2)], [(3, 2, [])]),
+        ([(A, "0/1", 2), (A, "0/1", 2)], [(4, 2, [])]),
+    ],
+    ids=["two spellings", "one spelling", "two shards", "killed", "two runs"],
+)
+def test_a_file_that_is_listed_twice_fills_two_places(unfinished, runs, expected):
+    assert unfinished(*runs) == expected
+
+
 def test_two_stretches_of_one_length_are_two_lists(unfinished):
     ((count, logged, shards),) = unfinished(*WHOLE_A, (listed("a", 5, 8), "0/2"))
     assert (count - logged, shards) == (2, [1])

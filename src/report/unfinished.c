@@ -11,10 +11,12 @@ enum { MOST_SHARDS = 1 << 20 };
 struct list {
     size_t parent;
     bool repeats_chain; /* of the run: it logged two configurations of one chain */
+    json_int_t turns;   /* of the run: its blocks */
 
     size_t start_count;
     const struct run_start **starts;
-    size_t *mentions; /* the configurations of its blocks: sorted, each once */
+    json_int_t reached; /* the places in the list that its runs got to */
+    size_t *mentions;   /* the configurations of its blocks: sorted, each once */
     size_t count;
     size_t blocks, ambiguous;
     json_int_t length; /* the largest `configurations` */
@@ -124,6 +126,7 @@ static void fill_lists(struct audit *audit) {
             continue;
         struct list *list = &audit->lists[root_of(audit, block->run)];
         list->blocks++;
+        audit->lists[block->run].turns++;
         if (entry->configuration == NO_INDEX)
             list->ambiguous++;
         else
@@ -131,6 +134,31 @@ static void fill_lists(struct audit *audit) {
     }
     for (size_t run = 0; run < audit->count; run++)
         drop_repeats(&audit->lists[run]);
+}
+
+/* A list may name one file twice, and so have more places than configurations. A run takes its shard's places
+ * in order, with a block for each. */
+static void count_places_reached(struct audit *audit) {
+    struct map *furthest = map_create(), *sums = map_create(); /* json_int_t: by shard, and by sharding */
+    for (size_t run = 0; run < audit->count; run++) {
+        size_t root = root_of(audit, run);
+        struct list *list = &audit->lists[root];
+        const struct run_start *start = first_start(audit, run);
+        if (audit->ledger->runs[run].start_count != 1 || start->configurations != list->length)
+            continue;
+        char *sharding = text_format("%zu %lld", root, start->shards),
+             *shard = text_format("%s %lld", sharding, start->shard);
+        json_int_t *most = map_put(furthest, shard, sizeof *most),
+                   *sum = map_put(sums, sharding, sizeof *sum);
+        json_int_t further = MAX(MIN(audit->lists[run].turns, start->share) - *most, 0);
+        *most += further;
+        *sum += further;
+        list->reached = MAX(list->reached, *sum);
+        free(shard);
+        free(sharding);
+    }
+    map_destroy(furthest);
+    map_destroy(sums);
 }
 
 static json_int_t own_count(const struct list *list) {
@@ -237,6 +265,7 @@ static json_t *judge(const struct audit *audit, const struct list *list) {
     struct sharding *all = shardings_create(list, &count);
     json_int_t own = own_count(list), listed = 0, lists = 0, shards = all[0].shards, around;
     json_int_t within = count_within(audit, list, &all[0], &around);
+    within = MAX(within, list->reached);
     json_t *silent = json_array(), *verdict = NULL;
     for (size_t i = 0; i < count && all[i].length > 0 && (i == 0 || listed < own); i++) {
         json_int_t wanted = (own - listed + all[i].length - 1) / all[i].length;
@@ -292,6 +321,7 @@ json_t *unfinished_lists(const struct ledger *ledger, const struct chains *chain
     fill_lists(&audit);
     unite_small_runs(&audit);
     fill_lists(&audit);
+    count_places_reached(&audit);
 
     json_t **verdicts = allocate(count, sizeof(json_t *)), *unfinished = json_array();
     struct map *files = map_create();
