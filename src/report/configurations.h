@@ -15,7 +15,7 @@ struct configuration {
 
     /* Set by chains_create. */
     struct digits digits; /* of its number, in its name */
-    long number;          /* -1 if the name has no digits */
+    long number;          /* -1 if the name has none */
     size_t chain;
     size_t gapless_after; /* how many follow it in its chain before a gap */
 };

@@ -18,14 +18,20 @@ static const char *const parameter_words[] = {
     "ape", "b",  "beta", "csw", "f", "flow", "hex",     "hyp", "k", "kappa", "l",      "m", "ml",
     "ms",  "mu", "nf",   "nt",  "r", "rep",  "replica", "run", "s", "stout", "stream", "t", "x"};
 
+/* Their values are whole, so the point in run1.100 is a separator. */
+static const char *const whole_words[] = {"chain",   "ens", "l", "nf",  "nt",     "p", "r", "rep",
+                                          "replica", "run", "s", "set", "stream", "v", "x"};
+
 /* What a run of digits looks like, from the least likely count to the most. */
 enum look { LOOK_PARAMETER, LOOK_DECIMAL, LOOK_UNKNOWN, LOOK_COUNT };
 
 /* One run of digits, over all names. */
 struct field {
     enum look look;
-    size_t width;  /* the largest */
-    size_t values; /* how many different ones */
+    size_t width;      /* the largest */
+    size_t values;     /* how many different ones */
+    bool is_announced; /* as the count, like 100 in conf.100_b5.7 */
+    bool is_fraction;  /* of a parameter, like 7 there */
 };
 
 char *name_shape(const char *name) {
@@ -75,6 +81,26 @@ static enum look look_of(const char *name, size_t offset) {
                                                                                            : LOOK_UNKNOWN;
 }
 
+/* Where a word ends that stands before `offset`, with or without one of `separators` between. */
+static size_t word_end_before(const char *name, size_t offset, const char *separators) {
+    return offset > 0 && strchr(separators, name[offset - 1]) ? offset - 1 : offset;
+}
+
+static bool is_announced(const char *name, struct digits digits) {
+    return follows_word(name, word_end_before(name, digits.offset, "._-="), count_words,
+                        COUNT_OF(count_words)) &&
+           !isalpha((unsigned char)name[digits.offset + digits.length]);
+}
+
+static bool is_fraction(const char *name, size_t offset) {
+    if (offset < 2 || !begins_decimal(name, offset - 2))
+        return false;
+    size_t end = word_end_before(name, offset - 2, "_-=");
+    return end > 0 && isalpha((unsigned char)name[end - 1]) &&
+           !follows_word(name, end, whole_words, COUNT_OF(whole_words)) &&
+           !follows_word(name, end, count_words, COUNT_OF(count_words));
+}
+
 static void survey(const char *const *names, size_t count, struct field *fields) {
     struct map *seen = map_create();
     for (size_t i = 0; i < count; i++) {
@@ -85,9 +111,17 @@ static void survey(const char *const *names, size_t count, struct field *fields)
             fields[k].width = MAX(fields[k].width, digits.length);
             enum look look = look_of(names[i], digits.offset);
             fields[k].look = MAX(fields[k].look, look);
+            fields[k].is_announced |= is_announced(names[i], digits);
+            fields[k].is_fraction |= is_fraction(names[i], digits.offset);
         }
     }
     map_destroy(seen);
+}
+
+/* However many values the fraction takes: conf.100_b5.7, conf.100_b5.8 and conf.100_b5.9 are three chains. */
+static bool displaces_fraction(const struct field *field, const struct field *fraction) {
+    return fraction->is_fraction && field->look == LOOK_COUNT &&
+           (field->is_announced || field->width + (field->values > 1) > fraction->width);
 }
 
 /* `usual` is the field of {number}. */
@@ -107,6 +141,9 @@ static size_t choose(const struct field *fields, size_t count, size_t usual) {
         if (fields[k].look == LOOK_COUNT && fields[k].values > 1 &&
             (held->look == LOOK_PARAMETER || fields[k].values >= held->values))
             return k;
+    for (size_t k = usual; k-- > 0;)
+        if (displaces_fraction(&fields[k], held))
+            return k;
     /* u100v2, u105v2 and u110v2; but not H101n5, H102n5 and H105n5. */
     bool looks_as_good = only->look >= LOOK_UNKNOWN && (only->look >= held->look || last_varying > usual);
     return varying == 1 && looks_as_good && only->values > 2 && only->width > held->width ? last_varying
@@ -122,6 +159,8 @@ void numbering_find(const char *const *names, size_t count, struct digits *numbe
     struct field *fields = allocate(field_count, sizeof *fields);
     survey(names, count, fields);
     size_t steps = field_count ? choose(fields, field_count, usual) + 1 : 0;
+    if (steps && fields[steps - 1].is_fraction && fields[steps - 1].width == 1) /* conf_b5.7 and conf_b5.8 */
+        steps = 0;
     for (size_t i = 0; i < count; i++) {
         numbers[i] = (struct digits){0, 0};
         for (size_t k = 0; k < steps; k++)

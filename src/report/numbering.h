@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 struct digits {
-    size_t offset, length; /* 0 and 0 if the name has none */
+    size_t offset, length; /* 0 and 0 if the name has no count */
 };
 
 /* A new string: the name with "0" for each run of digits. */
