@@ -32,7 +32,7 @@ NEEDED = {
     "hyp": {"alpha1": 0.7, "alpha2": 0.6, "alpha3": 0.3},
     "flow": {"time": 0.02, "step": 0.02},
     "wuppertal": {"alpha": 1},
-    "write-gauge": {"file": "out"},
+    "write-gauge": {"file": "out", "precision": "single"},
     "write-source": {"file": "out"},
     "source": {"at": "0 0 0 0"},
     ("hyp", "spatial"): {"alpha2": 0.6, "alpha3": 0.3},

@@ -9,7 +9,7 @@ import pytest
 from support import fields, lime
 from support.compare import assert_close
 from support.program import parse_log, select
-from support.slabs import DIMS, JOBS, leftovers, planned, results, write_inputs
+from support.slabs import JOBS, leftovers, planned, results, write_inputs
 
 APE = '<ape alpha="0.5" steps="2"/><plaquette/>'
 PIPED = APE + '<write-gauge file="-"/>'
