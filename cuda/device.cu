@@ -160,6 +160,7 @@ const struct device *gpu_open(int index, int threads, struct failure *failure) {
     runtime.transfer_threads = threads;
 
     device.is_gpu = true;
+    device.filling_sites = 1 << 21;
     snprintf(device.name, sizeof device.name, "gpu:%d (%s)", index, card.name);
     char *end = device.uuid + sprintf(device.uuid, "GPU");
     for (int i = 0; i < 16; i++)

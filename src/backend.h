@@ -222,8 +222,9 @@ struct memory_handle {
 
 struct device {
     bool is_gpu;
-    char name[320]; /* for people and the log */
-    char uuid[48];  /* GPUs only */
+    size_t filling_sites; /* a launch on fewer leaves it partly idle */
+    char name[320];       /* for people and the log */
+    char uuid[48];        /* GPUs only */
 
     const struct kernels *(*kernels)(enum precision precision, int colors);
 

@@ -172,6 +172,7 @@ const struct device *cpu_open(int threads) {
         .wait = wait_for_nothing,
     };
     set_cpu_threads(threads);
+    device.filling_sites = (size_t)cpu_threads() << 14;
     chosen_set = widest_set();
     snprintf(device.name, sizeof device.name, "cpu (%s, %d thread%s)", chosen_set->name, cpu_threads(),
              cpu_threads() == 1 ? "" : "s");

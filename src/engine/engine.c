@@ -117,7 +117,7 @@ static bool plan_run(struct engine *engine, struct config_run *run) {
                                      .input = run->input,
                                      .grid = resources->grid,
                                      .precision = engine->plan->precision,
-                                     .is_gpu = resources->device->is_gpu,
+                                     .device = resources->device,
                                      .ranks = ranks_count(),
                                      .budget = engine->placement.budget};
     return memory_plan_choose(&run->memory, &request, &run->failure);

@@ -10,12 +10,11 @@
  * enough to occupy the device, and to make the smearing of its margins a small part of the work. */
 static const struct slab_policy {
     size_t input_bytes;
-    size_t long_sites; /* where computing matters: launches on fewer are too short to fill a GPU */
+    /* From this many passes on, the time of computing matters beside that of reading, and of writing links.
+     */
+    long passes_like_reading, passes_like_writing;
     int slices_per_margin_slice;
-} cpu_policy = {16 << 20, 0, 12}, gpu_policy = {160 << 20, 1 << 21, 4};
-
-/* From this many passes on, the time of computing matters beside that of reading, and of writing links. */
-enum { PASSES_LIKE_READING = 8, PASSES_LIKE_WRITING = 100 };
+} cpu_policy = {16 << 20, 8, 8, 12}, gpu_policy = {160 << 20, 8, 100, 4};
 
 /* Vectors that are smeared together share the loads of the links. A propagator has this many. */
 enum { BATCH_VECTORS = 48 };
@@ -67,12 +66,12 @@ static struct memory_plan lay_out(const struct memory_request *request, enum sch
 }
 
 static int preferred_slices(const struct memory_request *request, enum schedule_kind kind) {
-    const struct slab_policy *policy = request->is_gpu ? &gpu_policy : &cpu_policy;
+    const struct slab_policy *policy = request->device->is_gpu ? &gpu_policy : &cpu_policy;
     const struct requirements *needs = request->needs;
     size_t slices = policy->input_bytes / stored_slice_bytes(request->input, 0);
-    long many = needs->writes_links ? PASSES_LIKE_WRITING : PASSES_LIKE_READING;
-    if (needs->prefers_long_slabs || (kind != SCHEDULE_RESIDENT && needs->full_passes >= many))
-        slices = MAX(slices, policy->long_sites / slice_sites(&request->input->lattice));
+    long many = needs->writes_links ? policy->passes_like_writing : policy->passes_like_reading;
+    size_t fills = needs->prefers_long_slabs ? 2 : kind != SCHEDULE_RESIDENT && needs->full_passes >= many;
+    slices = MAX(slices, fills * request->device->filling_sites / slice_sites(&request->input->lattice));
     if (kind == SCHEDULE_SLABS)
         slices = MAX(slices, (size_t)(needs->smeared_margin * policy->slices_per_margin_slice));
     return (int)MAX(MIN(slices, (size_t)extent_of(request)), 1);
@@ -103,8 +102,9 @@ static bool is_possible(const struct memory_request *request, enum schedule_kind
 
 static enum schedule_kind preferred_kind(const struct memory_request *request) {
     const struct requirements *needs = request->needs;
-    /* A wavefront holds more slices with every measurement between smearings, and slabs do not. */
-    bool is_narrow = needs->held <= 2 * (needs->margin.behind + needs->margin.ahead);
+    /* A wavefront spares the margins, if there are any; but it holds more slices with every measurement
+     * between smearings, and slabs do not. */
+    bool is_narrow = needs->held > 0 && needs->held <= 2 * (needs->margin.behind + needs->margin.ahead);
     enum schedule_kind kind =
         is_narrow && is_possible(request, SCHEDULE_WAVEFRONT) ? SCHEDULE_WAVEFRONT : SCHEDULE_SLABS;
     if (!is_possible(request, kind))

@@ -32,7 +32,7 @@ struct memory_request {
     const struct field_file *input;
     const struct grid *grid;
     enum precision precision;
-    bool is_gpu;
+    const struct device *device;
     int ranks;
     size_t budget;
 };
