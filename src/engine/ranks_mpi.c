@@ -101,6 +101,7 @@ void ranks_post(const struct message messages[SIDES]) {
 
 void ranks_complete(void) {
     MPI_Status statuses[2 * SIDES];
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): ranks_post has started the requests */
     MPI_Waitall(2 * SIDES, requests, statuses);
 }
 

@@ -1,6 +1,5 @@
 #include "stage/table.h"
 
-#include <assert.h>
 #include <string.h>
 
 /* One row for each element: `row` names the `struct stage_type row_type` of its file. */
@@ -27,7 +26,7 @@
 #define DECLARE(row) extern const struct stage_type row##_type;
 STAGE_TABLE(DECLARE)
 #define ADDRESS(row) &row##_type,
-const struct stage_type *const stage_types[] = {STAGE_TABLE(ADDRESS) NULL};
+const struct stage_type *const stage_types[MAX_STAGE_TYPES] = {STAGE_TABLE(ADDRESS) NULL};
 
 const struct stage_type *stage_type_named(const char *name) {
     const struct stage_type *const *type = stage_types;
@@ -37,7 +36,6 @@ const struct stage_type *stage_type_named(const char *name) {
 }
 
 size_t stage_type_row(const struct stage_type *type) {
-    static_assert(sizeof stage_types <= MAX_STAGE_TYPES * sizeof *stage_types, "raise MAX_STAGE_TYPES");
     size_t row = 0;
     while (stage_types[row] != type)
         row++;

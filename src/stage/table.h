@@ -6,7 +6,7 @@
 enum { MAX_STAGE_TYPES = 64 };
 
 /* Ends in NULL. */
-extern const struct stage_type *const stage_types[];
+extern const struct stage_type *const stage_types[MAX_STAGE_TYPES];
 
 /* NULL if there is none. */
 const struct stage_type *stage_type_named(const char *name);
