@@ -44,6 +44,21 @@ def test_unused_smearing_costs_nothing(smearctl):
     conf = lime.write_gauge(smearctl.folder / "open", links)
     used = '<ape alpha="0.5"/><plaquette/>'
     unused = '<branch><hyp alpha1="0.75" alpha2="0.6" alpha3="0.3"/></branch>'
-    padded = f'{unused}{used}<stout rho="0.1" links="all" steps="1000000"/>'
+    source = '<source type="z2" seed="1"><wuppertal alpha="1" steps="1000000"/></source>'
+    padded = f'{unused}{used}<stout rho="0.1" links="all" steps="1000000"/>{source}'
     assert planned(smearctl, padded, conf) == planned(smearctl, used, conf)
     assert smearctl.run(padded, conf).event("done")["stages"]["stout"] == 0
+
+
+def test_smearing_after_the_last_use_of_a_source_is_left_out(smearctl, configuration):
+    job = '<source type="z2" seed="1"><norm/><wuppertal alpha="1" steps="1000000"/></source>'
+    assert smearctl.run(job, configuration).event("done")["stages"]["wuppertal"] == 0
+
+
+def test_a_bad_link_in_a_margin_is_blamed_on_the_file(smearctl):
+    links = fields.thermal_links((2, 2, 2, 32))
+    links[-1, 0, 1, 0, 3] = 0
+    conf = lime.write_gauge(smearctl.folder / "conf", links)
+    job = '<stout rho="0.1" links="all" steps="2"/><plaquette/>'
+    outcome = smearctl.run(job, conf, "--memory", planned(smearctl, job, conf)["least"], status=1)
+    assert "(0, 1, 0, 31) is not an SU(3) matrix" in outcome.stderr

@@ -1,4 +1,4 @@
-/* Times cases as `run` would run them, through the engine, with the whole lattice in one slab if it fits.
+/* Times cases as `run` would run them, through the engine.
  * A figure is the best of a few runs. */
 #pragma once
 

@@ -78,13 +78,13 @@ static char *describe_schedule(const struct schedule *schedule) {
     bool is_resident = schedule->kind == SCHEDULE_RESIDENT;
     struct reach around = is_resident ? schedule->halo : schedule->margin;
     if (schedule->kind == SCHEDULE_WAVEFRONT)
-        return text_format("%d slabs of up to %d time slices, as a wavefront that holds %d more",
-                           schedule->slab_count, schedule->slab_slices,
-                           schedule->ring - schedule->slab_slices);
+        return text_format(
+            "%d slabs of up to %d time slices, margins included, as a wavefront that holds %d more",
+            schedule->slab_count, schedule->slab_slices, schedule->ring - schedule->slab_slices);
     if (schedule->slab_count == 1)
         return text_copy("the whole lattice at once");
-    return text_format("%d slabs of up to %d time slices, each with a halo of %d%s", schedule->slab_count,
-                       schedule->slab_slices, around.behind + around.ahead,
+    return text_format("%d slabs of up to %d time slices, each with a %s of %d%s", schedule->slab_count,
+                       schedule->slab_slices, is_resident ? "halo" : "margin", around.behind + around.ahead,
                        is_resident ? "; one on each rank" : "");
 }
 

@@ -45,8 +45,8 @@ static struct slice_means slice_means_of(const struct config_run *run) {
 
 /* openQCD closes the last temporal plaquettes with the boundary's links, and adds that boundary's spatial
  * plaquettes, which are 1. The file has neither those links nor their angles. */
-static bool expect_openqcd_sf(struct config_run *run, struct slice_means means,
-                              struct expectation *expected) {
+static bool expect_with_sf_slice(struct config_run *run, struct slice_means means,
+                                 struct expectation *expected) {
     /* The boundary's links differ from the best by a step of the background field, and by noise. */
     const double most_shortfall = 0.03;
     double largest;
@@ -58,14 +58,14 @@ static bool expect_openqcd_sf(struct config_run *run, struct slice_means means,
 }
 
 /* HiRep gives half the weight to the spatial plaquettes of both open ends. */
-static struct expectation expect_hirep_open(struct slice_means means) {
+static struct expectation expect_weighted_open(struct slice_means means) {
     return (struct expectation){
         (means.all - (means.first.spatial + means.last.spatial) / 2) / (2 * (means.slices - 1)), 0};
 }
 
 /* HiRep leaves out the padding and both fixed slices. The temporal plaquettes at those have the weight c_t of
  * the run, which the file does not state. */
-static struct expectation expect_hirep_sf(struct slice_means means, int counted_slices) {
+static struct expectation expect_weighted_sf(struct slice_means means, int counted_slices) {
     const double most_improvement = 0.25; /* |c_t - 1| */
     double sum = means.all - 2 * means.first.total - 1 - 2 * means.last.total;
     return (struct expectation){sum / (2 * counted_slices), 2 * most_improvement / (2 * counted_slices)};
@@ -77,21 +77,21 @@ static bool verify_plaquette(struct config_run *run) {
     struct expectation expected = {means.all / (2 * means.slices), 0};
     if (agrees(run, input->plaquette, expected))
         return true;
-    if (input->plaquette_rule == PLAQUETTE_OF_OPENQCD && run->boundary != BOUNDARY_OPEN) {
+    if (input->plaquette_rule == PLAQUETTE_WITH_SF_SLICE && run->boundary != BOUNDARY_OPEN) {
         struct expectation of_sf;
-        if (!expect_openqcd_sf(run, means, &of_sf))
+        if (!expect_with_sf_slice(run, means, &of_sf))
             return false;
         if (agrees(run, input->plaquette, of_sf))
             run->boundary = boundary_ending_in_sf(&run->samples);
         if (run->boundary == BOUNDARY_SF || run->boundary == BOUNDARY_OPEN_SF)
             expected = of_sf;
-    } else if (input->plaquette_rule == PLAQUETTE_OF_HIREP && run->boundary == BOUNDARY_OPEN) {
-        expected = expect_hirep_open(means);
-    } else if (input->plaquette_rule == PLAQUETTE_OF_HIREP && run->boundary == BOUNDARY_PADDED_SF) {
+    } else if (input->plaquette_rule == PLAQUETTE_WEIGHTING_ENDS && run->boundary == BOUNDARY_OPEN) {
+        expected = expect_weighted_open(means);
+    } else if (input->plaquette_rule == PLAQUETTE_WEIGHTING_ENDS && run->boundary == BOUNDARY_PADDED_SF) {
         /* The chirally rotated SF divides by all slices, and the plain one by two fewer. */
-        expected = expect_hirep_sf(means, means.slices);
+        expected = expect_weighted_sf(means, means.slices);
         if (!agrees(run, input->plaquette, expected))
-            expected = expect_hirep_sf(means, means.slices - 2);
+            expected = expect_weighted_sf(means, means.slices - 2);
     }
     return verify(run, "plaquette", input->plaquette, expected, input->plaquette_advice);
 }

@@ -77,13 +77,15 @@ static bool decode(struct config_run *run, struct slab *slab, const char *raw, s
             run, fault.position, slab_time(slab, fault.slice), fault.direction,
             "it is not finite, or not unitary with determinant 1. The file is damaged, or holds fat "
             "links, another group, or links in another order");
-    struct time_range own = range_overlap(times, run->reader.current.own);
-    for (int time = own.first; time < own.end; time++) {
+    struct time_range own = run->reader.current.own;
+    for (int time = times.first; time < times.end; time++) {
         const char *slice = raw + (size_t)(time - times.first) * slab->raw.slice_bytes;
         const struct sum *sums = slab->sums + (time - times.first) * DECODED_SUMS;
-        series_add(slab->totals, &run->decoded, 0, sums, 1);
-        if (!check_time_links(run, slab, slice, time, sums) ||
-            !samples_take_passing(&run->samples, run->input, slab->device, slice, time, slab->failure))
+        int on_lattice = modulo(time, run->input->lattice.extent[TIME]);
+        if (time >= own.first && time < own.end)
+            series_add(slab->totals, &run->decoded, 0, sums, 1);
+        if (!check_time_links(run, slab, slice, on_lattice, sums) ||
+            !samples_take_passing(&run->samples, run->input, slab->device, slice, on_lattice, slab->failure))
             return false;
     }
     return true;

@@ -20,6 +20,7 @@ struct scheduler {
     struct slab slab;
     struct halo *halo;
     long passes_done;
+    bool has_launched; /* since the last check */
 
     /* These begin anew with each round. */
     struct round round;
@@ -59,6 +60,7 @@ static bool launch(struct scheduler *scheduler, struct time_range times) {
     for (int time = times.first; time < times.end; time = run->end + 1) {
         for (*run = (struct time_range){time, time}; run->end < times.end && is_wanted(scheduler, run->end);)
             run->end++;
+        scheduler->has_launched |= range_length(*run) > 0;
         if (range_length(*run) &&
             !action_pass(action, scheduler->index)->launch(action, &scheduler->slab, scheduler->index))
             return false;
@@ -117,6 +119,9 @@ static bool launch_with_halo(struct scheduler *scheduler, const struct pass *pas
 static bool check_action(struct scheduler *scheduler) {
     struct action *action = scheduler->action;
     struct config_run *run = scheduler->run;
+    if (!scheduler->has_launched)
+        return true;
+    scheduler->has_launched = false;
     if ((action->check && !action->check(action, &scheduler->slab)) ||
         !slab_charge(&scheduler->slab, &action->seconds))
         return false;

@@ -2,10 +2,16 @@
 
 #include "base/memory.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 void action_add_pass(struct action *action, struct pass pass, launch_function *launch) {
+    assert(pass.has_results != (pass.writes != 0));
     pass.launch = launch;
+    if (pass.reach.behind && !pass.behind.next)
+        pass.behind = (struct halo_fields){pass.reads, pass.reach.behind > 1 ? pass.reads : 0};
+    if (pass.reach.ahead && !pass.ahead.next)
+        pass.ahead = (struct halo_fields){pass.reads, pass.reach.ahead > 1 ? pass.reads : 0};
     action->cycle = reallocate(action->cycle, (size_t)action->cycle_length + 1, sizeof pass);
     action->cycle[action->cycle_length++] = pass;
     action->pass_count = action->cycle_length;

@@ -50,15 +50,15 @@ struct action {
     /* Called from time to time after its passes, and after the last: waits, and reports what they found. */
     bool (*check)(const struct action *action, struct slab *slab);
     struct time_range times; /* the only slices that it works on; empty for all */
-    size_t first_sum, sum_count, record_count;
+    size_t first_sum, sum_count, log_records;
     struct sink *sink;
     struct side_input *side_input;
     bool needs_whole_lattice; /* in one launch */
     bool prefers_long_slabs;  /* it makes many short launches on each */
 
-    /* Filled by the planner. */
+    /* Filled by the planner; `is_idle` of a child by its <source>. */
     bool is_idle;        /* nothing uses what it makes */
-    bool is_partial;     /* only actions with `times` use it */
+    bool is_partial;     /* its links are needed only on the `times` of later actions */
     struct reach margin; /* the slices around a range that it needs, so that later actions have theirs */
 
     double seconds, between_steps_seconds;

@@ -36,13 +36,13 @@ typedef bool launch_function(struct action *action, struct slab *slab, long inde
 
 struct pass {
     field_set reads, writes;
-    field_set temporaries; /* new for one launch, which may write them as far ahead as it reads */
+    field_set temporaries; /* scratch fields, for the launch's slices and `reach.ahead` more */
     struct reach reach;
-    struct halo_fields behind, ahead;
-    bool reads_raw; /* the input's bytes, as far ahead as it reads links */
+    struct halo_fields behind, ahead; /* optional, to shorten messages; by default all that it reads */
+    bool reads_raw;                   /* the input's bytes, as far ahead as it reads links */
 
-    /* It adds to series or writes outputs, and has no `writes`. It is then given every slice once, in the
-     * order of time, while one that makes fields is given the slices that later passes need. */
+    /* A pass either has results or `writes`. With results, it adds to series or writes outputs, and is given
+     * every slice once, in the order of time. Otherwise it is given the slices that later passes need. */
     bool has_results;
     bool is_sequential;    /* each slice goes on from the `state` that the one before left, on any rank */
     bool is_between_steps; /* its time is logged apart from that of the stage's smearing */

@@ -41,7 +41,7 @@ static inline int modulo(long number, int period) {
 /* The sizes for which workspace is planned. */
 struct slab_shape {
     const struct grid *grid;
-    int slices;  /* the most in a launch, which may be the whole lattice */
+    int slices;  /* no launch has more; it may be the whole lattice */
     int chunk;   /* the most to take at once, for a stage that can cut its launch */
     int vectors; /* the most colour vectors to take at once, likewise */
 };
@@ -51,7 +51,7 @@ struct raw_ring {
     char *memory;
     size_t slice_bytes;
     int slices;
-    long origin; /* a time that would have place 0 */
+    long origin; /* time t has the place (t - origin) mod slices */
     struct encoding encoding;
 };
 
@@ -72,7 +72,7 @@ struct slab {
     struct failure *failure;
     enum boundary boundary; /* of a pipe, periodic until its last slice is loaded */
 
-    int ring, origin; /* the slices of a field, and a time that would have place 0 */
+    int ring, origin; /* a field has `ring` slices, and time t at the place (t - origin) mod ring */
     int frontier;     /* no field holds this time or a later one */
     struct raw_ring raw;
     double clock;

@@ -40,7 +40,12 @@ struct stated_value {
 };
 
 /* Which plaquettes a header's mean is over. The programs differ only where time is not periodic. */
-enum plaquette_rule { PLAQUETTE_OF_ALL_SITES, PLAQUETTE_OF_OPENQCD, PLAQUETTE_OF_HIREP };
+enum plaquette_rule {
+    PLAQUETTE_OF_ALL_SITES,
+    PLAQUETTE_WITH_SF_SLICE,  /* also those of a last, fixed slice that the file does not store */
+    PLAQUETTE_WEIGHTING_ENDS, /* those at both ends count with the weights that they have in the gauge action
+                               */
+};
 
 struct stored_field {
     struct encoding encoding;

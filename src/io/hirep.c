@@ -111,7 +111,7 @@ static bool open_hirep(struct reader *reader, struct failure *failure) {
     slice_cache_create(reader);
     file->format = "hirep";
     file->plaquette = (struct stated_value){true, real_at(source->head + PLAQUETTE_OFFSET, 0), 1e-6};
-    file->plaquette_rule = PLAQUETTE_OF_HIREP;
+    file->plaquette_rule = PLAQUETTE_WEIGHTING_ENDS;
     file->plaquette_advice =
         "HiRep weighted its plaquettes for twisted boundaries or an anisotropy, which are "
         "not supported";

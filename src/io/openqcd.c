@@ -187,7 +187,7 @@ static bool open_openqcd(struct reader *reader, struct failure *failure) {
     file->format = order->name;
     file->lattice = lattice_in(source->head, order);
     file->plaquette = (struct stated_value){true, stated_plaquette(source->head), 1e-6};
-    file->plaquette_rule = order == &openqcd ? PLAQUETTE_OF_OPENQCD : PLAQUETTE_OF_ALL_SITES;
+    file->plaquette_rule = order == &openqcd ? PLAQUETTE_WITH_SF_SLICE : PLAQUETTE_OF_ALL_SITES;
     file->plaquette_advice = order->plaquette_advice;
     reader->placements->gather = order->gather;
     if (order == &ddalphaamg)

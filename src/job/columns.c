@@ -168,7 +168,7 @@ static int index_of(const char *word) {
 }
 
 /* A line's words, simplified. Each stands in `text` where it does in the line. */
-struct words {
+struct heading_words {
     char *text;
     size_t count;
     struct word {
@@ -178,8 +178,9 @@ struct words {
     bool has_number;
 };
 
-static struct words words_of(const char *line) {
-    struct words words = {.text = text_copy(line), .all = allocate(strlen(line) + 1, sizeof *words.all)};
+static struct heading_words words_of(const char *line) {
+    struct heading_words words = {.text = text_copy(line),
+                                  .all = allocate(strlen(line) + 1, sizeof *words.all)};
     for (char *rest = words.text; rest;) {
         char *word = strsep(&rest, BLANKS ",;:=\"");
         size_t length = strlen(word);
@@ -194,7 +195,7 @@ static struct words words_of(const char *line) {
 }
 
 /* A word that only the second reading knows. Beside numbers, "Nt" is an extent. */
-static int rarer_direction_of(const struct words *words, const char *word) {
+static int rarer_direction_of(const struct heading_words *words, const char *word) {
     const size_t *place = words->place;
     int index = index_of(word);
     if (index < 0)
@@ -206,7 +207,7 @@ static int rarer_direction_of(const struct words *words, const char *word) {
 }
 
 /* Like "x0 x1 x2 x3", where time is first to some and last to others, or like "t i j k". */
-static bool is_unclear(const struct words *words) {
+static bool is_unclear(const struct heading_words *words) {
     const size_t *place = words->place;
     if (place[0] && place[1] && place[2] && place[3])
         return true;
@@ -232,7 +233,7 @@ static void open_brackets(char *line) {
 /* The second reading, with the rarer names replaced by x, y, z and t. */
 static struct heading read_respelled(char *line) {
     open_brackets(line);
-    struct words words = words_of(line);
+    struct heading_words words = words_of(line);
     for (const struct word *word = words.all; word < words.all + words.count; word++) {
         int mu = rarer_direction_of(&words, words.text + word->start);
         if (mu >= 0)

@@ -26,7 +26,7 @@ struct stage {
     bool uses_time_links;            /* so it cannot cross an open boundary */
     bool averages_all_slices;        /* so it cannot leave out a slice that is no part of the lattice */
     bool draws_noise;                /* by the configuration's name */
-    size_t sum_count, record_count;  /* at least, on any lattice; for the limits of plan/log_size.h */
+    size_t sum_count, log_records;   /* at least, on any lattice; for the limits of plan/log_size.h */
     const char *input, *output;      /* path patterns */
     unsigned placeholders;           /* those that the patterns use */
 

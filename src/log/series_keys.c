@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -35,10 +36,22 @@ static json_t *member(json_t *object, const char *key, json_t *(*create)(void)) 
     return json_object_get(object, key);
 }
 
+/* The log and the rows of `report` have these beside the axes. */
+static bool is_reserved(const char *key) {
+    static const char *const names[] = {"event", "config",  "index", "occurrence", "key",    "mean",
+                                        "error", "tau_int", "count", "short",      "history"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(key, names[i]) == 0)
+            return true;
+    return false;
+}
+
 void series_keys_note(json_t *keys, const json_t *record, const char *key, enum key_kind kind) {
-    if (series_key_kind(keys, record, key) != kind)
-        json_array_append_new(member(member(keys, event_of(record), json_object), lists[kind], json_array),
-                              json_string(key));
+    if (series_key_kind(keys, record, key) == kind)
+        return;
+    assert(!is_reserved(key));
+    json_array_append_new(member(member(keys, event_of(record), json_object), lists[kind], json_array),
+                          json_string(key));
 }
 
 /* What 0.1.0 would have written. This never changes. */

@@ -45,7 +45,7 @@ static struct memory_plan lay_out(const struct memory_request *request, enum sch
     size_t link_bytes = request->grid->link_slice_bytes, raw_bytes = stored_slice_bytes(request->input, 0);
     struct schedule schedule = schedule_create(kind, needs, extent_of(request), request->ranks, slices);
     struct memory_plan plan = {.schedule = schedule,
-                               .shape = {request->grid, schedule.slab_slices, schedule.chunk_slices, vectors},
+                               .shape = {request->grid, schedule.ring, schedule.chunk_slices, vectors},
                                .field_bytes = device_aligned((size_t)schedule.ring * link_bytes)};
     size_t *parts = plan.parts;
     parts[MEMORY_FIELDS] = (size_t)needs->field_count * plan.field_bytes;
@@ -100,24 +100,29 @@ static bool is_possible(const struct memory_request *request, enum schedule_kind
                                 request->input->is_pipe);
 }
 
-static enum schedule_kind preferred_kind(const struct memory_request *request) {
+static bool gains_by_streaming(const struct memory_request *request, enum schedule_kind kind) {
     const struct requirements *needs = request->needs;
-    /* A wavefront spares the margins, if there are any; but it holds more slices with every measurement
-     * between smearings, and slabs do not. */
-    bool is_narrow = needs->held > 0 && needs->held <= 2 * (needs->margin.behind + needs->margin.ahead);
-    enum schedule_kind kind =
-        is_narrow && is_possible(request, SCHEDULE_WAVEFRONT) ? SCHEDULE_WAVEFRONT : SCHEDULE_SLABS;
     if (!is_possible(request, kind))
-        return SCHEDULE_RESIDENT;
+        return false;
     if (request->ranks > 1)
-        return needs->mixes_slices ? SCHEDULE_RESIDENT : kind;
+        return !needs->mixes_slices;
     struct memory_plan streaming = fit(request, kind, SIZE_MAX);
     /* With many steps of 4D smearing, the margins would be much of the work. */
-    bool gains =
-        streaming.schedule.ring < extent_of(request) &&
-        (!needs->mixes_slices || (2 * needs->smeared_margin <= extent_of(request) &&
-                                  streaming.bytes < fit(request, SCHEDULE_RESIDENT, SIZE_MAX).bytes));
-    return gains ? kind : SCHEDULE_RESIDENT;
+    return streaming.schedule.ring < extent_of(request) &&
+           (!needs->mixes_slices || (2 * needs->smeared_margin <= extent_of(request) &&
+                                     streaming.bytes < fit(request, SCHEDULE_RESIDENT, SIZE_MAX).bytes));
+}
+
+/* A wavefront spares the margins, if there are any; but it holds more slices with every measurement between
+ * smearings, and slabs do not. */
+static enum schedule_kind preferred_kind(const struct memory_request *request) {
+    const struct requirements *needs = request->needs;
+    bool is_narrow = needs->held > 0 && needs->held <= 2 * (needs->margin.behind + needs->margin.ahead);
+    enum schedule_kind first = is_narrow ? SCHEDULE_WAVEFRONT : SCHEDULE_SLABS;
+    enum schedule_kind second = is_narrow ? SCHEDULE_SLABS : SCHEDULE_WAVEFRONT;
+    return gains_by_streaming(request, first)    ? first
+           : gains_by_streaming(request, second) ? second
+                                                 : SCHEDULE_RESIDENT;
 }
 
 /* As --memory takes it, rounded up. */

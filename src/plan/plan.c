@@ -28,7 +28,7 @@ static bool read_stage(struct stage *stage, const struct stage *parent, struct f
     stage->type = stage_type_named(stage->element->name);
     stage->source = around == ROLE_SOURCE ? parent : parent->source;
     stage->precision = parent->precision;
-    stage->record_count = stage->type->log != NULL;
+    stage->log_records = stage->type->log != NULL;
     stage->parameters = allocate(1, MAX(stage->type->parameter_bytes, 1));
     stage->resolved = json_pack("{ss}", "stage", stage->type->name);
     if (stage->type->read && !stage->type->read(stage, failure))
@@ -99,7 +99,7 @@ static bool check_log_size(const struct plan *plan, struct failure *failure) {
     struct log_size size = {0};
     for (size_t i = 0; i < plan->call_count; i++) {
         const struct stage *stage = plan->calls[i].stage;
-        if (!log_size_add(&size, stage, (struct log_size){stage->sum_count, stage->record_count}, failure))
+        if (!log_size_add(&size, stage, (struct log_size){stage->sum_count, stage->log_records}, failure))
             return false;
     }
     return true;

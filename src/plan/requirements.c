@@ -108,7 +108,7 @@ static int message_slices(struct halo_fields fields) {
     return __builtin_popcountll(fields.next) + __builtin_popcountll(fields.further);
 }
 
-/* Two cycles show all that more would. */
+/* The number of live fields repeats after two cycles. */
 static void add_passes(struct requirements *needs, const struct action *action, struct field_pool *pool) {
     for (long i = 0; i < MIN(action->pass_count, 2L * action->cycle_length); i++) {
         const struct pass *pass = action_pass(action, i);
@@ -174,9 +174,9 @@ bool action_list_prepare(struct action_list *list, const struct preparation *giv
     for (struct action *action = list->actions; action < list->actions + list->count; action++) {
         const struct stage_type *type = action->stage->type;
         action->first_sum = needs->sum_count;
-        action->record_count = action->stage->record_count;
+        action->log_records = action->stage->log_records;
         if ((type->prepare && !type->prepare(action, given, failure)) ||
-            !log_size_add(&size, action->stage, (struct log_size){action->sum_count, action->record_count},
+            !log_size_add(&size, action->stage, (struct log_size){action->sum_count, action->log_records},
                           failure))
             return false;
         needs->sum_count += action->sum_count;

@@ -28,7 +28,7 @@ struct schedule {
     /* In slices. */
     int ring;     /* of a field */
     int raw_ring; /* of the input's bytes */
-    int wrap;     /* the lattice's first, which are kept so that a pipe need not give them twice */
+    int wrap;     /* copies of the first slices, to serve as the periodic images after the last */
 };
 
 /* Whether the kind can run the passes at all. */

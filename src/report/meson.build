@@ -3,6 +3,7 @@ sources += files(
   'chains.c',
   'configurations.c',
   'ensemble.c',
+  'flow_points.c',
   'gaps.c',
   'homes.c',
   'ledger.c',

@@ -1,7 +1,6 @@
 #include "report/observables.h"
 
 #include "base/memory.h"
-#include "field/links/flow_scale.h"
 #include "log/series_keys.h"
 
 #include <math.h>
@@ -40,9 +39,7 @@ struct sampling {
     const char *job;
     const json_t *keys;
     struct map *occurrences; /* counts, by a record's text */
-    struct map *flow_ends;   /* ids of scales, by end_key of their flow's last point */
-    size_t point_count;
-    struct flow_point *points; /* of the flow under way */
+    struct flow_reading flows;
     size_t count;
     struct values values;
 };
@@ -60,51 +57,13 @@ static void append_number(struct sampling *sampling, size_t id, double number) {
     values->numbers[sampling->count++] = number;
 }
 
-static char *end_key(const struct flow_point *point, const char *key) {
-    return text_format("%.12g %lld %s", point->time, point->step, key);
-}
-
-/* A flow that continues another begins at the time and step at which that one ended. */
-static struct scale *scale_create(const struct sampling *sampling, const json_t *record, const char *key) {
-    const json_t *reference = json_object_get(record, "reference");
-    size_t count = sampling->point_count;
-    struct scale *scale = allocate(1, sizeof *scale + count * sizeof *scale->points);
-    scale->is_w0 = strcmp(key, "w0") == 0;
-    scale->reference = reference ? json_number_value(reference) : FLOW_REFERENCE;
-    scale->earlier = count > 0 && sampling->points->time > 0
-                         ? lookup_find(sampling->flow_ends, end_key(sampling->points, key))
-                         : NO_INDEX;
-    for (; scale->point_count < count; scale->point_count++)
-        scale->points[scale->point_count] = sampling->points[scale->point_count];
-    return scale;
-}
-
-static void take_scale(struct sampling *sampling, const json_t *record, const char *key, size_t id) {
-    struct observable *observable = &sampling->catalogue->observables[id];
-    if (!observable->scale)
-        observable->scale = scale_create(sampling, record, key);
-    if (json_object_get(record, "reason"))
-        sampling->values.numbers[sampling->count - 1] = HUGE_VAL;
-    else if (sampling->point_count > 0)
-        lookup_set(sampling->flow_ends, end_key(&sampling->points[sampling->point_count - 1], key), id);
-}
-
-static void take_point(struct sampling *sampling, const json_t *record, size_t id) {
-    sampling->points = grown(sampling->points, sampling->point_count, sizeof *sampling->points);
-    sampling->points[sampling->point_count++] = (struct flow_point){
-        id, json_number_value(json_object_get(record, "time")), record_count(record, "step")};
-}
-
-/* `name.record` is the catalogue's own copy, so its address stands for it. A scale is also told by its flow's
- * first point, since the inputs of one job can have different flow times. */
+/* `name.record` is the catalogue's own copy, so its address stands for it. */
 static void take_value(struct sampling *sampling, const json_t *record, struct observable name,
                        const json_t *value) {
     struct catalogue *catalogue = sampling->catalogue;
     if (!json_is_number(value) && !json_is_null(value))
         return;
-    bool is_scale =
-        (strcmp(name.key, "t0") == 0 || strcmp(name.key, "w0") == 0) && record_is(record, "scale");
-    size_t flow = is_scale && sampling->point_count > 0 ? sampling->points->id : NO_INDEX;
+    size_t flow = flow_reading_first_point(&sampling->flows, record, name.key);
     size_t id = lookup_number(catalogue->ids, text_format("%p %zx %zx %s %s", (const void *)name.record,
                                                           name.index + 1, flow + 1, sampling->job, name.key));
     if (id == catalogue->count) {
@@ -112,11 +71,10 @@ static void take_value(struct sampling *sampling, const json_t *record, struct o
         catalogue->observables = grown(catalogue->observables, catalogue->count, sizeof name);
         catalogue->observables[catalogue->count++] = name;
     }
-    append_number(sampling, id, json_is_number(value) ? json_number_value(value) : nan(""));
-    if (strcmp(name.key, "t2e") == 0 && record_is(record, "flow"))
-        take_point(sampling, record, id);
-    else if (is_scale)
-        take_scale(sampling, record, name.key, id);
+    double number = json_is_number(value) ? json_number_value(value) : nan("");
+    append_number(
+        sampling, id,
+        flow_reading_take(&sampling->flows, record, name.key, id, number, &catalogue->observables[id].scale));
 }
 
 /* Two branches can log the same axes. They are kept apart by `occurrence`, from 2 on. */
@@ -150,8 +108,7 @@ static void take_record(struct sampling *sampling, json_t *record) {
         for (size_t i = 0; i < json_array_size(value); i++)
             take_value(sampling, record, (struct observable){name, key, i, NULL}, json_array_get(value, i));
     }
-    if (record_is(record, "scale"))
-        sampling->point_count = 0;
+    flow_reading_pass(&sampling->flows, record);
 }
 
 static void note_series(const struct sampling *sampling, const json_t *record) {
@@ -169,7 +126,7 @@ struct values catalogue_values(struct catalogue *catalogue, const char *job, con
                                 .job = job,
                                 .keys = series_keys_of(block->done),
                                 .occurrences = map_create(),
-                                .flow_ends = map_create()};
+                                .flows = flow_reading_begin()};
     for (size_t i = 0; i < json_array_size(block->records); i++) {
         json_t *record = json_array_get(block->records, i);
         if (series_keys_have(sampling.keys, record)) {
@@ -178,8 +135,7 @@ struct values catalogue_values(struct catalogue *catalogue, const char *job, con
         }
     }
     map_destroy(sampling.occurrences);
-    map_destroy(sampling.flow_ends);
-    free(sampling.points);
+    flow_reading_end(&sampling.flows);
     /* A copy, since shrinking in place would leave holes that no later block fits. */
     struct values values = sampling.values;
     values.numbers = allocate(sampling.count, sizeof(double));

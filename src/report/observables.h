@@ -2,23 +2,7 @@
  * as `spatial` of the plaquette labelled "smeared" at step 25. Its id is its place in the catalogue. */
 #pragma once
 
-#include "log/log_reader.h"
-#include "report/lookup.h"
-
-struct flow_point {
-    size_t id; /* of t^2 E */
-    double time;
-    json_int_t step;
-};
-
-/* What t0 or w0 is found from. */
-struct scale {
-    bool is_w0;
-    double reference;
-    size_t earlier; /* the id of the same scale of the flow that this one continues, or NO_INDEX */
-    size_t point_count;
-    struct flow_point points[];
-};
+#include "report/flow_points.h"
 
 struct observable {
     const char *record; /* its event, axes and constants, as JSON text */

@@ -72,7 +72,8 @@ static bool run_batch(struct action *action, struct slab *slab) {
                            (size_t)((char *)batch->unsmeared.data - (char *)batch->vectors.data));
     }
     bool ok = slab_charge(slab, &action->seconds);
-    for (struct action *child = action + 1; ok && child <= action + action->child_count; child++)
+    for (struct action *child = action + 1; ok && child <= action + action->child_count && !child->is_idle;
+         child++)
         ok = keep_going(slab->failure) && child->stage->type->apply(child, slab) &&
              slab_charge(slab, &child->seconds);
     return ok;

@@ -17,7 +17,7 @@ struct vector_selection {
 
 enum packing {
     PACK_AS_STORED,    /* a stored file's own records */
-    PACK_UNLABELLED,   /* the same, unless labels give their order; then, as for other sources, the next */
+    PACK_UNLABELLED,   /* the same if they have no labels of spin and colour; else as PACK_SEPARATELY */
     PACK_SEPARATELY,   /* a record for each field, by their numbers */
     PACK_SPIN_FASTEST, /* the same, ordered by colour and then by spin */
     PACK_SET,          /* one record of all fields */

@@ -37,12 +37,14 @@ static bool launch_polyakov(struct action *action, struct slab *slab, long index
 
 /* Spatial smearing leaves the lines along t as they are, so one state serves any number of measurements. */
 static const struct action *same_measurement(const struct action *action) {
-    if (direction_of(action) != TIME || action->call->changed & TIME_LINKS)
+    if (direction_of(action) != TIME)
         return NULL;
     const struct action *earlier = action->last_alike;
     while (earlier && direction_of(earlier) != TIME)
         earlier = earlier->last_alike;
-    return earlier && !(earlier->call->changed & TIME_LINKS) ? earlier : NULL;
+    bool is_same = earlier && (earlier->last_smearing == action->last_smearing ||
+                               !((earlier->call->changed | action->call->changed) & TIME_LINKS));
+    return is_same ? earlier : NULL;
 }
 
 static bool prepare_polyakov(struct action *action, const struct preparation *given,

@@ -23,7 +23,7 @@ static bool read_loops(struct stage *stage, struct failure *failure) {
     *(struct loops *)stage->parameters = (struct loops){(int)max_r, (int)max_t};
     parameter_label(stage);
     stage->uses_time_links = true;
-    stage->sum_count = stage->record_count = (size_t)(max_r * max_t);
+    stage->sum_count = stage->log_records = (size_t)(max_r * max_t);
     return true;
 }
 

@@ -99,7 +99,7 @@ static bool read_flow(struct stage *stage, struct failure *failure) {
     stage->sum_count =
         (size_t)(stage->steps + 1) * CLOVER_SUMS + (plaquette_row(flow, stage->steps) + 1) * PLAQUETTE_SUMS;
     /* Besides the multiples of `every` before the end: the end itself, and the scales. */
-    stage->record_count = (size_t)howmany(stage->steps, flow->every) + 2;
+    stage->log_records = (size_t)howmany(stage->steps, flow->every) + 2;
     return true;
 }
 
@@ -125,7 +125,7 @@ static struct smear_pass runge_kutta_pass(const struct action *action, long inde
                                           const struct links *out) {
     const struct flow *flow = action->stage->parameters;
     size_t k = (size_t)(index % STEP_PASSES) - 1;
-    /* After the first stage the exponent is updated in place, which no other pass can notice. */
+    /* After the first stage the exponent is updated in place, which is safe, as a link reads only its own. */
     struct link_step step = {.links = ALL_LINKS,
                              .planes = ALL_LINKS,
                              .weights = stout_weights(flow->steps.size * runge_kutta[k].force, flow->epsilon),

@@ -60,7 +60,7 @@ static bool prepare_radius(struct action *action, const struct preparation *give
     size_t shells = has_profile(action) ? shell_count(&given->input->lattice) : 0;
     series->moments = action_reserve(action, (struct series){.rows = 1, .width = MOMENT_SUMS});
     series->shells = action_reserve(action, (struct series){.rows = 1, .width = shells});
-    action->record_count += shells;
+    action->log_records += shells;
     return true;
 }
 

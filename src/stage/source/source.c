@@ -191,9 +191,15 @@ static bool prepare_source(struct action *action, const struct preparation *give
     if (!(source->set->kind == SOURCE_FILE ? source_file_open(action, given, failure)
                                            : check_position(action, lattice->extent, failure)))
         return false;
-    bool is_smeared = false;
-    for (size_t i = 1; i <= action->child_count; i++)
-        is_smeared |= action[i].stage->steps > 0;
+    /* A child is of use if it, or one after it, logs something. A stored file is verified in any case. */
+    bool is_used = false, is_smeared = false;
+    for (struct action *child = action + action->child_count; child > action; child--) {
+        is_used |= child->stage->type->log != NULL;
+        child->is_idle = !is_used;
+        is_smeared |= is_used && child->stage->steps > 0;
+    }
+    if (!is_used && !source->file)
+        return true;
     action->times = (struct time_range){source->first_time, source->first_time + source->time_count};
     action->prefers_long_slabs = !source->set->on_slice;
     action_add_pass(action, (struct pass){.reads = is_smeared ? SPATIAL_LINKS : 0, .has_results = true},
