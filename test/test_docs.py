@@ -39,6 +39,8 @@ def furnish(folder):
 def run_shell(folder, script):
     path = os.pathsep.join([str(folder / "build"), os.path.dirname(sys.executable), os.environ["PATH"]])
     variables = environment({"PATH": path, "SMEARCTL": str(EXECUTABLE), **MPI_ON_A_SMALL_MACHINE})
+    if "mpirun" in script:  # Open MPI keeps memory until the process ends.
+        variables["ASAN_OPTIONS"] += ":detect_leaks=0"
     shell = subprocess.run(
         ["bash", "-e", "-o", "pipefail", "-c", script],
         cwd=folder,
