@@ -187,6 +187,12 @@ static struct closings close_last_slice(const struct slice_sample *last, const s
  * periodic field it is the other way round. Fixing its gauge lines them up with both, and then the first
  * mean exceeds the second by 1/4 at most. Noise makes an excess of 1 / sqrt(count) or so. */
 static bool ends_in_sf(const struct boundary_samples *samples) {
+    /* A few sites settle the usual case: in an SF field this mean is zero but for noise. */
+    struct slice_sample few = samples->of[SAMPLE_LAST];
+    few.sites = MIN(few.sites, SAMPLE_SITES / 8);
+    struct closings first = close_last_slice(&few, &samples->of[SAMPLE_FIRST]);
+    if (first.periodic > first.sf && first.periodic > 4 / sqrt(first.count))
+        return false;
     struct closings mean = close_last_slice(&samples->of[SAMPLE_LAST], &samples->of[SAMPLE_FIRST]);
     return fabs(mean.periodic) < mean.sf / 2 && mean.sf - mean.periodic > fmax(0.3, 4 / sqrt(mean.count));
 }

@@ -9,6 +9,7 @@
 #include "engine/scheduler.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -35,6 +36,9 @@ struct engine *engine_create(const struct plan *plan, const struct engine_settin
                              struct failure *failure) {
     if (settings->split && !ranks_start(failure))
         return NULL;
+    /* Each configuration needs the same small buffers, which must not go back to the system in between. */
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
     struct engine *engine = allocate(1, sizeof *engine);
     *engine = (struct engine){.plan = plan,
                               .settings = *settings,
