@@ -74,3 +74,10 @@ bool is_writable_folder(const char *folder) {
     free(parent);
     return writable;
 }
+
+long long file_change_time(const char *path) {
+    struct stat status;
+    if (is_standard_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    return (long long)status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec;
+}

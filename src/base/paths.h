@@ -23,3 +23,6 @@ char *path_folder(const char *path);
 
 /* Whether the folder takes a new file, or can be made so that it does; if not, errno says why. */
 bool is_writable_folder(const char *folder);
+
+/* When a plain file or its attributes last changed, in nanoseconds; 0 for anything else. */
+long long file_change_time(const char *path);

@@ -15,13 +15,6 @@
 
 enum { READ_BYTES = 8 << 20 };
 
-json_int_t file_change_time(const char *path) {
-    struct stat status;
-    if (is_standard_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return 0;
-    return (json_int_t)status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec;
-}
-
 /* An inode alone is soon used again, so the time of birth goes with it. */
 struct folder_id folder_id_of(const char *path) {
     const unsigned wanted = STATX_INO | STATX_BTIME;

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "backend.h"
+#include "base/paths.h"
 #include "io/checksum.h"
 #include "io/field_file.h"
 
 #include <jansson.h>
-
-/* When a plain file or its attributes last changed, in nanoseconds; 0 for anything else. */
-json_int_t file_change_time(const char *path);
 
 /* Empty if it is not known. */
 struct folder_id {

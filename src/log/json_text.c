@@ -48,6 +48,7 @@ void json_print_members(FILE *stream, json_t *object) {
     }
 }
 
+/* Jansson 2.14 prints every real with 17 digits, and the log has the fewest that give it back. */
 void json_print(FILE *stream, json_t *value) {
     size_t index;
     json_t *member;

@@ -1,7 +1,7 @@
 #include "log/log_runs.h"
 
 #include "base/memory.h"
-#include "batch/identity.h"
+#include "base/paths.h"
 
 #include <stdlib.h>
 #include <string.h>
