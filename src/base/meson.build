@@ -4,6 +4,7 @@ sources += files(
   'memory.c',
   'paths.c',
   'pieces.c',
+  'size_text.c',
   'stop.c',
   'suggest.c',
   'text_file.c',

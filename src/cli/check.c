@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "base/paths.h"
+#include "base/size_text.h"
 #include "batch/conflicts.h"
 #include "batch/progress.h"
 #include "cli/batch_command.h"
@@ -54,26 +55,6 @@ static void print_plan(const struct plan *plan, const struct device *device) {
     print_stages(plan->resolved, 2);
 }
 
-struct size_text {
-    char text[64];
-};
-
-static struct size_text size_text(uint64_t bytes) {
-    struct size_text size;
-    double amount = (double)bytes / 1024;
-    const char *unit = "KMGTPE";
-    while (amount >= 1024) {
-        amount /= 1024;
-        unit++;
-    }
-    if (bytes < 1024)
-        snprintf(size.text, sizeof size.text, "%" PRIu64 " bytes", bytes);
-    else
-        snprintf(size.text, sizeof size.text, "%.1f %ciB (%" PRIu64 " bytes)", amount, *unit, bytes);
-    return size;
-}
-
-/* A new string, which is the same for configurations that take the same. */
 static char *describe_schedule(const struct schedule *schedule) {
     bool is_resident = schedule->kind == SCHEDULE_RESIDENT;
     struct reach around = is_resident ? schedule->halo : schedule->margin;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/size_text.h"
 #include "base/stop.h"
 #include "engine/placement.h"
 #include "engine/publish.h"
@@ -150,10 +151,10 @@ static bool provide_memory(struct engine *engine, struct config_run *run) {
     if (!resources->memory)
         return resources->device->wait(&run->failure) &&
                fail(&run->failure, FAILURE_DATA,
-                    "%s: %s cannot give the %zuM of memory that were planned; give a smaller --memory (the "
-                    "job needs at least %zuM), or a device that no other program uses",
-                    run->input->path, resources->device->name, (memory->bytes >> 20) + 1,
-                    (memory->least_bytes >> 20) + 1);
+                    "%s: %s cannot give the %s of memory that were planned; give a smaller --memory (the "
+                    "job needs at least %s), or a device that no other program uses",
+                    run->input->path, resources->device->name, size_as_option(memory->bytes).text,
+                    size_as_option(memory->least_bytes).text);
     engine->memory_bytes = bytes;
     return true;
 }

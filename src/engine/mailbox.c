@@ -1,5 +1,6 @@
 #include "engine/mailbox.h"
 
+#include "base/size_text.h"
 #include "plan/memory_plan.h"
 
 #include <limits.h>
@@ -46,8 +47,8 @@ bool mailbox_open(struct mailbox *mailbox, const struct device *device, size_t b
     if (mailbox->of_neighbour[BEHIND] && mailbox->of_neighbour[AHEAD])
         return true;
     mailbox->pinned = device->allocate_pinned(bytes);
-    return mailbox->pinned || fail(failure, FAILURE_DATA, "the host cannot give %zuM of memory for the halos",
-                                   (bytes >> 20) + 1);
+    return mailbox->pinned || fail(failure, FAILURE_DATA, "the host cannot give %s of memory for the halos",
+                                   size_as_option(bytes).text);
 }
 
 void mailbox_close(struct mailbox *mailbox) {

@@ -69,13 +69,19 @@ bool close_previous(const struct file_contents *contents, int field, FILE *out) 
     return true;
 }
 
-void print_scidac_file(const struct file_description *description, FILE *out) {
+static void print_scidac_file(const struct file_description *description, FILE *out) {
     const int *extent = description->lattice.extent;
     print_record(out, FIRST, "scidac-private-file-xml",
                  XML_DECLARATION "<scidacFile><version>1.1</version><spacetime>4</spacetime>"
                                  "<dims>%d %d %d %d</dims><volfmt>0</volfmt></scidacFile>",
                  extent[0], extent[1], extent[2], extent[3]);
     print_field_count(description->field_count, LAST, "scidac-file-xml", out);
+}
+
+bool begin_scidac_field(const struct file_contents *contents, int field, FILE *out) {
+    if (field == 0)
+        print_scidac_file(&contents->description, out);
+    return !close_previous(contents, field, out);
 }
 
 static char *record_type_xml(const struct written_field *field, const int *extent) {

@@ -30,7 +30,9 @@ void print_field_count(int count, enum message_place place, const char *type, FI
 /* Prints what follows the payload before `field`, which needs no padding. True if no field follows. */
 bool close_previous(const struct file_contents *contents, int field, FILE *out);
 
-/* The two records that open a SciDAC file, and the private one that gives a field's shape. */
-void print_scidac_file(const struct file_description *description, FILE *out);
+/* The same in a SciDAC file, which two records open. True if a field follows. */
+bool begin_scidac_field(const struct file_contents *contents, int field, FILE *out);
+
+/* SciDAC's record of a field's shape. */
 void print_private_record(const struct file_description *description, int field, enum message_place place,
                           FILE *out);

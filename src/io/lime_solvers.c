@@ -26,9 +26,8 @@ static void print_make_source(const struct file_contents *contents, FILE *out) {
 static void print_chroma(const struct file_contents *contents, int field, struct printer *printer) {
     const struct file_description *description = &contents->description;
     FILE *out = printer->out;
-    if (close_previous(contents, field, out))
+    if (!begin_scidac_field(contents, field, out))
         return;
-    print_scidac_file(description, out);
     print_private_record(description, field, FIRST, out);
     print_make_source(contents, out);
     print_header(out, INSIDE, "scidac-binary-data", stored_bytes(description, field));
@@ -50,10 +49,8 @@ static void print_source_info(const struct file_description *description, int fi
 static void print_milc(const struct file_contents *contents, int field, struct printer *printer) {
     const struct file_description *description = &contents->description;
     FILE *out = printer->out;
-    if (close_previous(contents, field, out))
+    if (!begin_scidac_field(contents, field, out))
         return;
-    if (field == 0)
-        print_scidac_file(description, out);
     print_private_record(description, field, FIRST, out);
     print_source_info(description, field, out);
     if (field == 0)
@@ -84,10 +81,8 @@ static void print_grid_format(const struct file_description *description, int fi
 static void print_grid(const struct file_contents *contents, int field, struct printer *printer) {
     const struct file_description *description = &contents->description;
     FILE *out = printer->out;
-    if (close_previous(contents, field, out))
+    if (!begin_scidac_field(contents, field, out))
         return;
-    if (field == 0)
-        print_scidac_file(description, out);
     print_grid_format(description, field, out);
     print_record(out, INSIDE, "scidac-record-xml",
                  XML_DECLARATION "<GenericFieldMetadata><name>source</name><moduleName>smearctl</moduleName>"

@@ -39,10 +39,8 @@ static void print_ensemble(const struct file_description *description, FILE *out
 static void print_scidac(const struct file_contents *contents, int field, struct printer *printer) {
     const struct file_description *description = &contents->description;
     FILE *out = printer->out;
-    if (close_previous(contents, field, out))
+    if (!begin_scidac_field(contents, field, out))
         return;
-    if (field == 0)
-        print_scidac_file(description, out);
     print_private_record(description, field, FIRST, out);
     print_history(contents, "scidac-record-xml", out);
     if (description->kind == FIELD_GAUGE) {

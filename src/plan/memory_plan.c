@@ -1,9 +1,9 @@
 #include "plan/memory_plan.h"
 
 #include "base/memory.h"
+#include "base/size_text.h"
 #include "field/transfers.h"
 
-#include <stdio.h>
 #include <sys/param.h>
 
 /* A slab is kept small even where memory is ample, so that reading, computing and writing overlap; but large
@@ -125,13 +125,6 @@ static enum schedule_kind preferred_kind(const struct memory_request *request) {
                                                  : SCHEDULE_RESIDENT;
 }
 
-/* As --memory takes it, rounded up. */
-static const char *memory_option(char text[static 24], size_t bytes) {
-    int shift = bytes >= 10ULL << 30 ? 30 : bytes >= 10 << 20 ? 20 : 10;
-    snprintf(text, 24, "%zu%c", howmany(bytes, (size_t)1 << shift), "KMG"[shift / 10 - 1]);
-    return text;
-}
-
 static bool refuse(const struct memory_plan *least, const struct memory_request *request,
                    struct failure *failure) {
     const struct requirements *needs = request->needs;
@@ -140,14 +133,13 @@ static bool refuse(const struct memory_plan *least, const struct memory_request 
                          : !is_resident || !needs->mixes_slices ? "even in the smallest slabs"
                          : request->input->is_pipe ? "4D smearing of a pipe holds the whole lattice"
                                                    : "so many steps of 4D smearing hold the whole lattice";
-    char needed[24];
-    char budget[24];
+    struct size_text needed = size_as_option(least->bytes);
     return fail(
         failure, FAILURE_DATA,
         "%s: the job needs %s of memory%s (%s), and the budget is %s. It would help to give --memory %s "
         "on a device that has that%s%s",
-        request->input->path, memory_option(needed, least->bytes), request->ranks > 1 ? " per rank" : "",
-        reason, memory_option(budget, request->budget), needed,
+        request->input->path, needed.text, request->ranks > 1 ? " per rank" : "", reason,
+        size_as_option(request->budget).text, needed.text,
         is_resident && needs->mixes_slices ? ", or to share the lattice among more ranks with --split" : "",
         request->precision == PRECISION_DOUBLE ? ", or to use --precision single" : "");
 }

@@ -101,7 +101,7 @@ static bool is_fraction(const char *name, size_t offset) {
            !follows_word(name, end, count_words, COUNT_OF(count_words));
 }
 
-static void survey(const char *const *names, size_t count, struct field *fields) {
+static void describe_fields(const char *const *names, size_t count, struct field *fields) {
     struct map *seen = map_create();
     for (size_t i = 0; i < count; i++) {
         struct digits digits = {0, 0};
@@ -157,7 +157,7 @@ void numbering_find(const char *const *names, size_t count, struct digits *numbe
         if (digits.offset <= usual_offset)
             usual = field_count;
     struct field *fields = allocate(field_count, sizeof *fields);
-    survey(names, count, fields);
+    describe_fields(names, count, fields);
     size_t steps = field_count ? choose(fields, field_count, usual) + 1 : 0;
     if (steps && fields[steps - 1].is_fraction && fields[steps - 1].width == 1) /* conf_b5.7 and conf_b5.8 */
         steps = 0;
