@@ -44,12 +44,14 @@ SITE_FN int run_of_block(void) {
     return blockIdx.z * gridDim.x + blockIdx.x;
 }
 
-/* Asks the second-level cache for the bundle of links that holds `index`. The whole warp calls. */
+/* Asks the second-level cache for the bundle of a link field that holds `index`, as far as its items fill it.
+ * The whole warp calls. */
+template <typename Item>
 SITE_FN void prefetch_bundle(const void *field, unsigned index) {
     const int LINE_BYTES = 128;
     const char *line = (const char *)field + (size_t)(index / BUNDLE) * (BUNDLE * sizeof(group)) +
                        threadIdx.x % BUNDLE * LINE_BYTES;
-    if (threadIdx.x % BUNDLE < BUNDLE * sizeof(group) / LINE_BYTES)
+    if (threadIdx.x % BUNDLE < BUNDLE * sizeof(Item) / LINE_BYTES)
         asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
 }
 

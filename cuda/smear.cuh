@@ -6,7 +6,7 @@
 
 #include "site/smear.h"
 
-/* As many blocks as leave a thread the registers for a staple; fewer for the kernels that need more. */
+/* As many blocks as leave a thread the registers for a staple; fewer for the kernels that unpack links. */
 enum { SMEAR_BLOCKS = BY_PRECISION(5, 3), LARGE_SMEAR_BLOCKS = BY_PRECISION(3, 2) };
 
 /* A warp asks the cache for the links this far beyond the next plane; or a slice ahead, in a 4D pass. */
@@ -20,9 +20,9 @@ struct smear_range {
     bool decorated; /* the staples are not made of the base links */
 };
 
-template <enum blend BLEND, int PLANES, bool RECTANGLES, int STORAGE>
+template <enum blend BLEND, int PLANES, int STORAGE = UNPACKED>
 __global__ static void __launch_bounds__(BUNDLE *DIRECTIONS,
-                                         PLANES == ANY_PLANES ? LARGE_SMEAR_BLOCKS : SMEAR_BLOCKS)
+                                         STORAGE == UNPACKED ? SMEAR_BLOCKS : LARGE_SMEAR_BLOCKS)
     smear_kernel(const __grid_constant__ struct smear_pass pass, const __grid_constant__ struct layout layout,
                  struct smear_range range) {
     int run = run_of_block(), bundle = divided(run, range.by_parts), part = run - bundle * range.parts;
@@ -30,16 +30,30 @@ __global__ static void __launch_bounds__(BUNDLE *DIRECTIONS,
     struct place at = place_of_site(&layout, bundle * BUNDLE + threadIdx.x, range.first, blockIdx.y);
     unsigned index = link_index(&at, hop_here());
     if (index + range.lookahead < range.field_sites) {
-        prefetch_bundle(update->base.field, index + range.lookahead);
-        if (range.decorated)
+        prefetch_bundle<group>(update->base.field, index + range.lookahead);
+        if (BLEND == BLEND_RECTANGLES)
+            prefetch_bundle<group>(update->pairs, index + range.lookahead);
+        if (BLEND < BLEND_STOUT && range.decorated)
             EACH(p, PLANES)
-                prefetch_bundle(update->planes[p].along.field, index + range.lookahead);
+                prefetch_bundle<group>(update->planes[p].along.field, index + range.lookahead);
     }
     if (at.site >= layout.volume)
         return;
-    if (BLEND == BLEND_EXPONENTIAL && pass.memory_weight != 0)
-        prefetch_bundle(update->memory, index);
-    smear_link(&pass, update, {BLEND, PLANES, RECTANGLES, STORAGE}, &at);
+    if (BLEND >= BLEND_STOUT && update->memory_in)
+        prefetch_bundle<algebra>(update->memory_in, index);
+    if (BLEND == BLEND_RECTANGLES)
+        prefetch_bundle<algebra>(update->force, index);
+
+    __shared__ shared_forces shared;
+    /* Four warps have six planes, and take turns from block to block in doing two. */
+    if (shares_plaquettes(BLEND)) {
+        int warps = pass.update_count;
+        ROLLED
+        for (int plane = warps == DIRECTIONS ? (update->mu + run) % DIRECTIONS : update->mu;
+             plane < plane_total(&pass); plane += warps)
+            share_plaquette(&shared, plane, &pass, &at);
+    }
+    smear_link(&pass, update, {BLEND, PLANES, STORAGE}, &at, &shared);
 }
 
 typedef void smear_function(struct smear_pass, struct layout, struct smear_range);
@@ -47,13 +61,13 @@ typedef void smear_function(struct smear_pass, struct layout, struct smear_range
 /* The common passes have kernels without a loop over planes. */
 template <enum blend BLEND>
 static smear_function *smear_kernel_for(int planes, int storage) {
-    smear_function *kernel = planes == 1   ? smear_kernel<BLEND, 1, false, UNPACKED>
-                             : planes == 2 ? smear_kernel<BLEND, 2, false, UNPACKED>
-                                           : smear_kernel<BLEND, 3, false, UNPACKED>;
+    smear_function *kernel = planes == 1   ? smear_kernel<BLEND, 1>
+                             : planes == 2 ? smear_kernel<BLEND, 2>
+                                           : smear_kernel<BLEND, 3>;
     if constexpr (BLEND != BLEND_EXPONENTIAL)
         with_storage(storage, [&](auto reals) {
             if constexpr (reals.value != UNPACKED)
-                kernel = smear_kernel<BLEND, ANY_PLANES, false, reals.value>;
+                kernel = smear_kernel<BLEND, ANY_PLANES, reals.value>;
         });
     return kernel;
 }
@@ -62,20 +76,32 @@ static smear_function *smear_kernel_for(const struct smear_pass *pass, int packe
     const struct link_update *update = pass->updates;
     int planes = update->plane_count,
         storage = update->out.packed || update->base.packed ? packed_storage : UNPACKED;
-    if (pass->blend == BLEND_POLAR)
+    switch (pass->blend) {
+    case BLEND_POLAR:
         return smear_kernel_for<BLEND_POLAR>(planes, storage);
-    if (pass->blend == BLEND_MAX_TRACE)
+    case BLEND_MAX_TRACE:
         return smear_kernel_for<BLEND_MAX_TRACE>(planes, storage);
-    return pass->rectangle_weight == 0 ? smear_kernel_for<BLEND_EXPONENTIAL>(planes, storage)
-                                       : smear_kernel<BLEND_EXPONENTIAL, ANY_PLANES, true, UNPACKED>;
+    case BLEND_EXPONENTIAL:
+        return smear_kernel_for<BLEND_EXPONENTIAL>(planes, storage);
+    case BLEND_STOUT:
+        return planes == 2 ? smear_kernel<BLEND_STOUT, 2> : smear_kernel<BLEND_STOUT, 3>;
+    case BLEND_RECTANGLES:
+        return smear_kernel<BLEND_RECTANGLES, ANY_PLANES>;
+    case BLEND_ZEUTHEN:
+        return smear_kernel<BLEND_ZEUTHEN, ANY_PLANES>;
+    default:
+        return smear_kernel<BLEND_PAIRS, ANY_PLANES>;
+    }
 }
 
 static bool reads_other_slices(const struct smear_pass *pass) {
     bool reads = false;
     for (const struct link_update *update = pass->updates; update < pass->updates + pass->update_count;
-         update++)
+         update++) {
+        reads = reads || update->mu == TIME;
         for (int p = 0; p < update->plane_count; p++)
-            reads = reads || update->mu == TIME || update->planes[p].nu == TIME;
+            reads = reads || update->planes[p].nu == TIME;
+    }
     return reads;
 }
 
@@ -91,10 +117,12 @@ static void smear(struct grid *grid, const struct smear_pass *pass, struct slice
     range.by_parts = divider_of(range.parts);
     range.lookahead = in_time ? layout.stride[TIME] : layout.stride[2] + LOOKAHEAD_SITES;
     range.field_sites = (unsigned)slices.ring * layout.stride[TIME];
-    range.decorated = pass->updates[0].planes[0].along.field != pass->updates[0].base.field;
+    range.decorated = pass->updates[0].plane_count > 0 &&
+                      pass->updates[0].planes[0].along.field != pass->updates[0].base.field;
 
     int runs = layout.padded_volume / BUNDLE * range.parts;
-    int cached_fields = in_time ? DIRECTIONS * (range.decorated ? SPACE_DIRECTIONS : 1) : 0;
+    int fields_per_direction = range.decorated ? SPACE_DIRECTIONS : pass->blend == BLEND_RECTANGLES ? 2 : 1;
+    int cached_fields = in_time ? DIRECTIONS * fields_per_direction : 0;
     for (int done = 0; done < slices.count; done += MOST_SLICES_PER_LAUNCH) {
         range.first = (slices.first + done) % slices.ring;
         launch(smear_kernel_for(pass, own(grid).storage),

@@ -4,9 +4,13 @@
 
 #include "grid.cuh"
 
+#include "site/clover.h"
+
 #include <string.h>
 
-enum { SWEEP_BLOCKS = BY_PRECISION(5, 3) };
+/* On a multiprocessor; the clover needs the most registers. */
+template <typename Task>
+constexpr int SWEEP_BLOCKS = std::is_same_v<Task, clover_task> ? BY_PRECISION(4, 2) : BY_PRECISION(5, 3);
 
 SITE_FN struct sum warp_sum(struct sum own) {
     for (int distance = 16; distance > 0; distance /= 2)
@@ -25,7 +29,7 @@ SITE_FN struct sum strided_sum(const struct sum *terms, int count) {
 }
 
 template <site_function function, int SUMS, typename Task>
-__global__ static void __launch_bounds__(SWEEP_THREADS, SWEEP_BLOCKS)
+__global__ static void __launch_bounds__(SWEEP_THREADS, SWEEP_BLOCKS<Task>)
     sweep_kernel(const __grid_constant__ Task task, const __grid_constant__ struct layout layout, int first,
                  int first_nth, struct sum *partial_sums) {
     struct partial_sums partial = {};
@@ -38,17 +42,15 @@ __global__ static void __launch_bounds__(SWEEP_THREADS, SWEEP_BLOCKS)
         function(&task, &at, &partial);
     }
     if constexpr (SUMS > 0) {
-        static_assert(SUMS * 32 <= SWEEP_THREADS, "a warp finishes each sum");
         __shared__ struct sum terms[SUMS][SWEEP_THREADS];
         EACH(i, SUMS)
             terms[i][threadIdx.x] = {partial.high[i][0], partial.low[i][0]};
         __syncthreads();
-        int which = threadIdx.x / 32;
-        if (which >= SUMS)
-            return;
-        struct sum total = strided_sum(terms[which], SWEEP_THREADS);
-        if (threadIdx.x % 32 == 0)
-            partial_sums[(blockIdx.y * SUMS + which) * runs + run] = total;
+        for (int which = threadIdx.x / 32; which < SUMS; which += SWEEP_THREADS / 32) {
+            struct sum total = strided_sum(terms[which], SWEEP_THREADS);
+            if (threadIdx.x % 32 == 0)
+                partial_sums[(blockIdx.y * SUMS + which) * runs + run] = total;
+        }
     }
 }
 
@@ -61,8 +63,9 @@ __global__ static void finish_sums(struct sum *slice_sums, const struct sum *par
 template <site_function function, int SUMS, typename Task>
 static void sweep_sites(struct grid *grid, struct slices slices, const Task &task, struct sum *sums) {
     gpu_grid &on = own(grid);
-    /* The plaquette and the clover, whose task is just the links, are the sweeps that read other slices. */
-    int cached_fields = std::is_same_v<Task, struct links> ? DIRECTIONS : 0;
+    /* The plaquette, whose task is just the links, and the clover are the sweeps that read other slices. */
+    int cached_fields =
+        std::is_same_v<Task, struct links> || std::is_same_v<Task, clover_task> ? DIRECTIONS : 0;
     int most = SUMS > 0 ? on.slices_per_sweep : MOST_SLICES_PER_LAUNCH;
     for (int done = 0; done < slices.count; done += most) {
         int count = min(most, slices.count - done);

@@ -54,15 +54,28 @@ struct link_fault {
     int slice, position[SPACE_DIRECTIONS], direction;
 };
 
-/* Link smearing. With the staple pair
+/* Link smearing. An update of the links U = `base` along mu sums, over its planes, the staple pairs
  *     S_nu(x) = B(x) A(x+nu) B(x+mu)^+  +  B(x-nu)^+ A(x-nu) B(x-nu+mu)
- * of the fields A = `along` and B = `across`, and R_nu the six 1x2 and 2x1 staples made of them,
- * an update computes C = staple_weight sum_nu S_nu + rectangle_weight sum_nu R_nu and, with U = `base`: */
+ * of the fields A = `along` and B = `across`. A plane with nu = TIME comes first, and counts `time_weight`
+ * times. With that sum S, and M = link_weight U + staple_weight S: */
 enum blend {
-    BLEND_POLAR,       /* out = the polar factor of link_weight U + C, with its phase removed */
-    BLEND_MAX_TRACE,   /* out = the V in SU(Nc) with the largest Re Tr V^+ (link_weight U + C) */
-    BLEND_EXPONENTIAL, /* out = exp(Z) U,  Z = TA(C U^+) + memory_weight Z', Z' read from `memory` */
+    BLEND_POLAR,       /* out = the polar factor of M, with its phase removed */
+    BLEND_MAX_TRACE,   /* out = the V in SU(Nc) with the largest Re Tr V^+ M */
+    BLEND_EXPONENTIAL, /* out = exp(staple_weight TA(S U^+)) U */
+
+    /* In the rest, update mu is that of direction mu, and staples are made of the updates' own bases.
+     * Three give a force F. Its exponent Z = F + memory_weight Z', with Z' from `memory_in`, goes to
+     * `memory_out`, and exp(Z) U to `out`. Each of these fields may be NULL. */
+    BLEND_STOUT,      /* F = staple_weight TA(S U^+) */
+    BLEND_RECTANGLES, /* F = TA((staple_weight S + rectangle_weight R) U^+), after BLEND_PAIRS */
+    BLEND_ZEUTHEN,    /* F = 5/6 `force` + 1/12 (its two neighbours along mu, brought to x); no planes */
+    /* D(x) = U(x) U(x+mu) goes to `pairs`, and TA(T D^+) to `force`, where T sums the staples around D. */
+    BLEND_PAIRS,
 };
+
+PORTABLE bool is_projection(enum blend blend) {
+    return blend == BLEND_POLAR || blend == BLEND_MAX_TRACE;
+}
 
 /* `packed` marks a field in the job's `reconstruct` storage, which only the two projecting blends
  * write and read: the fields between the steps of an APE stage. */
@@ -79,7 +92,8 @@ struct staple_plane {
 struct link_update {
     int mu, plane_count;
     struct link_operand out, base;
-    void *memory; /* a link field, if the pass has a memory_weight or remembers */
+    void *pairs;
+    void *memory_in, *memory_out, *force; /* link fields that hold elements of the algebra */
     struct staple_plane planes[SPACE_DIRECTIONS];
 };
 
@@ -89,11 +103,23 @@ enum { MOST_UPDATES = DIRECTIONS * SPACE_DIRECTIONS };
  * pass. */
 struct smear_pass {
     enum blend blend;
-    double link_weight, staple_weight;      /* projections: |link_weight| + staples * |staple_weight| <= 1 */
-    double rectangle_weight, memory_weight; /* BLEND_EXPONENTIAL only */
-    bool remembers;                         /* stores Z in `memory` */
+    double link_weight, staple_weight; /* projections: |link_weight| + staples * |staple_weight| <= 1 */
+    double time_weight, rectangle_weight, memory_weight;
+    double embedded[2];  /* unless both are 0, `memory_out` gets this combination of Z and Z' in place of Z */
+    bool is_within_step; /* a later pass removes the rounding errors of `out` */
     int update_count;
     struct link_update updates[MOST_UPDATES];
+};
+
+/* A field strength: the weighted sum of clovers whose four leaves are loops of `along` by `across` links.
+ * The first is the plaquettes'. lines[n - 1] has the straight products of n links. */
+enum { MAX_LEAF_SIDE = 3, MAX_CLOVERS = 3 };
+struct clover_sum {
+    int count;
+    struct clover_term {
+        int along, across;
+        double weight;
+    } terms[MAX_CLOVERS];
 };
 
 /* psi <- a psi + b sum_j [ e^(i phase_j) U_j(x) psi(x+j) + e^(-i phase_j) U_j(x-j)^+ psi(x-j) ] */
@@ -113,12 +139,17 @@ struct noise {
 
 enum { DECODED_NEGATED, DECODED_ZERO, DECODED_TRACE, DECODED_SUMS };
 enum { PLAQUETTE_SPATIAL, PLAQUETTE_TEMPORAL, PLAQUETTE_SUMS };
-enum { CLOVER_ENERGY, CLOVER_CHARGE, CLOVER_SUMS };
+enum {
+    CLOVER_SPATIAL_ENERGY = PLAQUETTE_SUMS,
+    CLOVER_TEMPORAL_ENERGY,
+    CLOVER_CHARGE,
+    CLOVER_SUMS,
+};
 enum { COMPLEX_RE, COMPLEX_IM, COMPLEX_SUMS };
 enum { MOMENT_DENSITY, MOMENT_DENSITY_R2, MOMENT_AMPLITUDE, MOMENT_AMPLITUDE_R2, MOMENT_SUMS };
 
 /* No kernel gives more for a slice. */
-enum { MAX_SLICE_SUMS = 4 };
+enum { MAX_SLICE_SUMS = 5 };
 
 enum { STORED_PLAQUETTE, STORED_TRACE, STORED_SUMS };
 enum { SITES_NOT_FINITE, SITES_NOT_ZERO, SITES_NOT_FAINT, SITE_COUNTS };
@@ -166,8 +197,13 @@ struct kernels {
 
     /* Re Tr of the three spatial and of the three temporal plaquettes at each site. Reads t + 1. */
     void (*plaquette)(struct grid *grid, struct links links, struct slices slices, struct sum *sums);
-    /* The clover energy density and topological charge density, fully normalised. Reads t - 1, t + 1. */
-    void (*clover)(struct grid *grid, struct links links, struct slices slices, struct sum *sums);
+    /* The plaquette's sums, and the densities of energy and topological charge, fully normalised. Reads as
+     * many slices behind and ahead as the longest leaf has links. */
+    void (*clover)(struct grid *grid, const struct links lines[MAX_LEAF_SIDE],
+                   const struct clover_sum *strength, struct slices slices, struct sum *sums);
+    /* One sum: the squared Frobenius norm of links - exp(exponents) before, over the four directions. */
+    void (*step_error)(struct grid *grid, struct links links, struct links before, struct links exponents,
+                       struct slices slices, struct sum *sums);
     /* Multiplies `line`, one slice of a link field (taken as 1 if `start`), by the time links of the
      * range in turn. Gives one complex sum in all: Tr of the new line. The range is not empty. */
     void (*polyakov_time)(struct grid *grid, void *line, bool start, const void *time_links,
@@ -175,9 +211,10 @@ struct kernels {
     /* Complex: Tr of each line that winds around the spatial direction mu, counted once. */
     void (*polyakov_space)(struct grid *grid, const void *field, int mu, struct slices slices,
                            struct sum *sums);
-    /* Makes `line` the product of `length` links of `field` along mu, from that of length - 1. */
-    void (*extend_line)(struct grid *grid, void *line, const void *field, int mu, int length,
-                        struct slices slices);
+    /* Makes `line` the product of `length` links of `field` along mu, from that of length - 1 in `shorter`,
+     * which may be the same field. */
+    void (*extend_line)(struct grid *grid, void *line, const void *shorter, const void *field, int mu,
+                        int length, struct slices slices);
     /* One sum: Re Tr of the three r by t loops at each site, from lines of length r in space and t in
      * time. Reads the spatial lines t slices ahead. */
     void (*wilson_loop)(struct grid *grid, struct links lines, int r, int t, struct slices slices,

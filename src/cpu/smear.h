@@ -11,34 +11,47 @@ SITE_FN void prefetch_ahead(const struct link_update *update, const struct place
     const struct layout *layout = at->layout;
     ptrdiff_t row = layout->extent[0], plane = row * layout->y.piece, own = at->block + BLOCKS_AHEAD;
     const group *links = (const group *)update->base.field + own;
-    const void *wanted[] = {(const group *)update->out.field + own, links + row,
-                            links + plane * wrapped_step(at->z, 1, layout->z.piece),
+    const void *wanted[] = {(const group *)(update->out.field ? update->out.field : update->force) + own,
+                            links + row, links + plane * wrapped_step(at->z, 1, layout->z.piece),
                             links + plane * wrapped_step(at->z, -1, layout->z.piece)};
     EACH(i, (int)COUNT_OF(wanted))
         EACH(line, ((int)sizeof(group) + LINE_BYTES - 1) / LINE_BYTES)
             __builtin_prefetch((const char *)wanted[i] + line * LINE_BYTES);
 }
 
-#define SMEAR_SITE(name, blend, rectangles)                                                                  \
+SITE_FN void smear_place(const struct smear_pass *pass, enum blend blend, const struct place *at) {
+    shared_forces shared;
+    for (int plane = 0; shares_plaquettes(blend) && plane < plane_total(pass); plane++)
+        share_plaquette(&shared, plane, pass, at);
+    for (int i = 0; i < pass->update_count; i++) {
+        prefetch_ahead(&pass->updates[i], at);
+        smear_link(pass, &pass->updates[i], (struct smear_kind){blend, ANY_PLANES, UNPACKED}, at, &shared);
+    }
+}
+
+#define SMEAR_SITE(name, blend)                                                                              \
     static void name(const void *task, const struct place *at, struct partial_sums *partial) {               \
         (void)partial;                                                                                       \
-        const struct smear_pass *pass = task;                                                                \
-        for (int i = 0; i < pass->update_count; i++) {                                                       \
-            prefetch_ahead(&pass->updates[i], at);                                                           \
-            smear_link(pass, &pass->updates[i],                                                              \
-                       (struct smear_kind){blend, ANY_PLANES, rectangles, UNPACKED}, at);                    \
-        }                                                                                                    \
+        smear_place(task, blend, at);                                                                        \
     }
 
-SMEAR_SITE(polar_site, BLEND_POLAR, false)
-SMEAR_SITE(max_trace_site, BLEND_MAX_TRACE, false)
-SMEAR_SITE(exponential_site, BLEND_EXPONENTIAL, false)
-SMEAR_SITE(rectangles_site, BLEND_EXPONENTIAL, true)
+SMEAR_SITE(polar_site, BLEND_POLAR)
+SMEAR_SITE(max_trace_site, BLEND_MAX_TRACE)
+SMEAR_SITE(exponential_site, BLEND_EXPONENTIAL)
+SMEAR_SITE(stout_site, BLEND_STOUT)
+SMEAR_SITE(pairs_site, BLEND_PAIRS)
+SMEAR_SITE(rectangles_site, BLEND_RECTANGLES)
+SMEAR_SITE(zeuthen_site, BLEND_ZEUTHEN)
 
 static void smear(struct grid *grid, const struct smear_pass *pass, struct slices slices) {
-    site_function *function = pass->blend == BLEND_POLAR       ? polar_site
-                              : pass->blend == BLEND_MAX_TRACE ? max_trace_site
-                              : pass->rectangle_weight == 0    ? exponential_site
-                                                               : rectangles_site;
-    sweep_sites((struct sweep){function, pass, 0, true}, grid, slices, NULL);
+    static site_function *const functions[] = {
+        [BLEND_POLAR] = polar_site,
+        [BLEND_MAX_TRACE] = max_trace_site,
+        [BLEND_EXPONENTIAL] = exponential_site,
+        [BLEND_STOUT] = stout_site,
+        [BLEND_PAIRS] = pairs_site,
+        [BLEND_RECTANGLES] = rectangles_site,
+        [BLEND_ZEUTHEN] = zeuthen_site,
+    };
+    sweep_sites((struct sweep){functions[pass->blend], pass, 0, true}, grid, slices, NULL);
 }

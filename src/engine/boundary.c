@@ -249,13 +249,14 @@ bool boundary_suits(enum boundary boundary, const struct action_list *list, cons
     for (const struct action *action = list->actions; action < list->actions + list->count; action++) {
         if (action->is_idle)
             continue;
-        if (boundaries[boundary].lack && action->stage->uses_time_links)
-            return action_fail(
-                action, failure,
-                "would use the time links of the last slice, but %s has %s; only spatial stages "
-                "and the plaquette work on it",
-                path, boundaries[boundary].lack);
-        if (boundary == BOUNDARY_PADDED_SF && action->stage->averages_all_slices)
+        const struct stage *stage = action->stage;
+        if (boundaries[boundary].lack &&
+            (stage->winds_around_time || (stage->smears_in_time && boundary != BOUNDARY_OPEN)))
+            return action_fail(action, failure, "would use the time links of the last slice, but %s has %s; %s",
+                               path, boundaries[boundary].lack,
+                               stage->winds_around_time ? "no line winds around its time"
+                                                        : "only spatial smearing works on it");
+        if (boundary == BOUNDARY_PADDED_SF && stage->averages_all_slices)
             return action_fail(action, failure,
                                "would average over slice 0, but %s has Schroedinger-functional boundaries as "
                                "HiRep stores them, and that slice is no part of its lattice",

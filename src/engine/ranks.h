@@ -23,6 +23,9 @@ void ranks_broadcast(void *bytes, size_t size);
 /* A new array of every rank's `own`, which is small. */
 void *ranks_gather(const void *own, size_t size);
 
+/* Likewise, where each rank has its own `*size`. That becomes the size of the array. */
+void *ranks_concatenate(const void *own, size_t *size);
+
 /* The ranks form a ring in the order of time. */
 enum side { BEHIND, AHEAD, SIDES };
 

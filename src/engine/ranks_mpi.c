@@ -89,6 +89,22 @@ void *ranks_gather(const void *own, size_t size) {
     return all;
 }
 
+void *ranks_concatenate(const void *own, size_t *size) {
+    size_t *sizes = ranks_gather(size, sizeof *size);
+    *size = 0;
+    for (int rank = 0; rank < count; rank++)
+        *size += sizes[rank];
+    char *all = allocate(1, *size), *part = all;
+    for (int rank = 0; rank < count; part += sizes[rank++]) {
+        if (rank == own_index && sizes[rank])
+            memcpy(part, own, sizes[rank]);
+        for (size_t offset = 0; count > 1 && offset < sizes[rank]; offset += MESSAGE_BYTES)
+            MPI_Bcast(part + offset, (int)MIN(sizes[rank] - offset, MESSAGE_BYTES), MPI_BYTE, rank, MPI_COMM_WORLD);
+    }
+    free(sizes);
+    return all;
+}
+
 void ranks_post(const struct message messages[SIDES]) {
     for (enum side side = 0; side < SIDES; side++) {
         const struct message *message = &messages[side];

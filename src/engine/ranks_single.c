@@ -32,6 +32,10 @@ void *ranks_gather(const void *own, size_t size) {
     return memcpy(allocate(1, size), own, size);
 }
 
+void *ranks_concatenate(const void *own, size_t *size) { /* NOLINT(readability-non-const-parameter) */
+    return ranks_gather(own, *size);
+}
+
 void ranks_post(const struct message messages[SIDES]) {
     (void)messages;
 }

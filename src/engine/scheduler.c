@@ -134,10 +134,8 @@ static bool check_action(struct scheduler *scheduler) {
 static bool run_pass(struct scheduler *scheduler, const struct pass *pass, struct reach margin) {
     struct slab *slab = &scheduler->slab;
     struct field_pool *pool = &scheduler->pool;
-    enum schedule_kind kind = scheduler->schedule->kind;
-    int lag = kind == SCHEDULE_WAVEFRONT ? wavefront_lag(&scheduler->wavefront, pass) : 0;
-    struct time_range times =
-        round_times(&scheduler->round, kind == SCHEDULE_RESIDENT ? (struct reach){0, 0} : margin, lag);
+    int lag = scheduler->schedule->kind == SCHEDULE_WAVEFRONT ? wavefront_lag(&scheduler->wavefront, pass) : 0;
+    struct time_range times = round_times(&scheduler->round, margin, lag);
     if (!keep_going(slab->failure) || (pass->is_between_steps && !check_action(scheduler)))
         return false;
     pool_begin_pass(pool, pass);
@@ -145,21 +143,52 @@ static bool run_pass(struct scheduler *scheduler, const struct pass *pass, struc
     give_fields(scheduler, slab->out, pass->writes | pass->temporaries, pool->out);
     bool ok = launch_with_halo(scheduler, pass, times);
     pool_end_pass(pool, pass);
-    scheduler->passes_done++;
     return ok && (!pass->is_between_steps || slab_charge(slab, &scheduler->action->between_steps_seconds));
+}
+
+/* Every rank adds what all have in their journals, in the order of the ranks, which is that of time. */
+static bool share_totals(struct config_run *run) {
+    struct totals *totals = &run->totals;
+    if (ranks_count() == 1)
+        return true;
+    if (!config_run_agree(run))
+        return false;
+    size_t bytes = totals->journal_count * sizeof *totals->journal;
+    void *joined = ranks_concatenate(totals->journal, &bytes);
+    free(totals->journal);
+    totals->journal = joined;
+    totals->journal_count = totals->journal_capacity = bytes / sizeof *totals->journal;
+    totals_settle(totals);
+    return true;
+}
+
+static bool move_on(struct scheduler *scheduler, const struct pass *pass) {
+    struct action *action = scheduler->action;
+    struct course course = {.next = scheduler->index + 1};
+    if (action->steer && scheduler->schedule->kind == SCHEDULE_RESIDENT &&
+        ((pass->has_results && !share_totals(scheduler->run)) ||
+         !action->steer(action, &scheduler->slab, scheduler->index, &course)))
+        return false;
+    if (course.takes_back)
+        pool_take_back(&scheduler->pool);
+    scheduler->passes_done += course.next - scheduler->index;
+    scheduler->index = course.next;
+    return true;
 }
 
 static bool run_action(struct scheduler *scheduler, struct action *action) {
     struct reach needed = action->margin;
     scheduler->action = action;
-    for (long i = 0; i < action->pass_count; i++) {
-        const struct pass *pass = action_pass(action, i);
-        scheduler->index = i;
-        if (!run_pass(scheduler, pass, pass_margin(&needed, pass)) ||
-            (((i + 1) % PASSES_PER_CHECK == 0 || i + 1 == action->pass_count) && !check_action(scheduler)))
+    scheduler->index = 0;
+    bool is_resident = scheduler->schedule->kind == SCHEDULE_RESIDENT;
+    for (long launched = 1; scheduler->index < action->pass_count; launched++) {
+        const struct pass *pass = action_pass(action, scheduler->index);
+        if (!run_pass(scheduler, pass, is_resident ? (struct reach){0, 0} : pass_margin(&needed, pass)) || !move_on(scheduler, pass) ||
+            (launched % PASSES_PER_CHECK == 0 && !check_action(scheduler)))
             return false;
     }
-    return true;
+    pool_end_action(&scheduler->pool);
+    return check_action(scheduler);
 }
 
 static bool run_round(struct scheduler *scheduler, int number) {

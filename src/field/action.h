@@ -31,6 +31,12 @@ struct side_input {
     enum checksum_verdict verdict;
 };
 
+/* Where an action goes on after a pass. */
+struct course {
+    long next;         /* the index of a pass, or the action's `pass_count` to end */
+    bool takes_back;   /* the kept links are the current ones again */
+};
+
 struct action {
     const struct call *call;
     const struct stage *stage;
@@ -49,6 +55,10 @@ struct action {
     long pass_count;
     /* Called from time to time after its passes, and after the last: waits, and reports what they found. */
     bool (*check)(const struct action *action, struct slab *slab);
+    /* Called after each pass if the lattice is resident, when every rank has the totals so far. It may change
+     * the course, to one that is the same on all ranks. */
+    bool (*steer)(struct action *action, struct slab *slab, long index, struct course *course);
+    bool goes_back;          /* it steers to earlier passes, so the lattice has to be resident */
     struct time_range times; /* the only slices that it works on; empty for all */
     size_t first_sum, sum_count, log_records;
     struct sink *sink;

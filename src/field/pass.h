@@ -3,7 +3,7 @@
  *
  * Link fields are named by a group and a direction. Group 0 is the current links. The other groups are the
  * stage's own, and last until no later pass of its cycle reads them. To write a field makes a new one, so a
- * pass can read the field that it replaces. */
+ * pass can read the field that it replaces. The last group is that of `keeps_links`. */
 #pragma once
 
 #include "base/lattice.h"
@@ -11,7 +11,7 @@
 struct action;
 struct slab;
 
-enum { CURRENT_LINKS = 0, FIELD_GROUPS = 16, FIELD_NAMES = FIELD_GROUPS * DIRECTIONS };
+enum { CURRENT_LINKS = 0, KEPT_LINKS = 15, FIELD_GROUPS, FIELD_NAMES = FIELD_GROUPS * DIRECTIONS };
 
 /* Bit DIRECTIONS * group + mu. So a set of directions is also a set of the current links. */
 typedef uint64_t field_set;
@@ -45,6 +45,7 @@ struct pass {
      * every slice once, in the order of time. Otherwise it is given the slices that later passes need. */
     bool has_results;
     bool is_sequential;    /* each slice goes on from the `state` that the one before left, on any rank */
+    bool keeps_links;      /* the current links that it reads stay as KEPT_LINKS, until its action ends */
     bool is_between_steps; /* its time is logged apart from that of the stage's smearing */
 
     launch_function *launch;

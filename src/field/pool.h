@@ -23,6 +23,11 @@ struct field_pool {
 void pool_begin_pass(struct field_pool *pool, const struct pass *pass);
 void pool_end_pass(struct field_pool *pool, const struct pass *pass);
 
+/* Makes the kept links the current ones. */
+void pool_take_back(struct field_pool *pool);
+/* Frees what is left of an action's own fields. */
+void pool_end_action(struct field_pool *pool);
+
 /* Keeps the current links if the action opens a branch, and returns to them if it ends one. */
 void pool_follow_branch(struct field_pool *pool, const struct action *action);
 

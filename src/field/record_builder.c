@@ -52,11 +52,9 @@ void record_real(struct record_builder *builder, const char *key, double value) 
     record_value(builder, key, finite_real(builder, key, value));
 }
 
-void record_column(struct record_builder *builder, const char *key, const struct series *series,
-                   size_t column, double factor) {
+void record_list(struct record_builder *builder, const char *key, const double *values, size_t count) {
     json_t *list = json_array();
-    for (size_t row = 0; row < series->rows; row++)
-        json_array_append_new(
-            list, finite_real(builder, key, factor * series_value(builder->totals, series, row, column)));
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, finite_real(builder, key, values[i]));
     record_value(builder, key, list);
 }

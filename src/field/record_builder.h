@@ -33,6 +33,4 @@ void record_value(struct record_builder *builder, const char *key, json_t *value
 
 /* A result, or a list of them. One that is not finite fails the configuration. */
 void record_real(struct record_builder *builder, const char *key, double value);
-/* The list has a column of a series, times `factor`. */
-void record_column(struct record_builder *builder, const char *key, const struct series *series,
-                   size_t column, double factor);
+void record_list(struct record_builder *builder, const char *key, const double *values, size_t count);

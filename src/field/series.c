@@ -44,3 +44,8 @@ void series_add(struct totals *totals, const struct series *series, size_t row, 
     if (!totals->deferred)
         totals_settle(totals);
 }
+
+void series_clear(struct totals *totals, const struct series *series, size_t row) {
+    for (size_t i = 0; i < series->width; i++)
+        totals->sums[series->first + row * series->width + i] = (struct sum){0};
+}

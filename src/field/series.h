@@ -39,6 +39,9 @@ void totals_settle(struct totals *totals);
 void series_add(struct totals *totals, const struct series *series, size_t row, const struct sum *terms,
                 int slices);
 
+/* Makes a row zero again, so that a steering action can use it anew. */
+void series_clear(struct totals *totals, const struct series *series, size_t row);
+
 static inline const struct sum *series_row(const struct totals *totals, const struct series *series,
                                            size_t row) {
     return totals->sums + series->first + row * series->width;

@@ -33,6 +33,10 @@ static inline struct time_range range_overlap(struct time_range a, struct time_r
     return (struct time_range){a.first > b.first ? a.first : b.first, a.end < b.end ? a.end : b.end};
 }
 
+static inline bool range_holds(struct time_range range, int time) {
+    return time >= range.first && time < range.end;
+}
+
 /* Never negative, unlike the remainder. */
 static inline int modulo(long number, int period) {
     return (int)((number % period + period) % period);

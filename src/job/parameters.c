@@ -41,6 +41,11 @@ int parameter_added_keyword(struct stage *stage, const char *name, const char *c
     return is_default ? absent : parameter_keyword(stage, name, keywords, absent);
 }
 
+bool parameter_added_switch(struct stage *stage, const char *name) {
+    static const char *const switches[] = {"false", "true", NULL};
+    return parameter_added_keyword(stage, name, switches, false);
+}
+
 bool parameter_left_to_input(struct stage *stage, const char *name) {
     if (element_text(stage->element, name))
         return false;

@@ -21,6 +21,9 @@ int parameter_keyword(struct stage *stage, const char *name, const char *const *
  * so jobs that do not use it keep their fingerprints. The default must mean what the element did before. */
 int parameter_added_keyword(struct stage *stage, const char *name, const char *const *keywords, int absent);
 
+/* "false" or "true", likewise. */
+bool parameter_added_switch(struct stage *stage, const char *name);
+
 /* Whether an attribute that has been read is absent, and so takes its value from a stored file. It is then
  * noted as "stored", but keeps its place in the fingerprint with the default that it has elsewhere. */
 bool parameter_left_to_input(struct stage *stage, const char *name);

@@ -23,7 +23,8 @@ struct stage {
     long times;                      /* of a <repeat> */
     unsigned changes;                /* the directions whose links it smears */
     struct form_factor *form_factor; /* of one step of smearing */
-    bool uses_time_links;            /* so it cannot cross an open boundary */
+    bool smears_in_time;             /* so it needs all links that a boundary holds fixed */
+    bool winds_around_time;          /* so the lattice can have no ends */
     bool averages_all_slices;        /* so it cannot leave out a slice that is no part of the lattice */
     bool draws_noise;                /* by the configuration's name */
     size_t sum_count, log_records;   /* at least, on any lattice; for the limits of plan/log_size.h */

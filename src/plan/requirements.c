@@ -29,11 +29,12 @@ static struct reach wider(struct reach a, struct reach b) {
 }
 
 static void find_last_reads(struct action *action) {
-    field_set alive = ALL_LINKS;
+    const field_set lasting = fields_of(CURRENT_LINKS, ALL_LINKS) | fields_of(KEPT_LINKS, ALL_LINKS);
+    field_set alive = lasting;
     for (int i = action->cycle_length; i-- > 0;) {
         struct pass *pass = &action->cycle[i];
         pass->last_reads = (pass->reads | pass->writes) & ~alive;
-        alive = (alive & ~pass->writes) | pass->reads | ALL_LINKS;
+        alive = (alive & ~pass->writes) | pass->reads | lasting;
     }
 }
 
@@ -77,6 +78,8 @@ static void find_use(struct action *action, struct demand *demand, int extent) {
         !is_input && !all.has_results && !all.behind && !all.ahead && !(all.writes & demand->everywhere);
     bool is_everywhere = !action->is_partial && range_length(action->times) == 0;
     struct reach after = wider(demand->margin, all.of_results);
+    if (action->goes_back)
+        after = (struct reach){extent + 1, extent + 1};
     action->margin = (struct reach){(int)MIN(after.behind + all.behind, extent + 1),
                                     (int)MIN(after.ahead + all.ahead, extent + 1)};
     *demand =
@@ -160,6 +163,7 @@ static void add_up(struct requirements *needs, const struct action_list *list, i
             continue;
         add_action(needs, action);
         add_passes(needs, action, &pool);
+        pool_end_action(&pool);
         add_lags(needs, action, &wavefront, extent);
     }
     needs->field_count = pool.count;

@@ -7,9 +7,11 @@
 #pragma once
 
 #include "base/memory.h"
+#include "site/clover.h"
 #include "site/codec.h"
 #include "site/loops.h"
 #include "site/noise.h"
+#include "site/smear.h"
 #include "site/sources.h"
 #include "site/vector_codec.h"
 
@@ -42,13 +44,31 @@ static void plaquette(struct grid *grid, struct links links, struct slices slice
     OVER_SITES(plaquette_site, PLAQUETTE_SUMS, grid, slices, links, sums);
 }
 
-static void clover(struct grid *grid, struct links links, struct slices slices, struct sum *sums) {
-    OVER_SITES(clover_site, CLOVER_SUMS, grid, slices, links, sums);
+static int period(const struct grid *grid, struct slices slices, int mu) {
+    return mu == TIME ? slices.ring : grid->lattice.extent[mu];
+}
+
+static void measure_clover(struct grid *grid, const struct links lines[MAX_LEAF_SIDE],
+                   const struct clover_sum *strength, struct slices slices, struct sum *sums) {
+    struct clover_task task = {{lines[0], lines[1], lines[2]}, *strength, {{0}}};
+    for (int side = 1; side <= MAX_LEAF_SIDE; side++)
+        for (int mu = 0; mu < DIRECTIONS; mu++)
+            task.spans[side - 1][mu] = side % period(grid, slices, mu);
+    if (strength->count == 1)
+        OVER_SITES(clover_site, CLOVER_SUMS, grid, slices, task, sums);
+    else
+        OVER_SITES(improved_clover_site, CLOVER_SUMS, grid, slices, task, sums);
+}
+
+static void step_error(struct grid *grid, struct links links, struct links before, struct links exponents,
+                       struct slices slices, struct sum *sums) {
+    struct step_error_task task = {links, before, exponents};
+    OVER_SITES(step_error_site, 1, grid, slices, task, sums);
 }
 
 static void polyakov_time(struct grid *grid, void *line, bool start, const void *time_links,
                           struct slices slices, struct sum *sums) {
-    struct line_task task = {line,         time_links,  TIME, slices.first % slices.ring,
+    struct line_task task = {line, line, time_links,  TIME, slices.first % slices.ring,
                              slices.count, slices.ring, start};
     struct slices first = {0, 1, slices.ring};
     OVER_SITES(polyakov_time_site, COMPLEX_SUMS, grid, first, task, sums);
@@ -57,18 +77,14 @@ static void polyakov_time(struct grid *grid, void *line, bool start, const void 
 static void polyakov_space(struct grid *grid, const void *field, int mu, struct slices slices,
                            struct sum *sums) {
     int extent = grid->lattice.extent[mu];
-    struct line_task task = {NULL, field, mu, 0, extent, extent, true};
+    struct line_task task = {NULL, NULL, field, mu, 0, extent, extent, true};
     OVER_SITES(polyakov_space_site, COMPLEX_SUMS, grid, slices, task, sums);
 }
 
-static int period(const struct grid *grid, struct slices slices, int mu) {
-    return mu == TIME ? slices.ring : grid->lattice.extent[mu];
-}
-
-static void extend_line(struct grid *grid, void *line, const void *field, int mu, int length,
+static void extend_line(struct grid *grid, void *line, const void *shorter, const void *field, int mu, int length,
                         struct slices slices) {
     int extent = period(grid, slices, mu);
-    struct line_task task = {line, field, mu, (length - 1) % extent, 1, extent, length == 1};
+    struct line_task task = {line, shorter, field, mu, (length - 1) % extent, 1, extent, length == 1};
     OVER_SITES(line_site, 0, grid, slices, task, NULL);
 }
 
@@ -167,7 +183,8 @@ const struct kernels KERNELS = {
     .random_links = random_links,
     .smear = smear,
     .plaquette = plaquette,
-    .clover = clover,
+    .clover = measure_clover,
+    .step_error = step_error,
     .polyakov_time = polyakov_time,
     .polyakov_space = polyakov_space,
     .extend_line = extend_line,

@@ -1,7 +1,7 @@
-/* Closed loops of links: plaquettes, Wilson and Polyakov loops, and the clover. backend.h defines each. */
+/* Closed loops of links: plaquettes, and Wilson and Polyakov loops. backend.h defines each. */
 #pragma once
 
-#include "site/staple.h"
+#include "site/place.h"
 
 /* Re Tr(a b^+). In SU(3) the last diagonal element is the conjugated minor of the others. */
 SITE_FN lane real_trace(group a, group b) {
@@ -51,17 +51,17 @@ SITE_FN void wilson_site(const void *task, const struct place *at, struct partia
                             hop_along(at, TIME, loop->span[TIME]), at));
 }
 
-/* line <- line (or 1, at the start) times `count` links along mu, beginning `offset` sites away. */
+/* line <- `shorter` (or 1, at the start) times `count` links along mu, beginning `offset` sites away. */
 struct line_task {
     void *line;
-    const void *links;
+    const void *shorter, *links;
     int mu, offset, count, extent;
     bool start;
 };
 
 SITE_FN group extended_line(const struct line_task *task, const struct place *at) {
     int offset = task->offset;
-    group line = task->start ? group_unit() : link_at(task->line, at, hop_here());
+    group line = task->start ? group_unit() : link_at(task->shorter, at, hop_here());
     LOADS_AHEAD
     for (int n = 0; n < task->count; n++) {
         line = product(line, matrix_at(task->links, at, hop_along(at, task->mu, offset)));
@@ -97,41 +97,4 @@ SITE_FN void polyakov_space_site(const void *task, const struct place *at, struc
         lane_set(&position, l, (real)coordinate(at, l, line->mu));
     if (any_set(position == 0))
         sums_trace(partial, extended_line(line, at), position == 0);
-}
-
-SITE_FN matrix staple_difference(const struct staple_plane *plane, const struct place *at, struct hop tail,
-                                 struct hop head) {
-    return add_weighted(completed(upper_staple(plane, UNPACKED, at, tail, head)), -1,
-                        completed(lower_staple(plane, UNPACKED, at, tail, head)));
-}
-
-/* The Hermitian G with F = i G / 4. A leaf and its reverse differ only in sign here, so the two leaves that
- * share a link along mu are that link times the difference of its staples. */
-SITE_FN matrix field_strength(void *const *links, int mu, int nu, const struct place *at) {
-    struct staple_plane plane = {nu, {links[mu], false}, {links[nu], false}};
-    struct hop behind = hop_along(at, mu, -1);
-    matrix front = adjoint(staple_difference(&plane, at, hop_here(), hop_along(at, mu, 1)));
-    front = generator(full_product(matrix_at(links[mu], at, hop_here()), front));
-    matrix back = adjoint(staple_difference(&plane, at, behind, hop_here()));
-    return add_weighted(front, 1, generator(full_product(back, matrix_at(links[mu], at, behind))));
-}
-
-/* E = -sum_{mu<nu} Tr F^2,  q = -Tr(F_yz F_xt + F_zx F_yt + F_xy F_zt) / (4 pi^2) */
-SITE_FN void clover_site(const void *task, const struct place *at, struct partial_sums *partial) {
-    void *const *links = ((const struct links *)task)->along;
-    lane energy = lane_of(0), charge = lane_of(0);
-    matrix magnetic = matrix_diagonal(0);
-    ROLLED
-    for (int plane = 0; plane < 2 * SPACE_DIRECTIONS; plane++) {
-        int mu = plane / 2;
-        bool electric = plane % 2;
-        matrix strength =
-            field_strength(links, electric ? mu : (mu + 1) % 3, electric ? TIME : (mu + 2) % 3, at);
-        energy += hermitian_trace(strength, strength);
-        if (electric)
-            charge += hermitian_trace(magnetic, strength);
-        magnetic = strength;
-    }
-    sums_add(partial, CLOVER_ENERGY, energy * (real)(1.0 / 16));
-    sums_add(partial, CLOVER_CHARGE, charge * (real)(1 / (64 * M_PI * M_PI)));
 }

@@ -9,19 +9,23 @@
  *   hop_sum(a, b)                of hops along different directions
  *   link_at, link_store          an SU(Nc) link at a hop from the place, and at the place
  *   operand_at, operand_store    the same for a link_operand, whole; `storage` is a constant
+ *   algebra_at, algebra_store    the same for an element of the algebra, which takes part of a link's room
  *   vector_at, vector_store      the same for a colour vector
- *   coordinate(at, l, mu)        of lane l, in space
- *   is_site(at, l)               false for lanes that only fill a vector
- *   refuse_link(at, l, mu)       records a fault
+ *   shared_forces                an element of the algebra for each plane, which the updates of a place
+ * share: shared_store, then shared_wait for all, then shared_at coordinate(at, l, mu)        of lane l, in
+ * space is_site(at, l)               false for lanes that only fill a vector refuse_link(at, l, mu) records a
+ * fault
  *
  * A site function has the type `site_function`. It adds its share of any sums to `partial`. */
 #pragma once
 
 #include "backend.h"
-#include "site/matrix.h"
+#include "site/algebra.h"
 
 /* `storage` is the job's `reconstruct`: 18, 8, or this, for packed links that are like all others. */
 enum { UNPACKED = 12 };
+
+enum { LATTICE_PLANES = DIRECTIONS * SPACE_DIRECTIONS / 2 };
 
 /* What an extent adds to coordinate + n to bring it back onto the lattice. */
 SITE_FN int wrapped_step(int coordinate, int n, int extent) {

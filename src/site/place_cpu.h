@@ -146,6 +146,29 @@ SITE_FN void link_store(void *field, const struct place *at, group link) {
     ((group *)field)[at->block] = link;
 }
 
+SITE_FN algebra algebra_at(const void *field, const struct place *at, struct hop hop) {
+    group spare;
+    return *(const algebra *)block_at(field, sizeof spare, at, hop, &spare);
+}
+
+SITE_FN void algebra_store(void *field, const struct place *at, algebra value) {
+    *(algebra *)((group *)field + at->block) = value;
+}
+
+typedef struct {
+    algebra of[LATTICE_PLANES];
+} shared_forces;
+
+SITE_FN void shared_store(shared_forces *shared, int plane, algebra force) {
+    shared->of[plane] = force;
+}
+
+SITE_FN void shared_wait(void) {}
+
+SITE_FN algebra shared_at(const shared_forces *shared, int plane) {
+    return shared->of[plane];
+}
+
 SITE_FN vector vector_at(const void *field, const struct place *at, struct hop hop) {
     vector spare;
     return *(const vector *)block_at(field, sizeof spare, at, hop, &spare);

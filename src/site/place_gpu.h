@@ -169,6 +169,31 @@ SITE_FN auto *packed_part(const void *field, unsigned index) {
                                                                                                    index);
 }
 
+SITE_FN algebra algebra_at(const void *field, const struct place *at, struct hop hop) {
+    return chunked<algebra>::read<BUNDLE>(packed_part<algebra>(field, link_index(at, hop)));
+}
+
+SITE_FN void algebra_store(void *field, const struct place *at, algebra value) {
+    chunked<algebra>::write<BUNDLE>(packed_part<algebra>(field, link_index(at, hop_here())), value);
+}
+
+/* For a block that works on one bundle. */
+struct shared_forces {
+    chunked<algebra>::chunk of[LATTICE_PLANES][chunked<algebra>::COUNT][BUNDLE];
+};
+
+SITE_FN void shared_store(shared_forces *shared, int plane, algebra force) {
+    chunked<algebra>::write<BUNDLE>(&shared->of[plane][0][threadIdx.x], force);
+}
+
+SITE_FN void shared_wait(void) {
+    __syncthreads();
+}
+
+SITE_FN algebra shared_at(const shared_forces *shared, int plane) {
+    return chunked<algebra>::read<BUNDLE>(&shared->of[plane][0][threadIdx.x]);
+}
+
 SITE_FN matrix operand_at(struct link_operand operand, int storage, const struct place *at, struct hop hop) {
 #if NC == 3
     unsigned index = link_index(at, hop);

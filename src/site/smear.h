@@ -2,109 +2,48 @@
 #pragma once
 
 #include "site/exponential.h"
-#include "site/path.h"
+#include "site/force.h"
 #include "site/project.h"
-#include "site/staple.h"
 
-enum { ANY_PLANES = 0 };
-
-/* What a kernel is compiled for. Callers pass constants, so that the other cases vanish. */
-struct smear_kind {
-    enum blend blend;
-    int planes; /* of every update, or ANY_PLANES */
-    bool rectangles;
-    int storage; /* reals per link of packed operands */
-};
-
-SITE_TABLE char rectangle_staples[6][6] = {"NNMnn", "NMMnm", "mNMMn", "nnMNN", "nMMNm", "mnMMN"};
-
-/* `sum` is not read for the first plane. */
-SITE_FN matrix add_staple_pair(matrix sum, bool first, const struct staple_plane *plane, int storage,
-                               const struct place *at, struct hop ahead) {
-    group upper = upper_staple(plane, storage, at, hop_here(), ahead);
-    if (first)
-        sum = completed(upper);
-    else
-        sum = add_group(sum, upper);
-    return add_group(sum, lower_staple(plane, storage, at, hop_here(), ahead));
-}
-
-SITE_FN matrix staple_sum(const struct link_update *update, struct smear_kind kind, const struct place *at) {
-    struct hop ahead = hop_along(at, update->mu, 1);
-    matrix sum = matrix_diagonal(0);
-    EACH(p, kind.planes)
-        sum = add_staple_pair(sum, p == 0, &update->planes[p], kind.storage, at, ahead);
-    int looped = kind.planes == ANY_PLANES ? update->plane_count : 0;
-    ROLLED
-    for (int p = 0; p < looped; p++)
-        sum = add_staple_pair(sum, false, &update->planes[p], kind.storage, at, ahead);
-    return sum;
-}
-
-SITE_FN matrix rectangle_sum(const struct link_update *update, const struct place *at) {
-    matrix sum = matrix_diagonal(0);
-    ROLLED
-    for (int r = 0; r < 6 * update->plane_count; r++) {
-        const struct staple_plane *plane = &update->planes[r / 6];
-        sum = add_group(sum, path_product(rectangle_staples[r % 6], plane->along.field, plane->across.field,
-                                          at, update->mu, plane->nu));
+SITE_FN algebra carried_exponent(const struct smear_pass *pass, const struct link_update *update,
+                                 const struct place *at, algebra force) {
+    algebra exponent = force, kept = force;
+    if (update->memory_in) {
+        algebra earlier = algebra_at(update->memory_in, at, hop_here());
+        kept = exponent = algebra_add(force, pass->memory_weight, earlier);
+        if (pass->embedded[0] != 0)
+            kept = algebra_add(algebra_scaled(pass->embedded[0], exponent), pass->embedded[1], earlier);
     }
-    return sum;
-}
-
-/* A traceless Hermitian matrix is kept in a link field as its leading rows. */
-SITE_FN matrix generator_from_rows(group rows) {
-    matrix q;
-    lane diagonal = lane_of(0);
-    EACH(i, ROWS)
-        EACH(j, NC) {
-            if (j == i) {
-                q.row[i].c[i] = cplx_of(rows.row[i].c[i].re, lane_of(0));
-                diagonal += rows.row[i].c[i].re;
-            } else if (j > i) {
-                q.row[i].c[j] = rows.row[i].c[j];
-                q.row[j].c[i] = conjugate(rows.row[i].c[j]);
-            }
-        }
-    q.row[ROWS].c[ROWS] = cplx_of(-diagonal, lane_of(0));
-    return q;
-}
-
-SITE_FN group flowed(const struct smear_pass *pass, const struct link_update *update, const struct place *at,
-                     double weight, matrix staples, matrix link, mask *refused) {
-    group rows = leading_rows(generator(full_product(staples, adjoint(link))));
-    EACH(i, ROWS)
-        rows.row[i] = vector_scaled(lane_of((real)weight), rows.row[i]);
-    if (pass->memory_weight != 0) {
-        group earlier = link_at(update->memory, at, hop_here());
-        EACH(i, ROWS)
-            rows.row[i] = vector_add_scaled(rows.row[i], lane_of((real)pass->memory_weight), earlier.row[i]);
-    }
-    matrix q = generator_from_rows(rows);
-    if (pass->remembers)
-        link_store(update->memory, at, leading_rows(q));
-    /* Unlike a projection, this product would carry rounding errors on from step to step. */
-    return orthonormal(product(exponential(q, refused), link));
+    if (update->memory_out)
+        algebra_store(update->memory_out, at, kept);
+    return exponent;
 }
 
 SITE_FN void smear_link(const struct smear_pass *pass, const struct link_update *update,
-                        struct smear_kind kind, const struct place *at) {
-    matrix staples = staple_sum(update, kind, at);
-    matrix link = operand_at(update->base, kind.storage, at, hop_here());
+                        struct smear_kind kind, const struct place *at, shared_forces *shared) {
+    if (kind.blend == BLEND_PAIRS) {
+        prepare_rectangles(pass, update, at);
+        return;
+    }
     mask refused;
     group result;
-    if (kind.blend == BLEND_EXPONENTIAL) {
-        double weight = pass->staple_weight;
-        if (kind.rectangles) {
-            staples = add_weighted(matrix_scaled(lane_of((real)weight), staples), pass->rectangle_weight,
-                                   rectangle_sum(update, at));
-            weight = 1;
-        }
-        result = flowed(pass, update, at, weight, staples, link, &refused);
+    if (is_projection(kind.blend)) {
+        matrix staples =
+            matrix_scaled(lane_of((real)pass->staple_weight), staple_sum(pass, update, kind, at));
+        matrix link = operand_at(update->base, kind.storage, at, hop_here());
+        result =
+            project(add_weighted(staples, pass->link_weight, link), kind.blend == BLEND_MAX_TRACE, &refused);
     } else {
-        matrix mixed =
-            add_weighted(matrix_scaled(lane_of((real)pass->staple_weight), staples), pass->link_weight, link);
-        result = project(mixed, kind.blend == BLEND_MAX_TRACE, &refused);
+        matrix link;
+        algebra exponent = link_force(pass, update, kind, at, shared, &link);
+        if (kind.blend != BLEND_EXPONENTIAL)
+            exponent = carried_exponent(pass, update, at, exponent);
+        if (kind.blend == BLEND_RECTANGLES && !update->out.field)
+            return;
+        result = product(exponential(hermitian_of(exponent), &refused), link);
+        /* Unlike a projection, this product would carry rounding errors on from step to step. */
+        if (!pass->is_within_step)
+            result = orthonormal(result);
     }
     if (__builtin_expect(any_set(refused), 0)) {
         refuse_links(at, refused, update->mu);
@@ -112,4 +51,24 @@ SITE_FN void smear_link(const struct smear_pass *pass, const struct link_update 
                               result);
     }
     operand_store(update->out, kind.storage, at, result);
+}
+
+struct step_error_task {
+    struct links links, before, exponents;
+};
+
+SITE_FN void step_error_site(const void *task, const struct place *at, struct partial_sums *partial) {
+    const struct step_error_task *step = (const struct step_error_task *)task;
+    lane squares = lane_of(0);
+    ROLLED
+    for (int mu = 0; mu < DIRECTIONS; mu++) {
+        mask too_large;
+        group move =
+            exponential(hermitian_of(algebra_at(step->exponents.along[mu], at, hop_here())), &too_large);
+        matrix other = completed(product(move, matrix_at(step->before.along[mu], at, hop_here())));
+        matrix difference = add_weighted(other, -1, matrix_at(step->links.along[mu], at, hop_here()));
+        EACH(i, NC)
+            squares += length2(difference.row[i]);
+    }
+    sums_add(partial, 0, squares);
 }

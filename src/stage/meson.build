@@ -7,6 +7,7 @@ sources += files(
   'measure/wilson_loops.c',
   'smear/ape.c',
   'smear/flow.c',
+  'smear/flow_settings.c',
   'smear/hyp.c',
   'smear/stout.c',
   'source/norm.c',

@@ -8,14 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const flow_actions[] = {"wilson", "symanzik", NULL};
+const char *const flow_actions[] = {"wilson", "symanzik", "zeuthen", NULL};
 
 struct flow_clock flow_clock_after_smearing(struct flow_clock clock) {
     return clock.running ? (struct flow_clock){.origin = ORIGIN_FLOWED} : clock;
 }
 
 bool flow_clock_goes_on(struct flow_clock clock, const struct flow_steps *flow) {
-    return clock.running && clock.gauge_action == flow->gauge_action &&
+    return clock.running && clock.kind.gauge_action == flow->kind.gauge_action && clock.kind.anisotropy == flow->kind.anisotropy &&
            (isnan(flow->start) || flow->start == clock.time);
 }
 
@@ -25,7 +25,7 @@ struct flow_clock flow_clock_at_start(struct flow_clock clock, const struct flow
     else if (!flow_clock_goes_on(clock, flow))
         clock = flow_clock_after_smearing(clock);
     clock.running = true;
-    clock.gauge_action = flow->gauge_action;
+    clock.kind = flow->kind;
     return clock;
 }
 
@@ -39,7 +39,7 @@ struct flow_clock flow_clock_at_end(struct flow_clock clock, const struct flow_s
 
 double flow_time(struct flow_clock at_start, const struct flow_steps *flow, long steps) {
     char text[32];
-    snprintf(text, sizeof text, "%.15g", at_start.time + (double)steps * flow->size);
+    snprintf(text, sizeof text, "%.15g", at_start.time + (steps < flow->count ? (double)steps * flow->size : flow->duration));
     return strtod(text, NULL);
 }
 
@@ -85,15 +85,20 @@ static double attribute_number(const xmlNode *node, const char *name) {
 
 static struct flow_clock replay_flow(struct flow_clock clock, const xmlNode *node) {
     const char *action = attribute_text(node, "action");
-    struct flow_steps flow = {.size = attribute_number(node, "step"),
-                              .start = attribute_number(node, "start")};
-    double count = round(attribute_number(node, "time") / flow.size);
-    while (action && flow_actions[flow.gauge_action] && strcmp(action, flow_actions[flow.gauge_action]) != 0)
-        flow.gauge_action++;
-    if (!flow_actions[flow.gauge_action] || !(count <= MAX_SMEARING_STEPS) ||
+    struct flow_steps flow = {
+        .kind.anisotropy = attribute_text(node, "anisotropy") ? attribute_number(node, "anisotropy") : 1,
+        .duration = attribute_number(node, "time"),
+        .start = attribute_number(node, "start")};
+    flow.size = attribute_text(node, "interval") ? flow.duration : attribute_number(node, "step");
+    double count = round(flow.duration / flow.size);
+    enum flow_action *named = &flow.kind.gauge_action;
+    while (action && flow_actions[*named] && strcmp(action, flow_actions[*named]) != 0)
+        ++*named;
+    if (!flow_actions[*named] || isnan(flow.kind.anisotropy) || !(count <= MAX_SMEARING_STEPS) ||
         (attribute_text(node, "start") && isnan(flow.start)))
         return unknown_clock;
     flow.count = (long)count;
+    flow.duration = count * flow.size;
     return flow_clock_at_end(clock, &flow);
 }
 

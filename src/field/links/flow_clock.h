@@ -1,21 +1,26 @@
 /* The flow time of links.
  *
  * A flow goes on from the time at which the last smearing of its links ended, if that was a flow of the
- * same action. Otherwise it starts at 0. Its times are those of the gradient flow, and so give t0 and w0,
+ * same action and anisotropy. Otherwise it starts at 0. Its times are those of the gradient flow, and so give t0 and w0,
  * only if no other flow has come before. */
 #pragma once
 
 #include <stdbool.h>
 
-enum flow_action { FLOW_WILSON, FLOW_SYMANZIK };
+enum flow_action { FLOW_WILSON, FLOW_SYMANZIK, FLOW_ZEUTHEN };
 /* By `enum flow_action`, and ending in NULL. */
 extern const char *const flow_actions[];
 
-/* What the clock needs to know of a <flow>. */
-struct flow_steps {
+struct flow_kind {
     enum flow_action gauge_action;
+    double anisotropy;
+};
+
+/* What the clock needs to know of a <flow>. The steps of one that adapts are its logged intervals. */
+struct flow_steps {
+    struct flow_kind kind;
     long count;
-    double size;
+    double size, duration; /* the last step may be shorter */
     double start; /* the flow time that the job states for the links, or NaN */
 };
 
@@ -23,7 +28,7 @@ struct flow_steps {
 struct flow_clock {
     double time;
     bool running; /* the last smearing was a flow, of this: */
-    enum flow_action gauge_action;
+    struct flow_kind kind;
     enum flow_origin {
         ORIGIN_UNFLOWED, /* at time 0 the links had not been flowed */
         ORIGIN_FLOWED,   /* they had, and another action or other smearing has started the clock again */

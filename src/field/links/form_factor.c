@@ -1,6 +1,7 @@
 #include "field/links/form_factor.h"
 
 #include "base/memory.h"
+#include "field/links/runge_kutta.h"
 
 #include <sys/param.h>
 
@@ -16,9 +17,6 @@ static const struct mode_kind {
     {1, false, false, true},  {2, false, false, true},  {3, false, false, true},
 };
 
-/* The root of 1 - x + x^2 / 2 - x^3 / 6 = -1. */
-static const double runge_kutta_limit = 2.5127453266183286;
-
 /* The axes of the wave along which the step smooths it. */
 static int smoothed_axes(const struct form_factor *form, const struct mode_kind *kind) {
     int time = kind->varies_in_time && form->planes & TIME_LINKS;
@@ -33,9 +31,11 @@ static void find_rates(const struct form_factor *form, double weight, double rat
         int across = axes - within;
         double linear = within * form->within + across * form->across;
         double quadratic = across == 2 ? form->across_both : 0;
+        double strength = axes + (kind->varies_in_time ? form->time_excess : 0);
         for (int i = 1; i <= MODES_OF_A_KIND; i++) {
             double s = 4. * i / MODES_OF_A_KIND;
-            *rates++ = weight * (axes * s * (1 + s * (linear + s * quadratic)));
+            double smoothing = form->is_zeuthen && kind->in_span ? 1 - s / 12 : 1;
+            *rates++ = weight * (strength * s * (1 + s * (linear + s * quadratic)) * smoothing);
         }
     }
 }
@@ -63,5 +63,5 @@ double largest_stable_weight(const struct form_factor *form) {
             return 0;
         largest = MAX(largest, rates[i]);
     }
-    return (form->runge_kutta ? runge_kutta_limit : 2) / largest;
+    return (form->runge_kutta ? third_order_scheme.stable_below : 2) / largest;
 }

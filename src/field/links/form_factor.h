@@ -23,6 +23,8 @@ struct overshoot {
 struct form_factor {
     unsigned links, planes;
     double weight, within, across, across_both;
+    double time_excess; /* the time axis counts 1 + this many times */
+    bool is_zeuthen;    /* A_mu changes by 1 - s_mu / 12 times as much */
     bool runge_kutta; /* the factor is 1 - x + x^2 / 2 - x^3 / 6, in place of 1 - x */
     struct overshoot harmless;
     double momentum[SPACE_DIRECTIONS]; /* of a Wuppertal step, whose modes it shifts */

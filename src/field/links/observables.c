@@ -1,17 +1,13 @@
 #include "field/links/observables.h"
 
+#include "field/links/ends.h"
+
 const struct pass plaquette_pass = {
     .reads = ALL_LINKS, .reach.ahead = 1, .ahead.next = SPATIAL_LINKS, .has_results = true};
-const struct pass clover_pass = {
-    .reads = ALL_LINKS, .reach.ahead = 2, .ahead = {ALL_LINKS, SPATIAL_LINKS}, .has_results = true};
-
-void measure_plaquette(struct slab *slab, const struct series *series, size_t row) {
-    slab->kernels->plaquette(slab->grid, slab->in[CURRENT_LINKS], slab_slices(slab, 0), slab->sums);
-    slab_add_sums(slab, series, row);
-}
 
 void measure_plaquette_with_ends(struct slab *slab, const struct series *series) {
-    measure_plaquette(slab, series, ALL_SLICES);
+    slab->kernels->plaquette(slab->grid, slab->in[CURRENT_LINKS], slab_slices(slab, 0), slab->sums);
+    slab_add_sums(slab, series, ALL_SLICES);
     if (slab->times.first == 0)
         series_add(slab->totals, series, FIRST_SLICE, slab->sums, 1);
     if (slab->times.end == slab->grid->lattice.extent[TIME])
@@ -27,7 +23,7 @@ struct plaquette mean_plaquette(const struct sum *row, const struct lattice *lat
                                 enum boundary boundary) {
     struct sum spatial = row[PLAQUETTE_SPATIAL], temporal = row[PLAQUETTE_TEMPORAL];
     int spatial_slices = lattice->extent[TIME], temporal_slices = spatial_slices;
-    if (boundary != BOUNDARY_PERIODIC && boundary != BOUNDARY_ANTIPERIODIC) {
+    if (has_ends(boundary)) {
         temporal_slices--;
         if (boundary != BOUNDARY_OPEN) /* there they are zero */
             temporal = without(temporal, row[LAST_SLICE * PLAQUETTE_SUMS + PLAQUETTE_TEMPORAL]);
@@ -43,12 +39,6 @@ struct plaquette mean_plaquette(const struct sum *row, const struct lattice *lat
                                   (per_slice * (spatial_slices + temporal_slices)),
                               sum_value(spatial) / (per_slice * spatial_slices),
                               sum_value(temporal) / (per_slice * temporal_slices)};
-}
-
-void measure_clover(struct slab *slab, const struct series *series, size_t row) {
-    struct time_range times = {slab->times.first + 1, slab->times.end + 1};
-    slab->kernels->clover(slab->grid, slab->in[CURRENT_LINKS], slab_places(slab, times), slab->sums);
-    slab_add_sums(slab, series, series->is_by_slice ? (size_t)times.first : row);
 }
 
 double mean_link_trace(struct sum total, const struct lattice *lattice) {

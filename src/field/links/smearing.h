@@ -1,5 +1,8 @@
 /* What the link-smearing stages share. A stage gives one function that makes each of its `smear_pass`es
- * (backend.h) from named fields. What the pass reads and writes, and how far in time, follows from that. */
+ * (backend.h) from named fields. What the pass reads and writes, and how far in time, follows from that.
+ *
+ * At an open end, the lattice goes on as its own mirror image. So the staples that lead inwards count twice
+ * there, and the time links that lead out stay zero. */
 #pragma once
 
 #include "field/action.h"
@@ -15,7 +18,6 @@ struct link_step {
     unsigned links, planes;
     struct smear_pass weights; /* without updates */
     bool packed_in, packed_out;
-    struct links memory;
 };
 
 static inline int direction_count(unsigned directions) {
@@ -25,11 +27,10 @@ static inline int direction_count(unsigned directions) {
 /* The weights of one step of (1 - alpha) U + alpha (mean staple), or of its stout equivalent. */
 struct smear_pass smearing_weights(enum blend blend, double alpha, int plane_count);
 
-/* The weights of exp(rho TA(S U^+)) U, where `epsilon` mixes in rectangles: 1 is none, 0 is Symanzik's. */
-struct smear_pass stout_weights(double rho, double epsilon);
-
-/* That of the same step, without its `limit`. */
-struct form_factor stout_form_factor(unsigned links, double rho, double epsilon);
+/* The directions in the order that an update has its planes in. */
+static inline int nth_plane(int n) {
+    return (n + TIME) % DIRECTIONS;
+}
 
 enum blend parameter_projection(struct stage *stage);
 

@@ -14,7 +14,7 @@ static int direction_of(const struct action *action) {
 static bool read_polyakov(struct stage *stage, struct failure *failure) {
     int *direction = stage->parameters;
     *direction = parameter_keyword(stage, "direction", directions, TIME);
-    stage->uses_time_links = *direction == TIME;
+    stage->winds_around_time = *direction == TIME;
     stage->averages_all_slices = true;
     return read_label_only(stage, failure);
 }

@@ -1,213 +1,274 @@
-/* <flow>: the gradient flow, by Luescher's third-order Runge-Kutta scheme. The energy is measured after
- * every step, so t0 and w0 do not depend on how many steps are logged. */
+/* <flow>: the gradient flow, by a Runge-Kutta scheme.
+ *
+ * The cycle of passes is a measurement, the stages of a step and, if the steps adapt, the step's error. A
+ * point is the number of cycles so far. An adaptive flow has a point for each log record, and goes through
+ * the cycle before it as often as it needs. Fixed steps are measured only where the log or the scales need
+ * it. */
 #include "base/json_real.h"
 #include "base/memory.h"
-#include "field/links/flow_clock.h"
-#include "field/links/flow_scale.h"
-#include "field/links/observables.h"
-#include "field/links/smearing.h"
+#include "field/links/flow_curve.h"
+#include "field/links/runge_kutta.h"
 #include "field/record_builder.h"
 #include "job/parameters.h"
+#include "stage/smear/flow_settings.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
-struct flow {
-    struct flow_steps steps;
-    double reference;
-    double epsilon; /* of stout_weights */
-    long every;
+struct flow_run {
+    struct clover_series series;
+    struct series error;
+    struct flow_clock clock; /* at its start */
+    struct flow_curve curve;
+    struct action *earlier; /* the flow whose curve it continues, or NULL */
+    bool has_all_rows;      /* one for each point, since it may stream; else one for each log record */
+    bool measures_all;      /* a later flow needs every point */
+
+    /* While it is steered. */
+    struct scale_search *search;
+    struct step_control control;
+    double step,
+        remaining; /* the size of the step under way, and the time from its start to the next point */
+    long steps_taken;
 };
 
-/* Of one flow on one configuration. The rows of the series are the points of its curve, and the logged ones.
- */
-struct flow_curve {
-    struct series clover, plaquette;
-    struct flow_clock clock;    /* at its start */
-    struct action *earlier;     /* the flow whose curve it continues, or NULL */
-    struct scale_search search; /* up to its end, once a later flow has needed that; else zeros */
-};
-
-/* The group of fields that carries the exponent within a step. */
-enum { EXPONENT = 1 };
-
-/* Each stage's exponent is its share of the step's force, plus a multiple of the exponent before it. */
-static const struct { double force, memory; } runge_kutta[] = {{1. / 4, 0}, {8. / 9, -17. / 9}, {3. / 4, -1}};
-
-static bool count_steps(struct stage *stage, struct flow *flow, double time, struct failure *failure) {
-    double step = flow->steps.size;
-    if (step <= 0 || time < 0 || flow->reference <= 0)
-        return element_fail(stage->element, failure,
-                            "needs a positive step and reference, and a time that is not negative");
-    double steps = round(time / step);
-    if (steps > MAX_SMEARING_STEPS)
-        return element_fail(stage->element, failure, "would take %.0f steps, and the limit is %d", steps,
-                            MAX_SMEARING_STEPS);
-    if (fabs(steps * step - time) > 1e-9 * time)
-        return element_fail(stage->element, failure,
-                            "has time %.10g, which is not a multiple of step %.10g; the nearest is %.10g",
-                            time, step, fmax(steps, 1) * step);
-    stage->steps = flow->steps.count = (long)steps;
-    return true;
+static const struct flow *flow_of(const struct action *action) {
+    return action->stage->parameters;
 }
 
-static bool read_start(struct stage *stage, double *start, struct failure *failure) {
-    *start = nan("");
-    if (!element_text(stage->element, "start"))
-        return true;
-    return parameter_real(stage, "start", start, failure) &&
-           (*start >= 0 ||
-            element_fail_value(stage->element, "start", "a flow time cannot be negative", failure));
-}
-
-static void declare_stability(struct stage *stage, const struct flow *flow) {
-    struct form_factor form = stout_form_factor(ALL_LINKS, flow->steps.size, flow->epsilon);
-    form.runge_kutta = true;
-    snprintf(form.limit, sizeof form.limit, "from 0 to step %.4f with the %s action",
-             largest_stable_weight(&form), flow->steps.gauge_action == FLOW_SYMANZIK ? "Symanzik" : "Wilson");
-    form_factor_declare(stage, &form);
-}
-
-/* A step is a measurement and then the Runge-Kutta stages; one more measurement ends the flow. */
-enum { STEP_PASSES = 1 + COUNT_OF(runge_kutta) };
-
-static size_t plaquette_row(const struct flow *flow, long point) {
-    return (size_t)howmany(point, flow->every);
-}
-
-static bool read_flow(struct stage *stage, struct failure *failure) {
-    struct flow *flow = stage->parameters;
-    *flow = (struct flow){.reference = FLOW_REFERENCE, .every = 1};
-    double time = 0;
-    if (!parameter_real(stage, "time", &time, failure) ||
-        !parameter_real(stage, "step", &flow->steps.size, failure) ||
-        !parameter_optional_integer(stage, "every", 1, MAX_SMEARING_STEPS, &flow->every, failure) ||
-        !parameter_optional_real(stage, "reference", &flow->reference, failure) ||
-        !count_steps(stage, flow, time, failure) || !read_start(stage, &flow->steps.start, failure))
-        return false;
-    flow->steps.gauge_action =
-        (enum flow_action)parameter_keyword(stage, "action", flow_actions, FLOW_WILSON);
-    bool symanzik = flow->steps.gauge_action == FLOW_SYMANZIK;
-    flow->epsilon = symanzik ? 0 : 1;
-    parameter_label(stage);
-
-    smearing_declare(stage, ALL_LINKS, ALL_LINKS);
-    declare_stability(stage, flow);
-    stage->uses_time_links = true;
-    stage->sum_count =
-        (size_t)(stage->steps + 1) * CLOVER_SUMS + (plaquette_row(flow, stage->steps) + 1) * PLAQUETTE_SUMS;
-    /* Besides the multiples of `every` before the end: the end itself, and the scales. */
-    stage->log_records = (size_t)howmany(stage->steps, flow->every) + 2;
-    return true;
-}
-
-static bool is_logged(const struct stage *stage, long point) {
-    const struct flow *flow = stage->parameters;
-    return point % flow->every == 0 || point == stage->steps;
-}
-
-static struct flow_curve *curve_of(const struct action *action) {
+static struct flow_run *run_of(const struct action *action) {
     return action->data;
 }
 
-static bool measure_point(struct action *action, struct slab *slab, long index) {
-    long point = index / STEP_PASSES;
-    measure_clover(slab, &curve_of(action)->clover, (size_t)point);
-    if (is_logged(action->stage, point))
-        measure_plaquette(slab, &curve_of(action)->plaquette,
-                          plaquette_row(action->stage->parameters, point));
+static bool adapts(const struct action *action) {
+    return flow_of(action)->tolerance > 0;
+}
+
+static const struct runge_kutta *scheme_of(const struct action *action) {
+    return adapts(action) ? &fourth_order_scheme : &third_order_scheme;
+}
+
+static bool is_logged(const struct action *action, long point) {
+    return point % flow_of(action)->every == 0 || point == action->stage->steps;
+}
+
+static double time_of(const struct action *action, long point) {
+    return flow_time(run_of(action)->clock, &flow_of(action)->steps, point);
+}
+
+/* A measurement that is not logged borrows the row of the next that is. */
+static size_t row_of(const struct action *action, long point) {
+    return run_of(action)->has_all_rows ? (size_t)point : records_until(flow_of(action), point);
+}
+
+/* Only the spatial part has the same meaning at any anisotropy. */
+static double t2e_of(const struct action *action, double time, struct clover_values values) {
+    return time * time *
+           (flow_of(action)->steps.kind.anisotropy == 1 ? values.energy : 2 * values.spatial_energy);
+}
+
+/* Passes */
+
+static bool launch_measurement(struct action *action, struct slab *slab, long index) {
+    long point = index / action->cycle_length;
+    bool is_listed = is_logged(action, point) && run_of(action)->remaining == 0;
+    clover_measure(slab, &run_of(action)->series, row_of(action, point),
+                   is_listed ? (long)records_until(flow_of(action), point) : -1);
     return true;
 }
 
-static struct smear_pass runge_kutta_pass(const struct action *action, long index, const struct links *in,
-                                          const struct links *out) {
-    const struct flow *flow = action->stage->parameters;
-    size_t k = (size_t)(index % STEP_PASSES) - 1;
-    /* After the first stage the exponent is updated in place, which is safe, as a link reads only its own. */
-    struct link_step step = {.links = ALL_LINKS,
-                             .planes = ALL_LINKS,
-                             .weights = stout_weights(flow->steps.size * runge_kutta[k].force, flow->epsilon),
-                             .memory = (k == 0 ? out : in)[EXPONENT]};
-    step.weights.memory_weight = runge_kutta[k].memory;
-    step.weights.remembers = k + 1 < COUNT_OF(runge_kutta);
-    return smearing_step(&step, in, out);
+static struct smear_pass stage_pass(const struct action *action, long index, const struct links *in,
+                                    const struct links *out) {
+    const struct runge_kutta *scheme = scheme_of(action);
+    struct stout_step step = flow_of(action)->force;
+    int parts = stout_pass_count(&step),
+        pass = (int)(index % (1 + scheme->stages * parts + adapts(action))) - 1;
+    int stage = pass / parts;
+    step.rho = run_of(action)->step * scheme->b[stage];
+    step.memory_weight = stage > 0 ? scheme->a[stage] * scheme->b[stage] / scheme->b[stage - 1] : 0;
+    step.remembers = stage + 1 < scheme->stages;
+    for (int i = 0; i < 2 && !step.remembers; i++)
+        step.embedded[i] = scheme->embedded[i];
+    return stout_pass(&step, pass % parts, in, out);
 }
 
-static bool launch_runge_kutta(struct action *action, struct slab *slab, long index) {
-    return smearing_launch(action, slab, index, runge_kutta_pass);
+static bool launch_stage(struct action *action, struct slab *slab, long index) {
+    return smearing_launch(action, slab, index, stage_pass);
 }
+
+static bool launch_error(struct action *action, struct slab *slab, long index) {
+    (void)action, (void)index;
+    slab->kernels->step_error(slab->grid, slab->in[CURRENT_LINKS], slab->in[KEPT_LINKS], slab->in[EXPONENT],
+                              slab_slices(slab, 0), slab->sums);
+    slab_add_sums(slab, &run_of(action)->error, 0);
+    return true;
+}
+
+/* Steering */
+
+static void note_point(struct action *action, struct slab *slab, long point) {
+    struct flow_run *run = run_of(action);
+    double time = time_of(action, point) - run->remaining;
+    double t2e = t2e_of(action, time,
+                        clover_values(&run->series, row_of(action, point), slab->totals, &slab->grid->lattice,
+                                      slab->boundary));
+    flow_curve_add(&run->curve, time, t2e);
+    scale_search_add(run->search, time, t2e);
+    if (!is_logged(action, point) || run->remaining > 0)
+        series_clear(slab->totals, &run->series.totals, row_of(action, point));
+}
+
+static bool steer_fixed(struct action *action, struct slab *slab, long index, struct course *course) {
+    const struct flow_run *run = run_of(action);
+    long point = course->next / action->cycle_length;
+    if (index % action->cycle_length == 0)
+        note_point(action, slab, point);
+    else if (course->next % action->cycle_length == 0 && !is_logged(action, point) && !run->measures_all &&
+             time_of(action, point + 1) <= scale_search_next_time(run->search, run->step))
+        course->next++;
+    return true;
+}
+
+static bool judge_step(struct action *action, struct slab *slab, struct course *course) {
+    struct flow_run *run = run_of(action);
+    double links = DIRECTIONS * (double)lattice_sites(&slab->grid->lattice);
+    double error = sqrt(series_value(slab->totals, &run->error, 0, 0) / links);
+    series_clear(slab->totals, &run->error, 0);
+    course->takes_back = !step_control_judge(&run->control, run->step, error);
+    if (course->takes_back)
+        course->next -= action->cycle_length - 1;
+    else
+        run->remaining -= run->step;
+    return ++run->steps_taken <= MAX_SMEARING_STEPS ||
+           action_fail(action, slab->failure, "has reached the limit of %d steps; give a larger tolerance",
+                       MAX_SMEARING_STEPS);
+}
+
+static bool steer_adaptive(struct action *action, struct slab *slab, long index, struct course *course) {
+    struct flow_run *run = run_of(action);
+    long point = index / action->cycle_length, phase = index % action->cycle_length;
+    if (phase == 0) {
+        const struct flow_steps *steps = &flow_of(action)->steps;
+        note_point(action, slab, point);
+        if (run->remaining > 0)
+            course->next -= action->cycle_length;
+        else
+            run->remaining =
+                point + 1 < steps->count ? steps->size : steps->duration - (double)point * steps->size;
+    } else if (phase + 1 < action->cycle_length) {
+        return true;
+    } else if (!judge_step(action, slab, course)) {
+        return false;
+    }
+    run->step = step_control_next(&run->control, run->remaining);
+    return true;
+}
+
+static bool steer_flow(struct action *action, struct slab *slab, long index, struct course *course) {
+    struct flow_run *run = run_of(action);
+    if (!run->search) {
+        run->search = allocate(1, sizeof *run->search);
+        *run->search = scale_search_begin(flow_of(action)->reference);
+    }
+    return (adapts(action) ? steer_adaptive : steer_fixed)(action, slab, index, course);
+}
+
+/* Preparing */
 
 static void start_clock(struct action *action, const struct field_file *input) {
-    const struct flow *flow = action->stage->parameters;
+    const struct flow_steps *steps = &flow_of(action)->steps;
     struct action *earlier = action->last_smearing_alike;
-    struct flow_clock clock =
-        earlier ? flow_clock_at_end(curve_of(earlier)->clock,
-                                    &((const struct flow *)earlier->stage->parameters)->steps)
-                : flow_clock_of_history(input->history);
+    struct flow_clock clock = earlier ? flow_clock_at_end(run_of(earlier)->clock, &flow_of(earlier)->steps)
+                                      : flow_clock_of_history(input->history);
     if (action->last_smearing != earlier)
         clock = flow_clock_after_smearing(clock);
-    curve_of(action)->clock = flow_clock_at_start(clock, &flow->steps);
-    curve_of(action)->earlier = flow_clock_goes_on(clock, &flow->steps) ? earlier : NULL;
+    run_of(action)->clock = flow_clock_at_start(clock, steps);
+    run_of(action)->earlier = flow_clock_goes_on(clock, steps) ? earlier : NULL;
+}
+
+/* Steps are left unmeasured with a view to one reference, and to linear interpolation. */
+static void join_curves(struct action *action) {
+    struct flow_run *run = run_of(action);
+    run->curve.has_long_steps = adapts(action);
+    if (!run->earlier)
+        return;
+    run->curve.earlier = &run_of(run->earlier)->curve;
+    run->curve.has_long_steps |= run->curve.earlier->has_long_steps;
+    if (run->curve.has_long_steps || flow_of(run->earlier)->reference != flow_of(action)->reference)
+        for (; action && !run_of(action)->measures_all; action = run_of(action)->earlier)
+            run_of(action)->measures_all = true;
+}
+
+static void add_passes(struct action *action) {
+    const struct flow *flow = flow_of(action);
+    struct pass measurement = clover_pass(&flow->clover);
+    measurement.is_between_steps = true;
+    action_add_pass(action, measurement, launch_measurement);
+    if (action->stage->steps == 0)
+        return;
+    for (int i = 0; i < scheme_of(action)->stages * stout_pass_count(&flow->force); i++)
+        smearing_add_pass(action, stage_pass, launch_stage);
+    if (adapts(action)) {
+        field_set reads = ALL_LINKS | fields_of(KEPT_LINKS, ALL_LINKS) | fields_of(EXPONENT, ALL_LINKS);
+        action->cycle[1].keeps_links = action->goes_back = true;
+        action_add_pass(action, (struct pass){.reads = reads, .has_results = true}, launch_error);
+    }
+    action->pass_count = action->stage->steps * action->cycle_length + 1;
+    action->steer = steer_flow;
 }
 
 static bool prepare_flow(struct action *action, const struct preparation *given, struct failure *failure) {
-    (void)failure;
-    struct flow_curve *curve = action->data;
+    const struct flow *flow = flow_of(action);
+    struct flow_run *run = run_of(action);
     long steps = action->stage->steps;
     start_clock(action, given->input);
-    curve->clover = action_reserve(action, (struct series){.rows = (size_t)steps + 1, .width = CLOVER_SUMS});
-    curve->plaquette =
-        action_reserve(action, (struct series){.rows = plaquette_row(action->stage->parameters, steps) + 1,
-                                               .width = PLAQUETTE_SUMS});
-    struct pass measurement = clover_pass;
-    measurement.is_between_steps = true;
-    action_add_pass(action, measurement, measure_point);
-    while (steps > 0 && action->cycle_length < STEP_PASSES)
-        smearing_add_pass(action, runge_kutta_pass, launch_runge_kutta);
-    action->pass_count = steps * STEP_PASSES + 1;
-    return true;
-}
-
-struct point {
-    double time, energy, t2e, charge;
-};
-
-static struct point point_of(const struct action *action, const struct record_builder *builder, long index) {
-    const struct flow *flow = action->stage->parameters;
-    const struct sum *sums = series_row(builder->totals, &curve_of(action)->clover, (size_t)index);
-    double time = flow_time(curve_of(action)->clock, &flow->steps, index);
-    double energy = sum_value(sums[CLOVER_ENERGY]) / (double)lattice_sites(builder->lattice);
-    return (struct point){time, energy, time * time * energy, sum_value(sums[CLOVER_CHARGE])};
-}
-
-static void search_along(struct scale_search *search, const struct action *action,
-                         const struct record_builder *builder) {
-    for (long i = 0; i <= action->stage->steps; i++) {
-        struct point point = point_of(action, builder, i);
-        scale_search_add(search, point.time, point.t2e);
+    join_curves(action);
+    add_passes(action);
+    run->step = flow->steps.size;
+    run->has_all_rows = steps <= given->input->lattice.extent[TIME];
+    if (adapts(action)) {
+        run->control = step_control_begin(flow->tolerance, largest_stable_step(flow));
+        run->error = action_reserve(action, (struct series){.rows = 1, .width = 1});
     }
+    run->series.settings = &flow->clover;
+    return clover_reserve(&run->series, action, given, row_of(action, steps) + 1,
+                          records_until(flow, steps) + 1, failure);
 }
 
-/* The search to the end of `last`, from where an earlier one for this reference stopped. */
-static struct scale_search search_through(struct action *last, double reference,
-                                          const struct record_builder *builder) {
-    size_t count = 0;
-    const struct action *searched = last;
-    for (; searched && curve_of(searched)->search.reference != reference;
-         searched = curve_of(searched)->earlier)
-        count++;
-    const struct action **flows = (const struct action **)allocate(count, sizeof(struct action *));
-    for (size_t i = 0; i < count; i++)
-        flows[i] = i ? curve_of(flows[i - 1])->earlier : last;
-    struct scale_search search = searched ? curve_of(searched)->search : scale_search_begin(reference);
-    while (count > 0)
-        search_along(&search, flows[--count], builder);
-    free((void *)flows);
-    if (last)
-        curve_of(last)->search = search;
-    return search;
+/* Logging */
+
+static bool seal_flow(const struct action *action, const struct record_builder *builder) {
+    return bulk_suffices(action, flow_of(action)->clover.margin, 1, builder->input, builder->boundary,
+                         builder->failure);
+}
+
+static void begin_point(const struct action *action, struct record_builder *builder, const char *event,
+                        long point) {
+    record_begin(builder, action, event);
+    record_axis(builder, "step", json_integer(action->call->link_steps + point));
+    record_axis(builder, "time", json_real(time_of(action, point)));
+}
+
+static void log_point(const struct action *action, struct record_builder *builder, long point) {
+    const struct flow *flow = flow_of(action);
+    struct flow_run *run = run_of(action);
+    struct clover_values values = clover_values(&run->series, row_of(action, point), builder->totals,
+                                                builder->lattice, builder->boundary);
+    double time = time_of(action, point), t2e = t2e_of(action, time, values);
+    if (!run->search)
+        flow_curve_add(&run->curve, time, t2e);
+    if (!is_logged(action, point))
+        return;
+    begin_point(action, builder, "flow", point);
+    record_real(builder, "plaquette", values.plaquette);
+    record_real(builder, "energy", values.energy);
+    record_real(builder, "t2e", t2e);
+    record_real(builder, "charge", values.charge);
+    record_energy_parts(builder, values);
+    if (flow->clover.lists_slices) {
+        begin_point(action, builder, "slices", point);
+        record_slices(builder, &run->series, records_until(flow, point));
+    }
 }
 
 static void log_scales(const struct action *action, struct record_builder *builder) {
@@ -215,44 +276,39 @@ static void log_scales(const struct action *action, struct record_builder *build
         [ORIGIN_FLOWED] = "the links were flowed before, and then smeared otherwise or by another action",
         [ORIGIN_UNKNOWN] = "the input's history does not tell its flow time; give the flow a start",
     };
-    const struct flow *flow = action->stage->parameters;
-    const char *reason = reasons[curve_of(action)->clock.origin];
-    struct scale_search search = search_through(curve_of(action)->earlier, flow->reference, builder);
-    search_along(&search, action, builder);
-    struct flow_scales scales = scale_search_result(&search);
+    const struct flow *flow = flow_of(action);
+    const char *reason = reasons[run_of(action)->clock.origin];
+    struct flow_scales scales = flow_curve_scales(&run_of(action)->curve, flow->reference);
     record_begin(builder, action, "scale");
     record_axis(builder, "step", json_integer(action->call->link_steps + action->stage->steps));
     record_value(builder, "t0", reason ? json_null() : json_real_or_null(scales.t0));
     record_value(builder, "w0", reason ? json_null() : json_real_or_null(scales.w0));
     record_constant(builder, "reference", json_real(flow->reference));
+    if (adapts(action))
+        record_value(builder, "steps_taken", json_integer(run_of(action)->steps_taken));
     if (reason)
         record_value(builder, "reason", json_string(reason));
 }
 
 static void log_flow(const struct action *action, struct record_builder *builder) {
-    for (long i = 0; i <= action->stage->steps; i++) {
-        if (!is_logged(action->stage, i))
-            continue;
-        struct point point = point_of(action, builder, i);
-        const struct sum *plaquette = series_row(builder->totals, &curve_of(action)->plaquette,
-                                                 plaquette_row(action->stage->parameters, i));
-        record_begin(builder, action, "flow");
-        record_axis(builder, "step", json_integer(action->call->link_steps + i));
-        record_axis(builder, "time", json_real(point.time));
-        record_real(builder, "plaquette",
-                    mean_plaquette(plaquette, builder->lattice, builder->boundary).total);
-        record_real(builder, "energy", point.energy);
-        record_real(builder, "t2e", point.t2e);
-        record_real(builder, "charge", point.charge);
-    }
+    for (long point = 0; point <= action->stage->steps; point++)
+        if (is_logged(action, point) || !run_of(action)->search)
+            log_point(action, builder, point);
     log_scales(action, builder);
+}
+
+static void release_flow(struct action *action) {
+    flow_curve_release(&run_of(action)->curve);
+    free(run_of(action)->search);
 }
 
 const struct stage_type flow_type = {
     .name = "flow",
     .parameter_bytes = sizeof(struct flow),
-    .action_bytes = sizeof(struct flow_curve),
+    .action_bytes = sizeof(struct flow_run),
     .read = read_flow,
     .prepare = prepare_flow,
+    .seal = seal_flow,
     .log = log_flow,
+    .release_action = release_flow,
 };

@@ -78,7 +78,7 @@ static bool read_hex(struct stage *stage, struct failure *failure) {
 
 static struct link_update decorate(const struct links *decorated, unsigned set, int mu, void *out) {
     struct link_update update = {.mu = mu, .out.field = out, .base.field = decorated[0].along[mu]};
-    for (int nu = 0; nu < DIRECTIONS; nu++)
+    for (int n = 0, nu = nth_plane(0); n < DIRECTIONS; nu = nth_plane(++n))
         if (set >> nu & 1) {
             const struct links *inner = &decorated[set & ~(1U << nu)];
             update.planes[update.plane_count++] = (struct staple_plane){
