@@ -157,6 +157,18 @@ def test_sf_boundaries_rule_out_stages_also_after_smearing_and_converting(smearc
         assert not leftovers(smearctl.folder)
 
 
+@pytest.mark.parametrize(
+    "whole", [sf_links(1), sf_links(1, False), fields.unit_links((4, 4, 4, 5))], ids=["sf", "open-sf", "cold"]
+)
+def test_sf_boundaries_are_not_written_in_the_openqcd_format(smearctl, whole):
+    content = formats.openqcd_sf(whole)
+    (smearctl.folder / "conf").write_bytes(content)
+    for name in ("conf", "-"):
+        outcome = smearctl("convert", name, "out/links", "--format", "openqcd", stdin=content, status=1)
+        assert "Schroedinger-functional" in outcome.stderr
+        assert not leftovers(smearctl.folder)
+
+
 def test_the_header_shows_the_sf_boundary_of_a_unit_field(smearctl):
     (smearctl.folder / "conf").write_bytes(formats.openqcd_sf(fields.unit_links((4, 4, 4, 5))))
     outcome = smearctl.run("<plaquette/>", "conf")

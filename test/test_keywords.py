@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support import fields, lime
 from support.program import ROOT
 
 XS = "{http://www.w3.org/2001/XMLSchema}"
@@ -36,6 +37,7 @@ NEEDED = {
     "write-source": {"file": "out"},
     "source": {"at": "0 0 0 0"},
     ("hyp", "spatial"): {"alpha2": 0.6, "alpha3": 0.3},
+    ("write-gauge", "openqcd"): {"file": "out"},
     ("source", "wall"): {"t": 0},
     **{("source", kind): {"seed": 1} for kind in ("z2", "z4")},
     **{("source", word): {"type": "file", "file": "stored"} for word in ("file", "refuse", "allow")},
@@ -44,6 +46,8 @@ NEEDED = {
 
 @pytest.mark.parametrize(("group", "element", "attribute", "keyword"), list(keywords()))
 def test_a_keyword_of_the_schema_works(smearctl, configuration, group, element, attribute, keyword):
+    if keyword == "openqcd":  # it needs even extents
+        lime.write_gauge(configuration, fields.unit_links((2, 2, 2, 2)))
     like = "hyp" if element == "hex" else element
     values = {**NEEDED.get((like, keyword), NEEDED.get(like, {})), attribute: keyword}
     stage = f"<{element} " + " ".join(f'{name}="{value}"' for name, value in values.items()) + "/>"

@@ -60,6 +60,19 @@ def test_ranks_in_their_least_memory(with_mpi, job):
     assert results(with_mpi, split(with_mpi, 4, JOBS[job], conf, "--memory", least)) == expected
 
 
+@pytest.mark.parametrize("smearing", ['<ape alpha="0.5"/>', '<stout links="all" rho="0.05"/>'])
+def test_ranks_write_the_same_openqcd_files(with_mpi, device, precision, smearing):
+    """A rank's slices end up in its own part of the file and in the next rank's."""
+    program, links = with_mpi.on(device), fields.thermal_links((2, 4, 2, 4))
+    links[-1, ..., 3, :, :] *= -1
+    conf = lime.write_gauge(program.folder / "conf", links)
+    job = smearing.join(f'<write-gauge file="out/{name}" format="openqcd"/>' for name in ("thin", "smeared"))
+    arguments = (conf, "--precision", precision)
+    expected = results(program, program.run(job, *arguments))
+    for ranks in (3, 4):
+        assert results(program, split(program, ranks, job, *arguments)) == expected
+
+
 @pytest.mark.parametrize("smearing", ['<ape alpha="0.5"/>', '<stout links="all" rho="0.05" epsilon="0"/>'])
 def test_one_slice_for_each_rank(with_mpi, smearing):
     names = [

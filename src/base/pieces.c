@@ -1,6 +1,8 @@
 #include "base/pieces.h"
 
+#include <omp.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 
 bool for_each_piece(size_t bytes, int threads, piece_function *function, void *context,
                     struct failure *failure) {
@@ -14,4 +16,8 @@ bool for_each_piece(size_t bytes, int threads, piece_function *function, void *c
             fail(failure, own.kind, "%s", own.message);
     }
     return !failed;
+}
+
+int reordering_threads(void) {
+    return MIN(omp_get_max_threads(), 4);
 }

@@ -76,7 +76,7 @@ static void record_skip(struct run *run, const struct item *item) {
 static json_t *block_of_news(struct run *run, const struct item *item, const struct outcome *outcome) {
     json_t *block = outcome_block(run->batch->plan, &item->turn, outcome);
     if (run->batch->request->log_format == LOG_JSONL)
-        note_output_times(block);
+        note_outputs(block);
     enum news news =
         run->resume ? resume_news(run->resume, &item->turn, item->outdated_block, block) : NEWS_ALL;
     if (news == NEWS_ALL)

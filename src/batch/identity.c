@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "base/paths.h"
 #include "base/stop.h"
+#include "io/byte_source.h"
+#include "io/field_writer.h"
 #include "log/log_reader.h"
 
 #include <fcntl.h>
@@ -13,7 +15,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-enum { READ_BYTES = 8 << 20 };
+enum { READ_BYTES = 8 << 20, OPENING_BYTES = 256 };
 
 /* An inode alone is soon used again, so the time of birth goes with it. */
 struct folder_id folder_id_of(const char *path) {
@@ -98,12 +100,33 @@ bool input_is_unchanged(const char *path, const struct input_identity *identity,
     return unchanged;
 }
 
-void note_output_times(json_t *block) {
+struct opening opening_of(const char *path) {
+    struct opening opening = {""};
+    if (file_change_time(path) == 0)
+        return opening;
+    struct byte_source source;
+    unsigned char bytes[OPENING_BYTES];
+    if (byte_source_open(&source, path, &(struct failure){0}) &&
+        byte_source_read(&source, 0, sizeof bytes, bytes, &(struct failure){0})) {
+        uint64_t hash = HASH_START;
+        for (size_t i = 0; i < sizeof bytes; i++)
+            hash = hash_byte(hash, bytes[i]);
+        snprintf(opening.text, sizeof opening.text, "%016" PRIx64, hash);
+    }
+    byte_source_close(&source);
+    return opening;
+}
+
+void note_outputs(json_t *block) {
     json_t *times = json_array(), *record;
     size_t index;
     json_array_foreach(block, index, record) {
-        if (record_is(record, "output"))
-            json_array_append_new(times, json_integer(file_change_time(record_text(record, "path"))));
+        if (!record_is(record, "output"))
+            continue;
+        const char *path = record_text(record, "path");
+        json_array_append_new(times, json_integer(file_change_time(path)));
+        if (gauge_format_is_bare(record_text(record, "format")))
+            json_object_set_new(record, "opening", json_string(opening_of(path).text));
     }
     if (json_array_size(times) > 0)
         json_object_set(json_array_get(block, json_array_size(block) - 1), "outputs_changed", times);
@@ -151,13 +174,30 @@ static bool is_undamaged(struct field_file *file, const struct device *cpu) {
     return sound;
 }
 
+static bool has_logged_data(struct field_file *file, const struct output_identity *logged,
+                            const struct device *cpu) {
+    bool is_untouched = file_change_time(file->path) == logged->changed;
+    if (!gauge_format_is_bare(file->format))
+        return states_checksums(file, logged->checksums) && (is_untouched || is_undamaged(file, cpu));
+    struct checksum computed;
+    return is_untouched ||
+           (compute_checksum(file, 0, cpu, &computed) &&
+            hash_text(HASH_START, checksum_text(file->fields->encoding.checksum, computed).text) ==
+                logged->checksums);
+}
+
 bool output_is_unchanged(const char *path, const struct output_identity *logged, const struct device *cpu) {
     struct field_file *file = open_output(path);
-    bool unchanged = file && (json_int_t)file->bytes == logged->bytes &&
-                     states_checksums(file, logged->checksums) &&
-                     (file_change_time(path) == logged->changed || is_undamaged(file, cpu));
+    bool unchanged = file && (json_int_t)file->bytes == logged->bytes && has_logged_data(file, logged, cpu);
     field_file_close(file);
     return unchanged;
+}
+
+bool output_is_bare(const char *path) {
+    struct field_file *file = open_output(path);
+    bool is_bare = file && gauge_format_is_bare(file->format);
+    field_file_close(file);
+    return is_bare;
 }
 
 bool stated_checksum(const char *input, const struct read_options *options, struct checksum *checksum) {

@@ -34,8 +34,16 @@ bool input_is_unchanged(const char *path, const struct input_identity *identity,
                         json_int_t logged_change_time, const struct read_options *options,
                         const struct device *cpu);
 
-/* Adds to a block's `done` the change time of each of its outputs. */
-void note_output_times(json_t *block);
+/* A hash of a plain file's header and first links. It tells which file a bare one is (io/field_writer.h),
+ * also when that is damaged further on. Empty if there is no such file. */
+struct opening {
+    char text[17];
+};
+struct opening opening_of(const char *path);
+
+/* Adds to a block's `done` the change time of each of its outputs, and to the record of a bare one its
+ * opening. */
+void note_outputs(json_t *block);
 
 struct output_identity {
     json_int_t bytes, changed;
@@ -47,6 +55,9 @@ struct output_identity output_identity(const json_t *output, const json_t *chang
 
 /* As for an input, its data are read unless it is untouched. */
 bool output_is_unchanged(const char *path, const struct output_identity *logged, const struct device *cpu);
+
+/* Whether it is a whole file of a bare format. */
+bool output_is_bare(const char *path);
 
 /* These read only metadata, and are false if the file does not say. */
 bool stated_checksum(const char *input, const struct read_options *options, struct checksum *checksum);

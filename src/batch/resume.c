@@ -24,6 +24,7 @@ struct logged_input {
 /* The latest `output` record of any job for one path. */
 struct logged_output {
     const char *input_key, *folder_id;
+    const char *fingerprint, *opening; /* of the configuration; and of a bare file, else "" */
     struct input_identity input;
     struct output_identity identity;
     size_t position,
@@ -75,11 +76,12 @@ static void take_block(struct resume *resume, const struct log_block *block, enu
     char *key = input_key(resume, directory, record_text(done, "config"), record_text(done, "name"));
     struct input_identity identity = input_identity(json_array_get(block->records, 0), done);
     const char *folder_id = map_intern(resume->texts, record_text(done, "folder_id"));
+    const char *fingerprint = map_intern(resume->texts, record_text(done, "config_fingerprint"));
     if (is_of_this_job(resume, done)) {
         struct logged_input *input = map_put(resume->inputs[anchor], key, sizeof *input);
-        *input = (struct logged_input){
-            resume->serial, json_integer_value(json_object_get(done, "input_changed")), identity,
-            map_intern(resume->texts, record_text(done, "config_fingerprint")), folder_id};
+        *input =
+            (struct logged_input){resume->serial, json_integer_value(json_object_get(done, "input_changed")),
+                                  identity, fingerprint, folder_id};
     }
     size_t index, position = 0, count = 0;
     json_array_foreach(block->records, index, record) {
@@ -91,8 +93,14 @@ static void take_block(struct resume *resume, const struct log_block *block, enu
         char *path = path_key(resume, directory, record_text(record, "path"));
         const json_t *changed = json_array_get(json_object_get(done, "outputs_changed"), position);
         struct logged_output *output = map_put(resume->outputs[anchor], path, sizeof *output);
-        *output = (struct logged_output){map_intern(resume->texts, key),   folder_id,  identity,
-                                         output_identity(record, changed), position++, count};
+        *output = (struct logged_output){map_intern(resume->texts, key),
+                                         folder_id,
+                                         fingerprint,
+                                         map_intern(resume->texts, record_text(record, "opening")),
+                                         identity,
+                                         output_identity(record, changed),
+                                         position++,
+                                         count};
         free(path);
     }
     free(key);
@@ -183,13 +191,23 @@ static bool is_made_from(struct resume *resume, const struct logged_output *outp
     return same;
 }
 
+static bool opens_as_logged(const char *path, const struct logged_output *logged) {
+    return logged && *logged->opening && strcmp(opening_of(path).text, logged->opening) == 0;
+}
+
+/* A bare file holds no fingerprint, so the log speaks for it. */
+static bool is_written_by(const char *path, const struct logged_output *logged, const struct turn *turn) {
+    return opens_as_logged(path, logged) ? strcmp(logged->fingerprint, turn->fingerprint) == 0
+                                         : file_written_by(path, turn->fingerprint);
+}
+
 static bool output_in_place(struct resume *resume, const struct turn *turn,
                             const struct input_identity *input, const struct plan_files *files,
                             size_t position, const struct device *cpu) {
     const char *path = files->outputs[position];
     const struct logged_output *logged = look_up(resume->outputs, path_key(resume, "", path));
     return logged && logged->position == position && logged->count == files->output_count &&
-           identities_equal(&logged->input, input) && file_written_by(path, turn->fingerprint) &&
+           identities_equal(&logged->input, input) && is_written_by(path, logged, turn) &&
            output_is_unchanged(path, &logged->identity, cpu);
 }
 
@@ -222,29 +240,32 @@ static bool folder_differs(struct resume *resume, const struct logged_output *ou
 
 bool resume_is_of_other_folder(struct resume *resume, const struct turn *turn, const char *output) {
     const struct logged_output *logged = look_up(resume->outputs, path_key(resume, "", output));
-    return logged && is_made_from(resume, logged, turn) && file_written_by(output, turn->fingerprint) &&
+    return logged && is_made_from(resume, logged, turn) && is_written_by(output, logged, turn) &&
            folder_differs(resume, logged, turn);
 }
 
 bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output,
                         const struct checksum *input) {
-    if (file_change_time(output) == 0 || !file_written_by(output, turn->fingerprint))
+    if (file_change_time(output) == 0)
         return false;
     const struct logged_output *logged = look_up(resume->outputs, path_key(resume, "", output));
+    /* A bare file that the log does not know is judged once the new one can be compared with it. */
+    if (!is_written_by(output, logged, turn))
+        return !input && !opens_as_logged(output, logged) && output_is_bare(output);
     if (logged && !is_made_from(resume, logged, turn))
         return false;
     struct checksum origin, stated;
-    bool is_damaged = !checksum_of_its_input(output, &origin);
-    if (is_damaged && !logged)
+    bool lacks_origin = !checksum_of_its_input(output, &origin); /* it is damaged, or bare */
+    if (lacks_origin && !logged)
         return false;
     /* The log has it from an earlier file of this name and folder. */
-    if (logged && (is_damaged || identity_has_checksum(&logged->input, origin)) &&
+    if (logged && (lacks_origin || identity_has_checksum(&logged->input, origin)) &&
         !folder_differs(resume, logged, turn))
         return true;
     if (!input && stated_checksum(turn->path, &resume->batch->request->engine.read, &stated))
         input = &stated;
     return !input ||
-           (is_damaged ? identity_has_checksum(&logged->input, *input) : checksums_equal(origin, *input));
+           (lacks_origin ? identity_has_checksum(&logged->input, *input) : checksums_equal(origin, *input));
 }
 
 enum news resume_news(struct resume *resume, const struct turn *turn, json_int_t outdated_block,

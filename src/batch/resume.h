@@ -18,7 +18,8 @@ bool resume_is_finished(struct resume *resume, const struct turn *turn, const st
                         json_int_t *outdated_block);
 
 /* Whether this job made the existing `output` from this configuration, whose data have the checksum `input`.
- * Before they are read that is NULL, and the answer is yes wherever the files cannot tell yet. */
+ * Before they are read that is NULL, and the answer is yes wherever the files cannot tell yet.
+ * A file of a bare format is known by the log alone. */
 bool resume_may_replace(struct resume *resume, const struct turn *turn, const char *output,
                         const struct checksum *input);
 

@@ -19,7 +19,7 @@ static bool option_format(const char *text, void *value, struct failure *failure
 
 static void convert(struct inline_job *job, const char *format, enum precision precision) {
     /* Asked here, so that a refusal does not speak of a job that the user never wrote. */
-    if (!gauge_format_accepts(format, job->name, job->file->lattice.colors, precision, &job->failure))
+    if (!gauge_format_accepts(format, job->name, &job->file->lattice, precision, &job->failure))
         return;
     /* The path comes in as the configuration's name, so that no character of it is markup. */
     char *stages = text_format("<write-gauge file='%s' format='%s' precision='%s'/>",
@@ -37,8 +37,10 @@ int command_convert(int argc, char **argv) {
     const char *format = gauge_format_names()[0];
     enum precision precision = 0;
     const struct command_option options[] = {
-        {"format", "F", option_format, &format, "of the output: ildg (the default), nersc or milc", 0},
-        {"precision", "P", option_precision, &precision, "single or double; by default the input's", 0},
+        {"format", "F", option_format, &format, "of the output: ildg (the default), nersc, milc or openqcd",
+         0},
+        {"precision", "P", option_precision, &precision,
+         "single or double; by default the input's, double for openqcd", 0},
         {"overwrite", NULL, option_flag, &job.replace, "replace an existing output", 0},
         OPTION_DIMS(&read),
         OPTION_INPUT_FORMAT(&read),
@@ -59,7 +61,7 @@ int command_convert(int argc, char **argv) {
     if (output_allowed(paths[1], paths[0], job.replace, &job.failure))
         job.file = field_file_open(paths[0], FIELD_GAUGE, &read, &job.failure);
     if (job.file)
-        convert(&job, format, precision ? precision : job.file->fields->encoding.precision);
+        convert(&job, format, gauge_format_precision(format, precision, job.file));
     field_file_close(job.file);
     return exit_status_of(&job.failure);
 }

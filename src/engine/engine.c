@@ -121,6 +121,7 @@ static bool plan_run(struct engine *engine, struct config_run *run) {
                                      .needs = &run->needs,
                                      .input = run->input,
                                      .grid = resources->grid,
+                                     .double_grid = resources->double_grid,
                                      .precision = engine->plan->precision,
                                      .device = resources->device,
                                      .ranks = ranks_count(),

@@ -100,9 +100,11 @@ static bool conclude_actions(struct config_run *run, const struct outcome *outco
     return !run->failure.kind;
 }
 
+/* A file that cannot tell who made it may still be the one that a killed run has published and not logged. */
 static bool may_replace(const struct config_run *run, const struct sink *output) {
     const struct task *task = &run->task;
-    return task->may_replace && task->may_replace(task->context, output->path, run->input_checksum);
+    return task->may_replace &&
+           (task->may_replace(task->context, output->path, run->input_checksum) || sink_is_duplicate(output));
 }
 
 /* Only now is the input's checksum known for certain. A signal ends the reading of a file, which says nothing

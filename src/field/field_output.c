@@ -13,22 +13,27 @@ size_t field_output_slice_bytes(const struct action *action, int field, const st
     return slice_sites(lattice) * site_bytes(&field_output_field(action, field)->encoding, lattice->colors);
 }
 
-bool field_output_send(const struct action *action, struct slab *slab, int field, const void *raw,
-                       struct time_range times, bool is_last) {
+struct write_request field_output_request(const struct action *action, const struct slab *slab, int field,
+                                          const void *raw, struct time_range times, bool is_last) {
     const struct lattice *lattice = &slab->grid->lattice;
     const struct written_field *written = field_output_field(action, field);
     size_t slice_bytes = field_output_slice_bytes(action, field, lattice),
            count = (size_t)range_length(times);
-    struct write_request request = {.sink = action->sink,
-                                    .part = field,
-                                    .offset = (uint64_t)(times.first - written->first_time) * slice_bytes,
-                                    .bytes = count * slice_bytes,
-                                    .checksum =
-                                        slab->device->checksum(raw, written->encoding, lattice->colors,
-                                                               (uint64_t)times.first * slice_sites(lattice),
-                                                               count * slice_sites(lattice)),
-                                    .is_last = is_last};
-    return write_queue_send(slab->writes, request, slab->failure);
+    return (struct write_request){.sink = action->sink,
+                                  .part = field,
+                                  .offset = (uint64_t)(times.first - written->first_time) * slice_bytes,
+                                  .bytes = count * slice_bytes,
+                                  .checksum =
+                                      slab->device->checksum(raw, written->encoding, lattice->colors,
+                                                             (uint64_t)times.first * slice_sites(lattice),
+                                                             count * slice_sites(lattice)),
+                                  .is_last = is_last};
+}
+
+bool field_output_send(const struct action *action, struct slab *slab, int field, const void *raw,
+                       struct time_range times, bool is_last) {
+    return write_queue_send(slab->writes, field_output_request(action, slab, field, raw, times, is_last),
+                            slab->failure);
 }
 
 void field_output_log(const struct action *action, struct record_builder *builder, const char *format) {

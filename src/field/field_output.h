@@ -14,7 +14,10 @@ static inline const struct written_field *field_output_field(const struct action
 
 size_t field_output_slice_bytes(const struct action *action, int field, const struct lattice *lattice);
 
-/* Sends the slot that was claimed, at `raw`, which holds these slices of the field. */
+/* For the slot that was claimed, at `raw`, which holds these slices of the field. */
+struct write_request field_output_request(const struct action *action, const struct slab *slab, int field,
+                                          const void *raw, struct time_range times, bool is_last);
+/* Sends that request. */
 bool field_output_send(const struct action *action, struct slab *slab, int field, const void *raw,
                        struct time_range times, bool is_last);
 

@@ -45,9 +45,10 @@ static inline int modulo(long number, int period) {
 /* The sizes for which workspace is planned. */
 struct slab_shape {
     const struct grid *grid;
-    int slices;  /* no launch has more; it may be the whole lattice */
-    int chunk;   /* the most to take at once, for a stage that can cut its launch */
-    int vectors; /* the most colour vectors to take at once, likewise */
+    int slices;                     /* no launch has more; it may be the whole lattice */
+    int chunk;                      /* the most to take at once, for a stage that can cut its launch */
+    int vectors;                    /* the most colour vectors to take at once, likewise */
+    const struct grid *double_grid; /* for scratch fields in double precision */
 };
 
 /* The input's bytes of some slices. */

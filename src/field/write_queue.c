@@ -1,5 +1,7 @@
 #include "field/write_queue.h"
 
+#include <stdlib.h>
+
 void write_queue_open(struct write_queue *queue, const struct device *device, struct worker *writer,
                       char *memory, size_t slot_bytes) {
     queue->device = device;
@@ -36,8 +38,10 @@ static void deliver(void *context) {
     checksum->sum = checksum_join(checksum->kind, checksum->sum, request->checksum);
     struct transfer transfer = {write_piece, request, request->sink->in_order};
     bool rests = request->is_last && queue->saves_descriptors;
-    queue->failed = !queue->device->drain(slot->memory, request->bytes, transfer, &queue->failure) ||
-                    (rests && !sink_rest(request->sink, &queue->failure));
+    bool written = request->reorder
+                       ? request->reorder(queue, request, slot->memory)
+                       : queue->device->drain(slot->memory, request->bytes, transfer, &queue->failure);
+    queue->failed = !written || (rests && !sink_rest(request->sink, &queue->failure));
 }
 
 bool write_queue_send(struct write_queue *queue, struct write_request request, struct failure *failure) {
@@ -50,8 +54,27 @@ bool write_queue_send(struct write_queue *queue, struct write_request request, s
     return true;
 }
 
+static void release_host_memory(struct write_queue *queue) {
+    free(queue->host);
+    queue->host = NULL;
+    queue->host_bytes = 0;
+}
+
+void *write_queue_host_memory(struct write_queue *queue, size_t bytes) {
+    if (bytes <= queue->host_bytes)
+        return queue->host;
+    release_host_memory(queue);
+    queue->host = malloc(bytes);
+    if (queue->host)
+        queue->host_bytes = bytes;
+    else
+        fail(&queue->failure, FAILURE_DATA, "no memory to reorder %zu bytes of an output", bytes);
+    return queue->host;
+}
+
 bool write_queue_finish(struct write_queue *queue, struct failure *failure) {
     for (int i = 0; queue->writer && i < WRITE_SLOTS; i++)
         worker_wait(queue->writer, queue->slots[i].ticket);
+    release_host_memory(queue);
     return is_sound(queue, failure);
 }

@@ -10,6 +10,8 @@
 
 enum { WRITE_SLOTS = 2 };
 
+struct write_queue;
+
 /* The first `bytes` of a slot, for a part of a sink. */
 struct write_request {
     struct sink *sink;
@@ -18,6 +20,8 @@ struct write_request {
     size_t bytes;
     struct checksum checksum; /* their share of the part's */
     bool is_last;             /* the sink gets nothing more from this launch */
+    /* NULL, or takes the slot to a sink that has another order. The writer thread calls it. */
+    bool (*reorder)(struct write_queue *queue, const struct write_request *request, const char *slot);
 };
 
 struct write_queue {
@@ -32,6 +36,8 @@ struct write_queue {
         uint64_t ticket;
         struct write_request request;
     } slots[WRITE_SLOTS];
+    void *host; /* for reordering */
+    size_t host_bytes;
     atomic_bool failed;
     struct failure failure; /* the writer thread's, until `failed` */
 };
@@ -44,6 +50,10 @@ void write_queue_open(struct write_queue *queue, const struct device *device, st
 void *write_queue_claim(struct write_queue *queue, struct failure *failure);
 /* Waits for the device, and leaves the claimed slot to the writer thread. */
 bool write_queue_send(struct write_queue *queue, struct write_request request, struct failure *failure);
+
+/* For `reorder`: host memory, which is kept for the next request. NULL, with the queue's failure, if there is
+ * none. */
+void *write_queue_host_memory(struct write_queue *queue, size_t bytes);
 
 /* Waits until all is written. Any thread may call it, once nothing more is sent. */
 bool write_queue_finish(struct write_queue *queue, struct failure *failure);

@@ -38,3 +38,9 @@ static inline double load_real(const unsigned char *from, enum precision precisi
     } wide = {load_unsigned(from, sizeof wide, big_endian)};
     return wide.value;
 }
+
+static inline void store_double(unsigned char *to, bool big_endian, double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    store_unsigned(to, sizeof bits, big_endian, bits);
+}

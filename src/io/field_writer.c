@@ -21,8 +21,11 @@ struct named_output {
     const struct output_format *format;
 };
 
-static const struct named_output gauge_formats[] = {
-    {"ildg", &scidac_output}, {"nersc", &nersc_output}, {"milc", &milc_output}, {NULL, NULL}};
+static const struct named_output gauge_formats[] = {{"ildg", &scidac_output},
+                                                    {"nersc", &nersc_output},
+                                                    {"milc", &milc_output},
+                                                    {"openqcd", &openqcd_output},
+                                                    {NULL, NULL}};
 
 static const struct named_output fermion_formats[] = {{"scidac", &scidac_output},
                                                       {"etmc", &etmc_output},
@@ -162,14 +165,27 @@ static const struct output_format *format_named(const struct named_output *forma
     return required((void *)formats->format);
 }
 
-bool gauge_format_accepts(const char *name, const char *path, int colors, enum precision precision,
-                          struct failure *failure) {
+bool gauge_format_is_bare(const char *name) {
+    for (const struct named_output *named = gauge_formats; named->name; named++)
+        if (strcmp(named->name, name) == 0)
+            return named->format->is_bare;
+    return false;
+}
+
+enum precision gauge_format_precision(const char *name, enum precision asked,
+                                      const struct field_file *input) {
+    enum precision own = format_named(gauge_formats, name)->default_precision;
+    return asked ? asked : own ? own : input->fields->encoding.precision;
+}
+
+bool gauge_format_accepts(const char *name, const char *path, const struct lattice *lattice,
+                          enum precision precision, struct failure *failure) {
     const struct output_format *format = format_named(gauge_formats, name);
     if (!format->streams && is_standard_stream(path))
         return fail(failure, FAILURE_USAGE,
-                    "standard output takes LIME files only, as a %s header holds the checksum; name a file",
-                    name);
-    return !format->accepts || format->accepts(colors, precision, failure);
+                    "standard output takes LIME files only, as the %s header holds the %s; name a file", name,
+                    format->is_bare ? "plaquette" : "checksum");
+    return !format->accepts || format->accepts(lattice, precision, failure);
 }
 
 /* With a fixed boundary, the first links of all configurations are equal, but their headers differ. Only what
@@ -328,6 +344,7 @@ struct field_writer *field_writer_plan(const char *path, const struct file_descr
                          ? format_named(description->kind == FIELD_GAUGE ? gauge_formats : fermion_formats,
                                         description->format)
                          : &as_stored_output;
+    writer->public.lattice = description->lattice;
     writer->public.states_plaquette = writer->format->states_plaquette;
     keep_description(writer, description);
     if (lay_out(writer, failure))

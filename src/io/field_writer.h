@@ -27,8 +27,8 @@ struct source_origin {
 /* The files that it points to stay open until the writer is destroyed. */
 struct file_description {
     enum field_kind kind;
-    /* ildg, nersc, milc; scidac, etmc, chroma, milc, grid, quda. NULL gives `stored` back as it is, but for
-     * the fields, which take the places of its own. */
+    /* ildg, nersc, milc, openqcd; scidac, etmc, chroma, milc, grid, quda. NULL gives `stored` back as it is,
+     * but for the fields, which take the places of its own. */
     const char *format;
     struct lattice lattice;
     int field_count;
@@ -49,6 +49,7 @@ struct file_closing {
 
 struct field_writer {
     struct sink sink; /* first, so that each points to the other */
+    struct lattice lattice;
     bool states_plaquette;
     struct written_field *fields; /* with complete encodings */
 };
@@ -59,10 +60,14 @@ static inline struct field_writer *field_writer_of(struct sink *sink) {
 
 /* The formats of links, as keywords: the default first, and NULL last. */
 const char *const *gauge_format_names(void);
-/* Refuses what the format cannot hold, or cannot send to this path. A lattice or precision of 0 is not known.
- */
-bool gauge_format_accepts(const char *format, const char *path, int colors, enum precision precision,
-                          struct failure *failure);
+/* Whether it is one of those, and its files hold neither a checksum nor a history. */
+bool gauge_format_is_bare(const char *format);
+/* In which links are written: that which is `asked`, or the default if that is 0. */
+enum precision gauge_format_precision(const char *format, enum precision asked,
+                                      const struct field_file *input);
+/* Refuses what the format cannot hold, or cannot send to this path. Zeros stand for what is not known. */
+bool gauge_format_accepts(const char *format, const char *path, const struct lattice *lattice,
+                          enum precision precision, struct failure *failure);
 
 /* Lays the file out, touching no disk. */
 struct field_writer *field_writer_plan(const char *path, const struct file_description *description,

@@ -90,15 +90,17 @@ void print_copy(struct printer *printer, struct byte_source *source, uint64_t of
 struct output_format {
     enum checksum_kind checksum;
     bool big_endian, states_plaquette;
-    bool streams; /* no metadata depends on what comes after it, but for `opening_hash` */
+    enum precision default_precision; /* 0: the input's */
+    bool is_bare;                     /* it stores neither its checksum nor a history */
+    bool streams;                     /* no metadata depends on what comes after it, but for `opening_hash` */
     /* NULL, or refuses links that the format cannot hold. A 0 stands for what is not known yet. */
-    bool (*accepts)(int colors, enum precision precision, struct failure *failure);
+    bool (*accepts)(const struct lattice *lattice, enum precision precision, struct failure *failure);
     /* Prints the bytes before the payload of `field`, or with `field_count` those after the last. Their
      * number depends on the description alone. */
     void (*print_metadata)(const struct file_contents *contents, int field, struct printer *printer);
 };
 
-extern const struct output_format scidac_output, etmc_output, nersc_output, milc_output;
+extern const struct output_format scidac_output, etmc_output, nersc_output, milc_output, openqcd_output;
 extern const struct output_format chroma_output, milc_source_output, grid_output, as_stored_output;
 
 /* The size of a field's payload in the file. */

@@ -89,8 +89,8 @@ static bool open_milc(struct reader *reader, struct failure *failure) {
 const struct input_format milc_input = {
     .recognises = recognises, .open = open_milc, .finish = reader_expect_end};
 
-static bool accepts(int colors, enum precision precision, struct failure *failure) {
-    if (colors == 2)
+static bool accepts(const struct lattice *lattice, enum precision precision, struct failure *failure) {
+    if (lattice->colors == 2)
         return fail(failure, FAILURE_DATA, "the milc format holds SU(3) only; write ildg or nersc");
     return precision != PRECISION_DOUBLE ||
            fail(failure, FAILURE_DATA,

@@ -4,6 +4,8 @@
  * openQCD stores the odd sites, z fastest, each with U_mu(n) and U_mu(n - mu) for mu = t, x, y, z.
  * DDalphaAMG stores all sites, x fastest, each with U_mu(n) for mu = t, z, y, x; its header has t, z, y, x.
  */
+#include "io/openqcd.h"
+
 #include "io/bytes.h"
 #include "io/format.h"
 #include "io/position.h"
@@ -11,6 +13,7 @@
 
 #include <complex.h>
 #include <math.h>
+#include <sys/param.h>
 
 enum { PLAQUETTE_OFFSET = 16, HEADER_BYTES = 24, LINK_BYTES = 144, SITE_BYTES = DIRECTIONS * LINK_BYTES };
 
@@ -103,6 +106,11 @@ static struct lattice lattice_in(const unsigned char *head, const struct order *
     return lattice;
 }
 
+static bool has_even_extents(const struct lattice *lattice) {
+    const int *extent = lattice->extent;
+    return (extent[0] | extent[1] | extent[2] | extent[3]) % 2 == 0;
+}
+
 static double stated_plaquette(const unsigned char *head) {
     return load_real(head + PLAQUETTE_OFFSET, PRECISION_DOUBLE, false) / 3;
 }
@@ -175,12 +183,11 @@ static bool open_openqcd(struct reader *reader, struct failure *failure) {
     struct byte_source *source = &reader->source;
     const char *asked = reader->options.format;
     file->lattice = lattice_in(source->head, &openqcd);
-    const int *extent = file->lattice.extent;
     struct encoding encoding = {.precision = PRECISION_DOUBLE, .checksum = CHECKSUM_SCIDAC, .rows = 3};
     if (!reader_add_links(reader, encoding, HEADER_BYTES, failure) ||
         !byte_source_extend_head(source, MAX_METADATA_BYTES, failure))
         return false;
-    bool all_even = (extent[0] | extent[1] | extent[2] | extent[3]) % 2 == 0;
+    bool all_even = has_even_extents(&file->lattice);
     const struct order *order = !asked ? (all_even ? likely_order(source) : &ddalphaamg)
                                 : strcasecmp(asked, openqcd.name) == 0 ? &openqcd
                                                                        : &ddalphaamg;
@@ -203,3 +210,56 @@ const struct input_format openqcd_input = {.recognises = recognises,
                                            .open = open_openqcd,
                                            .finish = reader_expect_end,
                                            .release = slice_cache_release};
+
+void openqcd_scatter(const struct openqcd_slices *slices, int t, uint64_t offset, size_t bytes,
+                     const unsigned char *from) {
+    const struct lattice *lattice = slices->lattice;
+    uint64_t slice_links = slice_sites(lattice) * DIRECTIONS;
+    int at[DIRECTIONS];
+    site_position(lattice, (uint64_t)t * slice_sites(lattice) + offset / SITE_BYTES, at);
+    for (uint64_t end = offset + bytes; offset < end;) {
+        int mu = (int)(offset / LINK_BYTES % DIRECTIONS);
+        size_t within = offset % LINK_BYTES, count = MIN(LINK_BYTES - within, end - offset);
+        uint64_t place = openqcd_place(lattice->extent, at, mu);
+        memcpy(slices->stored[place / slice_links % 2] + place % slice_links * LINK_BYTES + within, from,
+               count);
+        from += count;
+        offset += count;
+        if (mu == TIME)
+            next_position(lattice, at);
+    }
+}
+
+static bool accepts(const struct lattice *lattice, enum precision precision, struct failure *failure) {
+    const int *extent = lattice->extent;
+    if (lattice->colors == 2)
+        return fail(failure, FAILURE_DATA, "the openqcd format holds SU(3) only; write ildg or nersc");
+    if (!has_even_extents(lattice))
+        return fail(
+            failure, FAILURE_DATA,
+            "the openqcd format needs even extents, and %dx%dx%dx%d has an odd one; write ildg or nersc",
+            extent[0], extent[1], extent[2], extent[TIME]);
+    return precision != PRECISION_SINGLE || fail(failure, FAILURE_DATA,
+                                                 "the openqcd format is double precision only; do not ask "
+                                                 "for a single-precision file, or write "
+                                                 "ildg, nersc or milc");
+}
+
+static void print_metadata(const struct file_contents *contents, int field, struct printer *printer) {
+    if (field > 0)
+        return;
+    unsigned char header[HEADER_BYTES];
+    for (int mu = 0; mu < DIRECTIONS; mu++)
+        store_unsigned(header + 4 * openqcd.header_place[mu], 4, false,
+                       (uint64_t)contents->description.lattice.extent[mu]);
+    store_double(header + PLAQUETTE_OFFSET, false, 3 * contents->closing.plaquette);
+    fwrite(header, sizeof header, 1, printer->out);
+}
+
+/* The checksum goes to the log alone. It is the one that reading gives: of the links in site order. */
+const struct output_format openqcd_output = {.checksum = CHECKSUM_SCIDAC,
+                                             .states_plaquette = true,
+                                             .default_precision = PRECISION_DOUBLE,
+                                             .is_bare = true,
+                                             .accepts = accepts,
+                                             .print_metadata = print_metadata};

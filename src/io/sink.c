@@ -2,6 +2,9 @@
 
 #include "base/memory.h"
 #include "base/paths.h"
+#include "base/pieces.h"
+#include "base/stop.h"
+#include "io/byte_source.h"
 #include "io/stream.h"
 #include "io/temporary.h"
 #include "io/write_at.h"
@@ -54,6 +57,38 @@ bool sink_rest(struct sink *sink, struct failure *failure) {
     ok = (close(sink->descriptor) == 0 || fail_errno(failure, "cannot close")) && ok;
     sink->descriptor = -1;
     return ok || fail_in_sink(sink, failure);
+}
+
+struct comparison {
+    struct byte_source files[2];
+    char *pieces[2];
+};
+
+static bool compare_piece(void *context, size_t offset, size_t bytes, struct failure *failure) {
+    struct comparison *both = context;
+    return keep_going(failure) &&
+           byte_source_read(&both->files[0], offset, bytes, both->pieces[0], failure) &&
+           byte_source_read(&both->files[1], offset, bytes, both->pieces[1], failure) &&
+           (memcmp(both->pieces[0], both->pieces[1], bytes) == 0 || fail(failure, FAILURE_DATA, "differs"));
+}
+
+bool sink_is_duplicate(const struct sink *sink) {
+    struct stat status;
+    if (sink->in_order || lstat(sink->path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (uint64_t)status.st_size != sink->bytes)
+        return false;
+    struct failure failure = {0};
+    struct comparison both;
+    for (int i = 0; i < 2; i++) {
+        byte_source_open(&both.files[i], i ? sink->temporary : sink->path, &failure);
+        both.pieces[i] = allocate(PIECE_BYTES, 1);
+    }
+    bool same = !failure.kind && for_each_piece(sink->bytes, 1, compare_piece, &both, &failure);
+    for (int i = 0; i < 2; i++) {
+        byte_source_close(&both.files[i]);
+        free(both.pieces[i]);
+    }
+    return same;
 }
 
 bool sink_publish(struct sink *sink, bool replace, struct failure *failure) {

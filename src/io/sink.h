@@ -44,6 +44,7 @@ bool sink_put(struct sink *sink, uint64_t offset, const void *from, size_t bytes
 bool sink_rest(struct sink *sink, struct failure *failure);
 
 /* The creator only, once the writer has sealed it. */
+bool sink_is_duplicate(const struct sink *sink); /* a file of its name has the very same bytes */
 bool sink_publish(struct sink *sink, bool replace, struct failure *failure);
 
 /* Removes a published file, unless another has taken its name since. */

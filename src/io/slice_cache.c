@@ -3,9 +3,7 @@
 #include "base/memory.h"
 #include "base/pieces.h"
 
-#include <omp.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 void slice_cache_create(struct reader *reader) {
     struct slice_cache *cache = reader->state = allocate(1, sizeof *cache);
@@ -18,10 +16,6 @@ void slice_cache_release(void *state) {
     free(cache->links[0]);
     free(cache->links[1]);
     free(cache);
-}
-
-int reordering_threads(void) {
-    return MIN(omp_get_max_threads(), 4);
 }
 
 struct slice_read {

@@ -2,6 +2,7 @@
  * memory while sites are gathered from them. One even and one odd slice are held. For src/io only. */
 #pragma once
 
+#include "base/pieces.h"
 #include "io/format.h"
 
 /* Fewer sites than this are not worth several threads. */
@@ -18,6 +19,3 @@ void slice_cache_release(void *state);
 
 /* From a plain file, or a spooled pipe. */
 bool slice_cache_load(struct reader *reader, int t, struct failure *failure);
-
-/* The threads among which one read shares its work. */
-int reordering_threads(void);

@@ -44,9 +44,10 @@ static struct memory_plan lay_out(const struct memory_request *request, enum sch
     const struct action_list *list = request->list;
     size_t link_bytes = request->grid->link_slice_bytes, raw_bytes = stored_slice_bytes(request->input, 0);
     struct schedule schedule = schedule_create(kind, needs, extent_of(request), request->ranks, slices);
-    struct memory_plan plan = {.schedule = schedule,
-                               .shape = {request->grid, schedule.ring, schedule.chunk_slices, vectors},
-                               .field_bytes = device_aligned((size_t)schedule.ring * link_bytes)};
+    struct memory_plan plan = {
+        .schedule = schedule,
+        .shape = {request->grid, schedule.ring, schedule.chunk_slices, vectors, request->double_grid},
+        .field_bytes = device_aligned((size_t)schedule.ring * link_bytes)};
     size_t *parts = plan.parts;
     parts[MEMORY_FIELDS] = (size_t)needs->field_count * plan.field_bytes;
     parts[MEMORY_RAW] = device_aligned((size_t)schedule.raw_ring * raw_bytes);

@@ -16,6 +16,7 @@ sources += files(
   'source/source.c',
   'source/wuppertal.c',
   'table.c',
+  'write/openqcd_links.c',
   'write/write_gauge.c',
   'write/write_source.c',
 )

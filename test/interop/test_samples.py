@@ -153,6 +153,15 @@ def test_openqcd_sf(smearctl, shared):
     assert "Schroedinger-functional" in smearctl.check("<topology/>", path, status=1).stderr
 
 
+def test_openqcd_is_written_as_openqcd_writes_it(smearctl, shared):
+    path = shared / "reference/openqcd_open.n1"
+    smearctl("convert", path, "ildg")
+    smearctl("convert", "ildg", "copy", "--format", "openqcd")
+    original, copy = path.read_bytes(), (smearctl.folder / "copy").read_bytes()
+    assert (copy[:16], copy[24:]) == (original[:16], original[24:])
+    assert formats.read_openqcd(copy)[1] == pytest.approx(formats.read_openqcd(original)[1], abs=1e-15)
+
+
 def test_five_dimensions(smearctl, shared):
     path = shared / "faults/five_d.scidac"
     for outcome in (

@@ -108,6 +108,17 @@ def openqcd(links: np.ndarray, stated: float | None = None) -> bytes:
     return struct.pack("<4id", *sites.shape[:4], trace) + _reals(sites[odd], "<f8")
 
 
+def read_openqcd(content: bytes) -> tuple[np.ndarray, float]:
+    """The links, and the header's plaquette as Re Tr / 3."""
+    *extents, trace = struct.unpack_from("<4id", content)
+    sites = np.zeros((*extents, 4, 2, 3, 3), complex)
+    sites[np.indices(extents).sum(axis=0) % 2 == 1] = np.frombuffer(content, "<c16", offset=24).reshape(
+        -1, 4, 2, 3, 3
+    )
+    links = [sites[..., mu, 0, :, :] + np.roll(sites[..., mu, 1, :, :], -1, axis=mu) for mu in (1, 2, 3, 0)]
+    return np.stack(links, axis=4).transpose(0, 3, 2, 1, 4, 5, 6), trace / 3
+
+
 def openqcd_sf(links: np.ndarray) -> bytes:
     """`links` end with the slice of the SF boundary, which counts in the header but is not stored."""
     spatial, temporal = slice_plaquettes(links)

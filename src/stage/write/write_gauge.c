@@ -5,6 +5,7 @@
 #include "field/links/flow_clock.h"
 #include "field/links/observables.h"
 #include "job/parameters.h"
+#include "stage/write/openqcd_links.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,12 @@
 
 struct gauge_output {
     const char *format;
-    enum precision precision; /* 0: the input's */
+    enum precision precision; /* 0: the default */
 };
+
+static bool is_openqcd(const struct action *action) {
+    return strcmp(((const struct gauge_output *)action->stage->parameters)->format, "openqcd") == 0;
+}
 
 static bool read_write_gauge(struct stage *stage, struct failure *failure) {
     struct gauge_output *output = stage->parameters;
@@ -23,7 +28,8 @@ static bool read_write_gauge(struct stage *stage, struct failure *failure) {
     output->format = formats[parameter_keyword(stage, "format", formats, 0)];
     output->precision = parameter_precision(stage, 0);
     struct failure cause = {0};
-    return gauge_format_accepts(output->format, stage->output, 0, output->precision, &cause) ||
+    return gauge_format_accepts(output->format, stage->output, &(struct lattice){0}, output->precision,
+                                &cause) ||
            element_fail(stage->element, failure, "cannot be written: %s", cause.message);
 }
 
@@ -48,12 +54,33 @@ static void encode(const struct action *action, struct slab *slab, void *raw, st
                                     slab_places(slab, *times));
 }
 
+/* The directions that have been through single precision. */
+static unsigned rounded_directions(const struct action *action, const struct slab *slab) {
+    if (slab->raw.encoding.precision == PRECISION_SINGLE)
+        return ALL_LINKS;
+    return slab->grid == slab->double_grid ? 0 : action->call->changed;
+}
+
+/* The directions that a slot holds of the slice after its own. */
+static unsigned directions_ahead(const struct action *action) {
+    return is_openqcd(action) ? ALL_LINKS : states_plaquette(action) ? SPATIAL_LINKS : 0;
+}
+
+/* Shortens `times` as `encode` does. */
+static bool fill_slot(const struct action *action, struct slab *slab, char *raw, struct time_range *times,
+                      unsigned negated) {
+    encode(action, slab, raw, times, ALL_LINKS, negated);
+    char *next =
+        raw + (size_t)range_length(*times) * field_output_slice_bytes(action, 0, &slab->grid->lattice);
+    if (directions_ahead(action))
+        encode(action, slab, next, &(struct time_range){times->end, times->end + 1}, directions_ahead(action),
+               0);
+    return !is_openqcd(action) ||
+           openqcd_restore_links(action, slab, raw, *times, rounded_directions(action, slab));
+}
+
 /* A header's plaquette is that of the stored numbers, in double precision whatever the job's. */
-static void measure_stored(const struct action *action, struct slab *slab, char *raw,
-                           struct time_range times) {
-    int count = range_length(times);
-    char *next = raw + (size_t)count * field_output_slice_bytes(action, 0, &slab->grid->lattice);
-    encode(action, slab, next, &(struct time_range){times.end, times.end + 1}, SPATIAL_LINKS, 0);
+static void measure_stored(const struct action *action, struct slab *slab, const char *raw, int count) {
     slab->double_grid->kernels->measure_stored_links(
         slab->double_grid, raw, field_output_field(action, 0)->encoding, count, slab->sums);
     series_add(slab->totals, action->data, 0, slab->sums, count);
@@ -67,19 +94,23 @@ static int slices_per_slot(const struct slab_shape *shape) {
 static bool launch_write_gauge(struct action *action, struct slab *slab, long index) {
     (void)index;
     /* The antiperiodic sign goes back on the lattice's last slice, which then travels alone. */
-    bool has_sign = slab->boundary == BOUNDARY_ANTIPERIODIC && action->call->changed & TIME_LINKS;
+    bool has_sign =
+        slab->boundary == BOUNDARY_ANTIPERIODIC && action->call->changed & TIME_LINKS && !is_openqcd(action);
     int unsigned_end = MIN(slab->times.end, slab->grid->lattice.extent[TIME] - has_sign);
     for (struct time_range times = slab->times; times.first < slab->times.end; times.first = times.end) {
         bool is_signed = times.first == unsigned_end;
         times.end =
             is_signed ? times.first + 1 : MIN(times.first + slices_per_slot(&slab->shape), unsigned_end);
         void *raw = write_queue_claim(slab->writes, slab->failure);
-        if (!raw || !keep_going(slab->failure))
+        if (!raw || !keep_going(slab->failure) ||
+            !fill_slot(action, slab, raw, &times, is_signed ? TIME_LINKS : 0))
             return false;
-        encode(action, slab, raw, &times, ALL_LINKS, is_signed ? TIME_LINKS : 0);
         if (states_plaquette(action))
-            measure_stored(action, slab, raw, times);
-        if (!field_output_send(action, slab, 0, raw, times, times.end == slab->times.end))
+            measure_stored(action, slab, raw, range_length(times));
+        struct write_request request =
+            field_output_request(action, slab, 0, raw, times, times.end == slab->times.end);
+        request.reorder = is_openqcd(action) ? openqcd_reorder : NULL;
+        if (!write_queue_send(slab->writes, request, slab->failure))
             return false;
     }
     return true;
@@ -88,10 +119,12 @@ static bool launch_write_gauge(struct action *action, struct slab *slab, long in
 static bool plan_file(struct action *action, const struct preparation *given, struct failure *failure) {
     const struct gauge_output *output = action->stage->parameters;
     const struct field_file *input = given->input;
-    enum precision precision = output->precision ? output->precision : input->fields->encoding.precision;
+    enum precision precision = gauge_format_precision(output->format, output->precision, input);
     struct failure cause = {0};
-    if (!gauge_format_accepts(output->format, action->path, input->lattice.colors, precision, &cause))
+    if (!gauge_format_accepts(output->format, action->path, &input->lattice, precision, &cause))
         return action_fail(action, failure, "cannot be written from %s: %s", input->path, cause.message);
+    if (is_openqcd(action) && !openqcd_takes_boundary(action, given->boundary, input->path, failure))
+        return false;
     struct written_field links = {.encoding.precision = precision, .time_count = input->lattice.extent[TIME]};
     char *history = history_text(action->call->history);
     struct file_description description = {.kind = FIELD_GAUGE,
@@ -120,7 +153,7 @@ static bool prepare_write_gauge(struct action *action, const struct preparation 
         *(struct series *)action->data =
             action_reserve(action, (struct series){.rows = 1, .width = STORED_SUMS});
         pass.reach.ahead = 1;
-        pass.ahead.next = changed & SPATIAL_LINKS;
+        pass.ahead.next = changed & directions_ahead(action);
     }
     action_add_pass(action, pass, launch_write_gauge);
     return true;
@@ -128,13 +161,18 @@ static bool prepare_write_gauge(struct action *action, const struct preparation 
 
 static struct workspace write_gauge_workspace(const struct action *action, const struct slab_shape *shape) {
     size_t slices = (size_t)slices_per_slot(shape) + states_plaquette(action);
-    return (struct workspace){.write_slot =
+    return (struct workspace){.scratch = is_openqcd(action) ? openqcd_scratch_bytes(shape) : 0,
+                              .write_slot =
                                   slices * field_output_slice_bytes(action, 0, &shape->grid->lattice)};
 }
 
 static bool seal_write_gauge(const struct action *action, const struct record_builder *builder) {
     enum { PLANES = 6 };
     const struct lattice *lattice = builder->lattice;
+    /* A pipe, or a field that is diagonal throughout, has shown its boundary only now. */
+    if (is_openqcd(action) &&
+        !openqcd_takes_boundary(action, builder->boundary, builder->input->path, builder->failure))
+        return false;
     struct file_closing closing = {.ancestry = builder->ancestry};
     if (states_plaquette(action)) {
         const struct sum *sums = series_row(builder->totals, action->data, 0);
