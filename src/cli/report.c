@@ -1,6 +1,7 @@
 /* smearctl report: ensemble means with errors, from logs. */
 #include "base/memory.h"
 #include "cli/options.h"
+#include "report/export.h"
 #include "report/summary.h"
 #include "report/table.h"
 
@@ -42,13 +43,17 @@ static void print_report(struct ledger *ledger, struct words logs, bool as_json,
 }
 
 int command_report(int argc, char **argv) {
-    bool as_json = false, with_history = false;
+    bool as_json = false, with_history = false, overwrite = false;
+    const char *exported = NULL;
     struct words replica_sets = {0};
     const struct command_option options[] = {
         {"json", NULL, option_flag, &as_json, "print one JSON object, not a table", 0},
         {"history", NULL, option_flag, &with_history, "as --json, and with every configuration's values", 0},
         {"replicas", "PATTERN", option_texts, &replica_sets,
          "the chains that match are one ensemble; repeatable", 0},
+        {"export-openqcd", "FILE", option_text, &exported,
+         "write the flow's slices as ms.dat; FILE may hold {chain}", 0},
+        {"overwrite", NULL, option_flag, &overwrite, "replace an existing ms.dat", 0},
     };
     const struct syntax syntax = {
         "LOG...",
@@ -57,19 +62,28 @@ int command_report(int argc, char **argv) {
         "Prints the mean and error of each observable in JSON Lines logs, with autocorrelation\n"
         "taken into account, for each job and Markov chain. Names failed and missing configurations.",
         "smearctl report logs/*.jsonl\n"
-        "smearctl report --replicas 'H101r*' logs/*.jsonl",
+        "smearctl report --replicas 'H101r*' logs/*.jsonl\n"
+        "smearctl report --export-openqcd '{chain}.ms.dat' logs/*.jsonl",
         options,
         COUNT_OF(options)};
     struct words logs = parse_command_line(&syntax, argc, argv);
 
     struct failure failure = {0};
+    if (exported && (as_json || with_history))
+        fail(&failure, FAILURE_USAGE,
+             "--export-openqcd writes files in place of the report; ask for JSON in a call of its own");
+    if (overwrite && !exported)
+        fail(&failure, FAILURE_USAGE, "--overwrite goes with --export-openqcd");
     struct ledger ledger = ledger_create();
     ledger.replica_set_count = replica_sets.count;
     ledger.replica_sets = replica_sets.text;
     for (size_t i = 0; i < logs.count && !failure.kind; i++)
         if (!ledger_read(&ledger, logs.text[i], &failure))
             failure.kind = FAILURE_USAGE;
-    if (!failure.kind && patterns_match(&ledger, &failure))
+    bool is_read = !failure.kind && patterns_match(&ledger, &failure);
+    if (is_read && exported)
+        export_openqcd(&ledger, exported, overwrite, &failure);
+    else if (is_read)
         print_report(&ledger, logs, as_json || with_history, with_history, &failure);
     ledger_destroy(&ledger);
     free((void *)replica_sets.text);

@@ -16,6 +16,7 @@ sources += files(
   'lime_subset.c',
   'lime_write.c',
   'milc.c',
+  'ms_dat.c',
   'nersc.c',
   'openqcd.c',
   'slice_cache.c',

@@ -145,3 +145,8 @@ void chains_destroy(struct chains *chains) {
     free(chains->chains);
     free(chains->configurations);
 }
+
+char *chain_name(const struct chain *chain) {
+    const struct entry *place = chain->place;
+    return text_format("%.*s%s", (int)(place->name - place->path), place->path, chain->pattern);
+}

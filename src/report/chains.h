@@ -25,3 +25,6 @@ struct chains {
 /* The entries have their homes, and get their `configuration`. */
 struct chains chains_create(struct ledger *ledger);
 void chains_destroy(struct chains *chains);
+
+/* A new string: its `pattern`, in the folder as that was logged. */
+char *chain_name(const struct chain *chain);

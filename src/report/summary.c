@@ -33,9 +33,11 @@ static json_t *directory_text(const char *folder) {
     return json_string(*folder ? folder : "/");
 }
 
-static json_t *chain_name(const struct chain *chain) {
-    const struct entry *place = chain->place;
-    return json_sprintf("%.*s%s", (int)(place->name - place->path), place->path, chain->pattern);
+static json_t *name_of(const struct chain *chain) {
+    char *text = chain_name(chain);
+    json_t *name = json_string(text);
+    free(text);
+    return name;
 }
 
 static json_t *describe_chain(const struct chain *chain) {
@@ -43,14 +45,14 @@ static json_t *describe_chain(const struct chain *chain) {
     for (size_t i = 0; i < chain->folders.count; i++)
         if (strcmp(chain->folders.names[i], chain->place->folder) != 0)
             json_array_append_new(others, directory_text(chain->folders.names[i]));
-    return json_pack("{so so so sb si}", "name", chain_name(chain), "directory",
+    return json_pack("{so so so sb si}", "name", name_of(chain), "directory",
                      directory_text(chain->place->folder), "other_directories", others, "shares_path",
                      chain->shares_path, "count", 0);
 }
 
 static json_t *ensemble_name(const struct ledger *ledger, const struct chain *chain) {
     if (chain->replica_set == NO_INDEX)
-        return chain_name(chain);
+        return name_of(chain);
     char *pattern = text_as_utf8(ledger->replica_sets[chain->replica_set]);
     json_t *name = json_string(pattern);
     free(pattern);
