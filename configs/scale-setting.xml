@@ -3,5 +3,5 @@
 <job>
   <plaquette/>
   <polyakov/>
-  <flow time="4" step="0.02"/>
+  <flow time="10"/>
 </job>

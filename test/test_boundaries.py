@@ -6,6 +6,7 @@ import pytest
 
 from support import fields, formats, lime, reference
 from support.compare import assert_close
+from support.model import assert_record
 from support.slabs import leftovers, planned
 
 DIMS = (3, 4, 2, 6)
@@ -55,20 +56,9 @@ def test_spatial_stages_work_on_open_boundaries(on_device, colors):
     assert_close(written, reference.ape(reference.ape(links, 4, 1), 4, 1), 1e-12)
 
 
-@pytest.mark.parametrize(
-    "stage",
-    [
-        'ape alpha="0.5" staples="all"',
-        'hyp alpha1="0.75" alpha2="0.6" alpha3="0.3"',
-        'flow time="0.1" step="0.1"',
-        "polyakov ",
-        "topology ",
-        'wilson-loops max-r="1" max-t="1"',
-    ],
-)
-def test_a_stage_that_would_use_missing_links_is_refused_by_name(smearctl, stage):
+def test_no_polyakov_line_winds_around_open_boundaries(smearctl):
     conf = lime.write_gauge(smearctl.folder / "conf", with_last_time_links(0))
-    job = f'<write-gauge file="out/links"/><{stage}/><plaquette/>'
+    job = '<write-gauge file="out/links"/><polyakov/><plaquette/>'
     memory = planned(smearctl, job, lime.write_gauge(smearctl.folder / "periodic", with_last_time_links(1)))[
         "least"
     ]
@@ -76,7 +66,7 @@ def test_a_stage_that_would_use_missing_links_is_refused_by_name(smearctl, stage
     assert not (smearctl.folder / "out").exists()
     piped = smearctl.run(job, "-", "--memory", 2 * memory, stdin=conf.read_bytes(), status=1)
     for outcome in (smearctl.check(job, conf, status=1), ran, piped):
-        assert f"<{stage.split()[0]}>" in outcome.stderr
+        assert "<polyakov>" in outcome.stderr
         assert "open boundaries" in outcome.stderr
     assert not ran.events("plaquette") + piped.events("plaquette")
     assert not leftovers(smearctl.folder)
@@ -136,6 +126,22 @@ def test_spatial_stages_work_on_sf_boundaries(on_device, boundary, angles):
 
 
 @pytest.mark.parametrize(("boundary", "angles"), SF_KINDS)
+def test_measurements_keep_within_sf_boundaries(smearctl, boundary, angles):
+    whole = sf_links(angles, boundary == "sf")
+    content, links = formats.openqcd_sf(whole), whole[:-1]
+    (smearctl.folder / "conf").write_bytes(content)
+    for name in ("conf", "-"):
+        outcome = smearctl.run(
+            '<topology slices="true"/><wilson-loops max-r="1" max-t="1"/>', name, stdin=content
+        )
+        assert_record(outcome.event("topology"), reference.topology(links, margin=2), 1e-12)
+        assert_close(
+            outcome.event("slices")["charge"], reference.densities(links, has_ends=True)["charge"], 1e-12
+        )
+        assert_close(outcome.event("wilson-loop")["value"], reference.wilson_loop(links, 1, 1, 2), 1e-13)
+
+
+@pytest.mark.parametrize(("boundary", "angles"), SF_KINDS)
 def test_sf_boundaries_rule_out_stages_also_after_smearing_and_converting(smearctl, boundary, angles):
     (smearctl.folder / "conf").write_bytes(formats.openqcd_sf(sf_links(angles, boundary == "sf")))
     smearctl.run(
@@ -173,7 +179,7 @@ def test_the_header_shows_the_sf_boundary_of_a_unit_field(smearctl):
     (smearctl.folder / "conf").write_bytes(formats.openqcd_sf(fields.unit_links((4, 4, 4, 5))))
     outcome = smearctl.run("<plaquette/>", "conf")
     assert (outcome.event("input")["boundary"], outcome.event("plaquette")["total"]) == ("sf", 1)
-    assert "Schroedinger-functional" in smearctl.run("<topology/>", "conf", status=1).stderr
+    assert "Schroedinger-functional" in smearctl.run('<flow time="0.1"/>', "conf", status=1).stderr
 
 
 @pytest.mark.parametrize("fixed_start", [True, False])
@@ -227,8 +233,15 @@ def test_hirep_pads_sf_boundaries(smearctl, colors, uncounted_slices):
     )
     assert outcome.event("input")["boundary"] == "sf"
     assert_plaquette(outcome, spatial, temporal[:-1])
-    for stage in ("<topology/>", '<polyakov direction="x"/>'):
+    for stage in ('<flow time="0.1"/>', '<polyakov direction="x"/>'):
         assert "no part of its lattice" in smearctl.check(stage, "conf", status=1).stderr
+
+    job, content = '<topology slices="true" margin="1"/>', smearctl("convert", "conf", "-").raw_stdout
+    outcome = smearctl.run(job, "conf")
+    assert_record(outcome.event("topology"), reference.topology(lattice, margin=1), 1e-12)
+    action = reference.densities(lattice, has_ends=True)["action"]
+    assert_close(outcome.event("slices")["action"], np.r_[0, action], 1e-10)
+    assert "not from a pipe" in smearctl.run(job, "-", stdin=content, status=1).stderr
 
 
 @pytest.mark.parametrize("factor", [-1, 0], ids=["antiperiodic", "open"])

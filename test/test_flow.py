@@ -6,12 +6,17 @@ import pytest
 from support import fields, lime
 from support.model import Case, branches
 
+ACTIONS = ["wilson", "symanzik", "zeuthen"]
+
 
 @pytest.fixture(scope="module")
 def flows():
     stages = branches(
         '<flow time="0.1" step="0.02" every="2" label="wilson"/><plaquette label="after"/>',
         '<ape alpha="0.3"/><flow time="0.06" step="0.03" action="symanzik"/><stout rho="0.1"/>',
+        '<flow time="0.04" step="0.02" action="zeuthen" slices="true" field-strength="three-loop"/>',
+        *(f'<flow time="0.02" step="0.02" action="{action}" anisotropy="2"/>' for action in ACTIONS),
+        '<flow time="0.02" step="0.02" anisotropy="0.5"/><flow time="0.02" step="0.02"/>',
     )
     return Case(stages, fields.ensemble((2, 2, 2, 2), (5, 3, 2, 4), (9, 2, 3, 3)))
 
@@ -44,7 +49,7 @@ def test_the_default_reference_is_three_tenths(smearctl):
     assert scale["w0"] ** 2 == pytest.approx((0.15 / energy) ** 0.5, abs=2e-5)
 
 
-@pytest.mark.parametrize("action", ["wilson", "symanzik"])
+@pytest.mark.parametrize("action", ACTIONS)
 def test_the_error_falls_as_the_cube_of_the_step(on_device, action):
     steps = (0.01, 0.005, 0.0025, 0.00125)
     stages = branches(*(f'<flow time="0.08" step="{h}" every="100" action="{action}"/>' for h in steps))
@@ -60,3 +65,38 @@ def test_the_time_is_a_multiple_of_the_step(smearctl, configuration):
     assert "multiple" in smearctl.run('<flow time="0.1" step="0.03"/>', configuration, status=2).stderr
     times = [r["time"] for r in smearctl.run('<flow time="0.3" step="0.1"/>', configuration).events("flow")]
     assert times == pytest.approx([0, 0.1, 0.2, 0.3], abs=1e-15)
+
+
+def test_scales_do_not_depend_on_the_steps_that_are_left_unmeasured(on_device):
+    """Small rough lattices have the most erratic curves."""
+    names = [
+        lime.write_gauge(
+            on_device.folder / str(seed), fields.random_links((4, 4, 4, 4), 3, seed, bias=seed / 4)
+        )
+        for seed in range(8)
+    ]
+    chains = [
+        '<flow time="4" step="0.04" every="{0}" reference="0.12"/>',
+        '<flow time="0.6" step="0.02" every="{0}"/><flow time="3" step="0.05" every="{0}"/>',
+        '<flow time="1" step="0.02" every="{0}" reference="9"/><flow time="0" step="1" reference="0.11"/>',
+    ]
+    every, few = (
+        on_device.run("".join(f"<branch>{chain.format(n)}</branch>" for chain in chains), *names).events(
+            "scale"
+        )
+        for n in (1, 1000)
+    )
+    assert few == every
+    assert sum(record["w0"] is not None for record in every) > 8
+
+
+@pytest.mark.parametrize(
+    ("attributes", "limit"),
+    [
+        ('anisotropy="2"', "0.0897"),
+        ('action="zeuthen"', "0.1413"),
+        ('action="symanzik" anisotropy="3"', "0.0314"),
+    ],
+)
+def test_the_stable_step_depends_on_action_and_anisotropy(smearctl, attributes, limit):
+    assert limit in smearctl.check(f'<flow time="15" step="0.15" {attributes}/>', status=2).stderr

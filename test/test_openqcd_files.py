@@ -20,7 +20,7 @@ SMEARINGS = {
     "4d": ('<stout links="all" rho="0.1"/>', lambda links: reference.stout(links, 0.1, reference.SPACETIME)),
 }
 LAST_TIME_LINKS = {"periodic": 1, "antiperiodic": -1, "open": 0}
-CASES = [case for case in itertools.product(LAST_TIME_LINKS, SMEARINGS) if case != ("open", "4d")]
+CASES = list(itertools.product(LAST_TIME_LINKS, SMEARINGS))
 
 
 def with_boundary(boundary, dims=DIMS):
@@ -46,7 +46,7 @@ def test_links_are_in_the_group_and_have_no_sign(on_back_end, precision, stored,
     stage, smear = SMEARINGS[smearing]
     conf = lime.write_gauge(on_back_end.folder / "conf", with_boundary(boundary), stored)
     on_back_end.run(stage + WRITE, conf, job={"precision": precision})
-    expected = smear(with_boundary("open" if boundary == "open" else "periodic"))
+    expected = reference.through_mirror(smear, with_boundary("open" if boundary == "open" else "periodic"))
     is_rounded = stored == "single" or (precision == "single" and stage)
     found = imported(on_back_end.folder / "out/conf", boundary == "open")
     assert_close(found, expected, TOLERANCE["single" if is_rounded else "double"])

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from support import fields, lime
+from support.model import branches
 from support.program import ROOT, environment
 from support.slabs import DIMS, JOBS, leftovers, planned, random_job, results, write_inputs
 
@@ -83,6 +84,22 @@ def test_one_slice_for_each_rank(with_mpi, smearing):
     job += '<write-gauge file="out/{name}"/>'
     expected = results(with_mpi, with_mpi.run(job, *names, "--precision", "single"))
     assert results(with_mpi, split(with_mpi, 4, job, *names, "--precision", "single")) == expected
+
+
+@pytest.mark.parametrize("ranks", [2, 5])
+def test_flows_steer_alike_on_all_ranks(with_mpi, device, ranks):
+    """Steps are adapted, taken back and left unmeasured; and a rank may have nothing but an open end."""
+    program, links = with_mpi.on(device), fields.random_links((3, 2, 2, 5))
+    names = [
+        lime.write_gauge(program.folder / name, u) for name, u in (("a", links), ("b", fields.opened(links)))
+    ]
+    job = branches(
+        '<flow time="1" tolerance="1e-4" slices="true" reference="0.1"/>',
+        '<flow time="0.3" action="zeuthen" anisotropy="2" field-strength="three-loop" margin="1"/>',
+        '<flow time="1" step="0.02" every="50"/><hyp alpha1="0.75" alpha2="0.6" alpha3="0.3"/>',
+    )
+    expected = results(program, program.run(job, *names))
+    assert results(program, split(program, ranks, job, *names)) == expected
 
 
 @pytest.mark.parametrize("seed", range(6))

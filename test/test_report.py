@@ -163,7 +163,7 @@ def test_real_logs_give_back_their_measurements(smearctl, configuration, tmp_pat
     assert [failed["config"] for failed in ensemble["failed"]] == ["conf.3"]
     assert {o["key"] for o in ensemble["observables"]} == {
         *("total", "spatial", "temporal", "re", "im", "abs", "value", "rms", "rms_amplitude", "density"),
-        *("plaquette", "energy", "t2e", "charge", "t0", "w0"),
+        *("plaquette", "energy", "t2e", "charge", "energy_spatial", "energy_temporal", "t0", "w0"),
     }
     for observable in ensemble["observables"]:
         indices = dict(list(observable.items())[: list(observable).index("key")])

@@ -14,8 +14,9 @@ HYP = '<hyp alpha1="0.75" alpha2="0.6" alpha3="0.3"/><plaquette/><write-gauge fi
 def test_any_job_gives_the_same_bits_in_any_memory(on_device, seed):
     chance = random.Random(seed)
     extent = chance.choice([5, 12, 23, 40])
-    conf = lime.write_gauge(on_device.folder / "conf", fields.thermal_links((2, 3, 2, extent), 2 + seed % 2))
-    job = random_job(chance, extent)
+    links, is_open = fields.thermal_links((2, 3, 2, extent), 2 + seed % 2), seed % 3 == 0
+    conf = lime.write_gauge(on_device.folder / "conf", fields.opened(links) if is_open else links)
+    job = random_job(chance, extent, is_open)
     plan = planned(on_device, job, conf)
     expected = results(on_device, on_device.run(job, conf))
     for memory in (plan["least"], chance.randint(plan["least"], plan["memory"])):

@@ -113,7 +113,7 @@ static int message_slices(struct halo_fields fields) {
 
 /* The number of live fields repeats after two cycles. */
 static void add_passes(struct requirements *needs, const struct action *action, struct field_pool *pool) {
-    for (long i = 0; i < MIN(action->pass_count, 2L * action->cycle_length); i++) {
+    for (long i = 0; i < 2L * action->cycle_length && (i < action->pass_count || action->goes_back); i++) {
         const struct pass *pass = action_pass(action, i);
         pool_begin_pass(pool, pass);
         pool_end_pass(pool, pass);

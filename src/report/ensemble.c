@@ -76,16 +76,18 @@ static struct flow_curves curves_create(const struct averaging *averaging, const
     struct averages *averages = averaging->averages;
     struct flow_point *backwards = NULL;
     size_t count = 0;
+    bool adapts = false;
     for (; scale && count < most; scale = scale_of(averages, scale->earlier))
         for (size_t i = scale->point_count; i-- > 0 && count < most;) {
             struct flow_point point = scale->points[i];
+            adapts |= scale->adapts;
             if (averaging->places[point.id] && (count == 0 || point.time < backwards[count - 1].time)) {
                 backwards = grown(backwards, count, sizeof point);
                 backwards[count++] = point;
             }
         }
     struct flow_curves curves = {count, averages->length, allocate(count, sizeof(double)),
-                                 allocate(count, sizeof(double *)), true};
+                                 allocate(count, sizeof(double *)), !adapts};
     for (size_t i = 0; i < count; i++) {
         const struct flow_point *point = &backwards[count - 1 - i];
         curves.times[i] = point->time;

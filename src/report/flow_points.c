@@ -34,6 +34,7 @@ static struct scale *scale_create(const struct flow_reading *reading, const json
     size_t count = reading->point_count;
     struct scale *scale = allocate(1, sizeof *scale + count * sizeof *scale->points);
     scale->is_w0 = strcmp(key, "w0") == 0;
+    scale->adapts = json_object_get(record, "steps_taken");
     scale->reference = reference ? json_number_value(reference) : FLOW_REFERENCE;
     scale->earlier = count > 0 && reading->points->time > 0
                          ? lookup_find(reading->flow_ends, end_key(reading->points, key))

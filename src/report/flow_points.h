@@ -14,6 +14,7 @@ struct flow_point {
 /* What t0 or w0 is found from. */
 struct scale {
     bool is_w0;
+    bool adapts; /* its steps, so that there are more of them than it logs */
     double reference;
     size_t earlier; /* the id of the same scale of the flow that this one continues, or NO_INDEX */
     size_t point_count;

@@ -69,3 +69,50 @@ def test_every_operator_of_the_oracle(on_device, precision, shared, oracle, name
         "topology": {"energy": oracle.energy(u), "charge": oracle.charge(u)},
     }.items():
         assert_close([outcome.event(event)[key] for key in expected], [*expected.values()], tolerance, event)
+
+
+@pytest.mark.parametrize("name", ["quenched_4x6x8x10.ildg", "su2_4x6x8x10.ildg", "openqcd_open.n1"])
+def test_every_flow_of_the_oracle(on_device, precision, shared, monkeypatch, name):
+    monkeypatch.syspath_prepend(shared / "oracle")
+    step = runpy.run_path(str(shared / "oracle/flow.py"))["step"]
+    on_device("convert", shared / "reference" / name, "conf")
+    u = lime.read_gauge(on_device.folder / "conf")
+    kinds = [(action, xi) for action in ("wilson", "symanzik", "zeuthen") for xi in (1, 2)]
+    stages = branches(*(f'<flow time="0.02" step="0.02" action="{a}" anisotropy="{xi}"/>' for a, xi in kinds))
+    on_device.run(stages, "conf", "--precision", precision)
+    for k, kind in enumerate(kinds):
+        assert_close(
+            lime.read_gauge(on_device.folder / f"out/conf.{k}"), step(u, 0.02, *kind), TOLERANCE[precision]
+        )
+
+
+def test_the_ms_dat_of_openqcd(on_device, shared):
+    stored = shared / "reference"
+    job = '<flow time="0.8" step="0.02" every="10" slices="true"/>'
+    on_device.run(job, stored / "openqcd_open.n1", "--log", "log", "--name", "run1n30")
+    on_device("report", "log", "--export-openqcd", "ms.dat")
+    found, expected = (
+        (on_device.folder / "ms.dat").read_bytes(),
+        (stored / "openqcd_open.ms.dat").read_bytes(),
+    )
+    assert found[:24] == expected[:24]
+    assert_close(np.frombuffer(found, "<f8", offset=24), np.frombuffer(expected, "<f8", offset=24), 1e-10)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "expected"),
+    [
+        ('action="wilson"', [0.9057921, 0.8796764, 0.0557441]),
+        ('action="wilson" anisotropy="2"', [0.7716121, 0.7640464, 0.0091537]),
+        ('action="zeuthen"', [0.8685084, 0.8443700, 0.0491271]),
+        ('action="zeuthen" anisotropy="2"', [0.7174092, 0.7163080, 0.0011354]),
+    ],
+)
+def test_the_flows_of_milc(on_device, shared, attributes, expected):
+    outcome = on_device.run(
+        f'<flow time="0.0625" step="0.0625" {attributes}/>', shared / "samples/milc_l4448_foreign.ildg"
+    )
+    found = [
+        [r[key] for key in ("energy_temporal", "energy_spatial", "charge")] for r in outcome.events("flow")
+    ]
+    assert_close(found, [[1.0578659, 1.0309350, 0.0955429], expected], 1e-7)

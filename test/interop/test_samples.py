@@ -150,7 +150,7 @@ def test_openqcd_sf(smearctl, shared):
     spatial, temporal = formats.slice_plaquettes(lime.read_gauge(smearctl("convert", path, "-").raw_stdout))
     assert facts["boundary"] == "sf"
     assert facts["plaquette"] == pytest.approx(np.r_[spatial, temporal[:-1]].mean(), abs=1e-13)
-    assert "Schroedinger-functional" in smearctl.check("<topology/>", path, status=1).stderr
+    assert "Schroedinger-functional" in smearctl.check('<flow time="1"/>', path, status=1).stderr
 
 
 def test_openqcd_is_written_as_openqcd_writes_it(smearctl, shared):

@@ -48,6 +48,13 @@ def thermal_links(dims: Sequence[int], colors: int = 3, seed: int = 1) -> np.nda
     return transform_links(links, gauge_transformation(dims, colors, seed + 1000))
 
 
+def opened(links: np.ndarray) -> np.ndarray:
+    """With open boundaries in time."""
+    links = links.copy()
+    links[-1, ..., 3, :, :] = 0
+    return links
+
+
 def random_fermion(dims: Sequence[int], colors: int = 3, spins: int = 4, seed: int = 3) -> np.ndarray:
     return gaussian((*dims[::-1], spins, colors), seed)
 

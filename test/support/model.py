@@ -3,7 +3,9 @@
 import xml.etree.ElementTree as ET
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+
+import numpy as np
 
 from support import lime, reference
 from support.compare import TOLERANCE, assert_close
@@ -65,9 +67,9 @@ class Source:
 
 @dataclass(frozen=True)
 class FlowCurve:
-    """t^2 E by flow time, as long as the links are smeared by nothing but flows of one action."""
+    """t^2 E by flow time, as long as the links are smeared by nothing but flows of one action and anisotropy."""
 
-    action: str | None = None
+    action: tuple[str, float] | None = None
     times: tuple[float, ...] = (0.0,)
     t2e: tuple[float, ...] = (0.0,)
     flowed_before: bool = False
@@ -75,13 +77,13 @@ class FlowCurve:
     def interrupted(self) -> "FlowCurve":
         return FlowCurve(flowed_before=self.flowed_before or self.action is not None)
 
-    def extended(self, action: str, time: float, t2e: float) -> "FlowCurve":
+    def extended(self, action: tuple[str, float], time: float, t2e: float) -> "FlowCurve":
         return FlowCurve(action, (*self.times, time), (*self.t2e, t2e), self.flowed_before)
 
 
 @dataclass
 class Model:
-    """A job on one unflowed configuration. It knows neither noise, `positions` files nor a flow's `start`."""
+    """A job on one unflowed configuration. It knows no noise, `positions` file, `start` or adaptive flow."""
 
     name: str
     links: Field
@@ -98,7 +100,8 @@ class Model:
         for stage in parent:
             if stage.tag in ("ape", "stout", "hyp", "hex"):
                 for _ in range(int(stage.get("steps", 1))):
-                    self.links, self.step = smear_links(self.links, stage), self.step + 1
+                    self.links = reference.through_mirror(partial(smear_links, stage=stage), self.links)
+                    self.step += 1
                     self.curve = self.curve.interrupted()
             else:
                 getattr(self, "do_" + stage.tag.replace("-", "_"))(stage)
@@ -125,11 +128,27 @@ class Model:
         self.run(stage)
         self.links, self.step, self.curve = before
 
+    def margin(self, stage: ET.Element, least: int = 0) -> int | None:
+        if not reference.is_open(self.links):
+            return None
+        return int(stage.get("margin", max(len(self.links) // 4, least)))
+
     def do_plaquette(self, stage: ET.Element) -> None:
-        self.log(stage, **reference.plaquette(self.links))
+        self.log(stage, **reference.plaquette(self.links, 0 if reference.is_open(self.links) else None))
+
+    def clover(self, stage: ET.Element) -> tuple[str, int | None]:
+        kind = stage.get("field-strength", "clover")
+        return kind, self.margin(stage, least=np.max(list(reference.CLOVERS[kind])))
+
+    def log_slices(self, stage: ET.Element, **axes: float) -> None:
+        if stage.get("slices") == "true":
+            sums = reference.densities(self.links, self.clover(stage)[0], reference.is_open(self.links))
+            energy = sums["spatial"] + sums["temporal"]
+            self.log(stage, "slices", **axes, energy=energy, charge=sums["charge"], action=sums["action"])
 
     def do_topology(self, stage: ET.Element) -> None:
-        self.log(stage, **reference.topology(self.links))
+        self.log(stage, **reference.topology(self.links, *self.clover(stage)))
+        self.log_slices(stage)
 
     def do_polyakov(self, stage: ET.Element) -> None:
         direction = stage.get("direction", "t")
@@ -139,24 +158,28 @@ class Model:
     def do_wilson_loops(self, stage: ET.Element) -> None:
         for r in range(1, int(stage.get("max-r")) + 1):
             for t in range(1, int(stage.get("max-t")) + 1):
-                self.log(stage, "wilson-loop", r=r, t=t, value=reference.wilson_loop(self.links, r, t))
+                value = reference.wilson_loop(self.links, r, t, self.margin(stage))
+                self.log(stage, "wilson-loop", r=r, t=t, value=value)
 
     def do_flow(self, stage: ET.Element) -> None:
-        step, action = float(stage.get("step")), stage.get("action", "wilson")
+        step, anisotropy = float(stage.get("step")), float(stage.get("anisotropy", 1))
+        action, (kind, margin) = (stage.get("action", "wilson"), anisotropy), self.clover(stage)
         count = round(float(stage.get("time")) / step)
         curve = self.curve if self.curve.action == action else self.curve.interrupted()
         start = curve.times[-1]
         for n in range(count + 1):
             if n > 0:
-                self.links = reference.flow(self.links, step, action)
+                self.links = reference.flow(self.links, step, *action)
                 self.step += 1
-            clover, plaquette = reference.topology(self.links), reference.plaquette(self.links)["total"]
+            clover = reference.topology(self.links, kind, margin)
+            plaquette = reference.plaquette(self.links, margin)["total"]
             time = start + n * step
-            t2e = time**2 * clover["energy"]
+            t2e = time**2 * (clover["energy"] if anisotropy == 1 else 2 * clover["energy_spatial"])
             if n > 0:
                 self.curve = curve = curve.extended(action, time, t2e)
             if n % int(stage.get("every", 1)) == 0 or n == count:
                 self.log(stage, time=time, plaquette=plaquette, t2e=t2e, **clover)
+                self.log_slices(stage, time=time)
         level = float(stage.get("reference", 0.3))
         t0, w0 = (None, None) if curve.flowed_before else reference.scales(curve.times, curve.t2e, level)
         self.log(stage, "scale", t0=t0, w0=w0)
@@ -210,11 +233,12 @@ class Model:
 
 def assert_record(found: Record, expected: Record, tolerance: float) -> None:
     """Reals above 1, such as norms, are compared relative to the largest in the record."""
-    reals = {key: value for key, value in expected.items() if isinstance(value, float)}
+    reals = {key: value for key, value in expected.items() if isinstance(value, float | np.ndarray)}
     exact = {key: value for key, value in expected.items() if key not in reals}
     assert {key: found[key] for key in exact} == exact
+    largest = max([1, *(np.abs(value).max() for value in reals.values())])
     for key, value in reals.items():
-        assert_close(found[key], value, tolerance * max(1, *map(abs, reals.values())), f"{key} of {found}")
+        assert_close(found[key], value, tolerance * largest, f"{key} of {found}")
 
 
 @dataclass

@@ -138,6 +138,21 @@ def _generator(links: Field, mu: int, planes: Sequence[int], epsilon: float) -> 
     return traceless_antihermitian(paths @ adjoint(links[:, :, :, :, mu]))
 
 
+def is_open(links: Field) -> bool:
+    return not links[-1, ..., T, :, :].any()
+
+
+def through_mirror(operation: Callable[[Field], Field], links: Field) -> Field:
+    """An open lattice, followed by its mirror image in time, is a periodic one of 2 Lt - 2 slices."""
+    if not is_open(links):
+        return operation(links)
+    doubled = np.concatenate([links, links[-2:0:-1]])
+    doubled[len(links) - 1 :, ..., T, :, :] = adjoint(links[-2::-1, ..., T, :, :])
+    result = operation(doubled)[: len(links)]
+    result[-1, ..., T, :, :] = 0
+    return result
+
+
 def stout(links: Field, rho: float, planes: Sequence[int] = SPACE, epsilon: float = 1) -> Field:
     u = by_direction(links)
     turns = {mu: exponential(rho * _generator(links, mu, planes, epsilon)) for mu in planes}
@@ -170,10 +185,30 @@ def hex_(links: Field, alphas: Sequence[float]) -> Field:
     return _nested(links, alphas, blend)
 
 
-def flow(links: Field, step: float, action: str = "wilson") -> Field:
-    epsilon, generators = {"wilson": 1, "symanzik": 0}[action], []
+def _flow_force(links: Field, action: str, anisotropy: float) -> Field:
+    def of_periodic(u: Field) -> Field:
+        epsilon, weights = action == "wilson", (1, 1, 1, anisotropy**2)
+        planes = [
+            [weights[nu] * _generator(u, mu, [nu], epsilon) for nu in SPACETIME if nu != mu]
+            for mu in SPACETIME
+        ]
+        return np.stack([sum(forces) for forces in planes], axis=4)
+
+    force, u = through_mirror(of_periodic, links), by_direction(links)
+    if action != "zeuthen":
+        return force
+
+    def brought(move: int, z: Field) -> Field:
+        return transport(u, [move], z) @ adjoint(transport(u, [move]))
+
+    smoothed = {mu: (10 * z + brought(mu, z) + brought(~mu, z)) / 12 for mu, z in by_direction(force).items()}
+    return with_links(force, smoothed)
+
+
+def flow(links: Field, step: float, action: str = "wilson", anisotropy: float = 1) -> Field:
+    generators = []
     for weights in ([1 / 4], [-17 / 36, 8 / 9], [17 / 36, -8 / 9, 3 / 4]):
-        generators.append(np.stack([_generator(links, mu, SPACETIME, epsilon) for mu in SPACETIME], axis=4))
+        generators.append(_flow_force(links, action, anisotropy))
         links = exponential(step * sum(w * z for w, z in zip(weights, generators))) @ links
     return links
 
@@ -201,34 +236,87 @@ def loop(links: Field, path: Path) -> complex:
     return complex(trace(transport(by_direction(links), path)).mean()) / links.shape[-1]
 
 
-def wilson_loop(links: Field, r: int, t: int) -> float:
-    return sum(loop(links, [mu] * r + [T] * t + [~mu] * r + [~T] * t).real for mu in SPACE) / 3
+def _within(by_slice: Field, t: int, margin: int | None) -> Field:
+    """Those of the loops of height t that keep the margin, if there is one."""
+    return by_slice if margin is None else by_slice[margin : len(by_slice) - margin - t]
 
 
-def plaquette(links: Field) -> dict[str, float]:
-    spatial = sum(loop(links, (mu, nu, ~mu, ~nu)).real for mu, nu in combinations(SPACE, 2)) / 3
-    temporal = wilson_loop(links, 1, 1)
-    return {"total": (spatial + temporal) / 2, "spatial": spatial, "temporal": temporal}
+def wilson_loop(links: Field, r: int, t: int, margin: int | None = None) -> float:
+    return float(_within(loops_by_slice(links, r, t, TEMPORAL_PLANES), t, margin).mean())
+
+
+def plaquette(links: Field, margin: int | None = None) -> dict[str, float]:
+    spatial = _within(loops_by_slice(links, 1, 1, SPATIAL_PLANES), 0, margin)
+    temporal = _within(loops_by_slice(links, 1, 1, TEMPORAL_PLANES), 1, margin)
+    means = {"total": np.r_[spatial, temporal], "spatial": spatial, "temporal": temporal}
+    return {key: float(values.mean()) for key, values in means.items()}
 
 
 def polyakov(links: Field, mu: int = T) -> complex:
     return loop(links, [mu] * links.shape[T - mu])
 
 
-def topology(links: Field) -> dict[str, float]:
+def loops_by_slice(links: Field, r: int, t: int, planes: Sequence[tuple[int, int]]) -> Field:
+    """The mean of Re Tr / Nc over the loops that begin on each slice."""
+    u = by_direction(links)
+    traces = [trace(transport(u, [mu] * r + [nu] * t + [~mu] * r + [~nu] * t)).real for mu, nu in planes]
+    return np.mean(traces, axis=(0, 2, 3, 4)) / links.shape[-1]
+
+
+SPATIAL_PLANES, TEMPORAL_PLANES = list(combinations(SPACE, 2)), [(mu, T) for mu in SPACE]
+CLOVERS = {
+    "clover": {(1, 1): 1},
+    "rectangle": {(1, 1): 5 / 3, (1, 2): -1 / 6, (2, 1): -1 / 6},
+    "three-loop": {(1, 1): 3 / 2, (2, 2): -3 / 20, (3, 3): 1 / 90},
+}
+
+
+def densities(links: Field, kind: str = "clover", has_ends: bool = False) -> dict[str, Field]:
+    """Sums over each slice. The plaquettes of `action` count for every slice that they touch."""
     u, strength = by_direction(links), {}
     for mu, nu in combinations(SPACETIME, 2):
-        turn = (mu, nu, ~mu, ~nu)
-        leaves = sum(transport(u, turn[start:] + turn[:start]) for start in range(4))
+        leaves = 0
+        for (m, n), weight in CLOVERS[kind].items():
+            sides = [[mu] * m, [nu] * n, [~mu] * m, [~nu] * n]
+            for start in range(4):
+                leaves += weight * transport(
+                    u, [move for side in sides[start:] + sides[:start] for move in side]
+                )
         strength[mu, nu] = traceless_antihermitian(leaves / 4)
         strength[nu, mu] = -strength[mu, nu]
 
     def contracted(a: int, b: int, c: int, d: int) -> Field:
-        return np.einsum("...ij,...ji", strength[a, b], strength[c, d]).real
+        return np.einsum("tzyxij,tzyxji->t", strength[a, b], strength[c, d]).real
 
-    energy = -sum(contracted(*plane, *plane) for plane in strength).mean() / 2
     dual = sum(np.linalg.det(np.eye(4)[list(p)]) * contracted(*p) for p in permutations(SPACETIME))
-    return {"energy": float(energy), "charge": float(-dual.sum() / (32 * np.pi**2))}
+    sums = {
+        "spatial": -sum(contracted(*plane, *plane) for plane in SPATIAL_PLANES),
+        "temporal": -sum(contracted(*plane, *plane) for plane in TEMPORAL_PLANES),
+        "charge": -dual / (32 * np.pi**2),
+    }
+    most = 3 * links.shape[-1] * np.prod(links.shape[1:4])
+    within, between = (most * (1 - loops_by_slice(links, 1, 1, p)) for p in (SPATIAL_PLANES, TEMPORAL_PLANES))
+    if has_ends:
+        side = np.max(list(CLOVERS[kind]))
+        for values in sums.values():
+            values[:side] = values[-side:] = 0
+        within[[0, -1]] /= 2
+        between[-1] = 0
+    return sums | {"action": 2 * within + between + np.roll(between, 1)}
+
+
+def topology(links: Field, kind: str = "clover", margin: int | None = None) -> dict[str, float]:
+    """With a margin, the lattice has ends."""
+    sums, bulk = densities(links, kind, margin is not None), slice(margin, len(links) - (margin or 0))
+    spatial, temporal = (
+        float(sums[key][bulk].mean() / np.prod(links.shape[1:4])) for key in ("spatial", "temporal")
+    )
+    return {
+        "energy": spatial + temporal,
+        "charge": float(sums["charge"].sum()),
+        "energy_spatial": spatial,
+        "energy_temporal": temporal,
+    }
 
 
 # Sources. A source is a stack of fermions, [field, t, z, y, x, spin, colour].

@@ -5,7 +5,7 @@ import random
 import re
 from pathlib import Path
 
-from support import fields, lime, solvers
+from support import fields, lime, reference, solvers
 from support.program import Outcome, Program, Record
 
 # Eleven slices divide evenly among no number of ranks, and odd extents leave no slice aligned.
@@ -49,8 +49,14 @@ JOBS = {
         <ape alpha="0.5" steps="2" links="all"/><plaquette/><write-gauge file="out/{name}.ildg"/>""",
 }
 
+FLOWS = [
+    'time="0.02" step="0.02"',
+    'time="0.02" step="0.02" action="zeuthen" anisotropy="1.5" slices="true"',
+    'time="0.1" interval="0.06" slices="true"',
+]
 
-def random_job(chance: random.Random, extent: int) -> str:
+
+def random_job(chance: random.Random, extent: int, is_open: bool = False) -> str:
     """Smearings, measurements, sources and outputs in any order, with branches and repeats."""
     numbers = itertools.count()
 
@@ -62,11 +68,11 @@ def random_job(chance: random.Random, extent: int) -> str:
             f'<ape alpha="0.4" links="{links}" steps="{steps}"/>',
             f'<stout rho="0.05" links="{links}" epsilon="{chance.choice([0, 1])}"/>',
             f'<hyp links="{links}" {outer} alpha2="0.5" alpha3="0.3"/>',
-            chance.choice(['<flow time="0.02" step="0.02"/>', '<ape alpha="0.4" staples="all"/>']),
+            chance.choice([f"<flow {chance.choice(FLOWS)}/>", '<ape alpha="0.4" staples="all"/>']),
             "<plaquette/>",
-            "<topology/>",
-            f'<polyakov direction="{chance.choice("xtt")}"/>',
-            f'<wilson-loops max-r="1" max-t="{chance.randint(1, min(4, extent))}"/>',
+            f'<topology slices="true" field-strength="{chance.choice(list(reference.CLOVERS))}" margin="0"/>',
+            f'<polyakov direction="{chance.choice("xy" if is_open else "xtt")}"/>',
+            f'<wilson-loops max-r="1" max-t="{chance.randint(1, min(4, extent - 1))}" margin="0"/>',
             f'<source {source}><wuppertal alpha="0.3" steps="2"/><overlap/></source>',
         ]
         if may_write:

@@ -123,7 +123,8 @@ bool read_flow(struct stage *stage, struct failure *failure) {
         return element_fail(stage->element, failure, "would take %.0f steps or more, and the limit is %d",
                             flow->steps.duration / largest_stable_step(flow), MAX_SMEARING_STEPS);
     size_t points = records_until(flow, stage->steps) + 1;
-    stage->sum_count = points * CLOVER_ROW_SUMS;
+    /* A point of the curve takes the memory of two sums. */
+    stage->sum_count = points * CLOVER_ROW_SUMS + 2 * (size_t)stage->steps;
     stage->log_records = points * (flow->clover.lists_slices ? 2 : 1) + 1;
     return true;
 }

@@ -1,0 +1,120 @@
+"""A flow without a step: it lands on the logged times, and agrees with the limit of small steps."""
+
+import json
+
+import numpy as np
+import pytest
+
+from support import fields, lime, reference
+from support.compare import assert_close
+from support.model import branches
+
+
+def rough(seed=0, colors=3, dims=(6, 4, 6, 6)):
+    """Links whose t^2 E and its slope reach 0.3, or 0.15 in SU(2), near t = 1."""
+    return fields.random_links(dims, colors, seed)
+
+
+def limit_of_small_steps(outcome, level):
+    """t0 and w0 of the mean curve, from a polynomial around the linear results."""
+    times = np.unique([record["time"] for record in outcome.events("flow")])
+    t2e = np.reshape([record["t2e"] for record in outcome.events("flow")], (-1, len(times))).mean(axis=0)
+    t0, w0 = reference.scales(times, t2e, level)
+
+    def crossing(guess, level_of):
+        near = abs(times - guess) < 0.05
+        roots = (level_of(np.polynomial.Polynomial.fit(times[near], t2e[near], 5).convert()) - level).roots()
+        return roots[abs(roots - guess).argmin()].real
+
+    slope = crossing(w0**2, lambda curve: curve.deriv() * np.polynomial.Polynomial([0, 1]))
+    return [crossing(t0, lambda curve: curve), slope**0.5]
+
+
+@pytest.mark.parametrize(
+    ("colors", "attributes"),
+    [(3, ""), (2, ""), (3, 'action="symanzik"'), (3, 'action="zeuthen" anisotropy="1.3"')],
+)
+def test_the_default_gives_the_scales_of_small_steps(on_device, precision, colors, attributes):
+    level = {3: 0.3, 2: 0.15}[colors]
+    conf = lime.write_gauge(on_device.folder / "conf", rough(colors=colors))
+    flow = f'<flow time="1.6" reference="{level}" {attributes}'
+    exact = limit_of_small_steps(on_device.run(flow + ' step="0.005"/>', conf), level)
+    scale = on_device.run(flow + "/>", conf, "--precision", precision).event("scale")
+    assert_close([scale["t0"], scale["w0"]], exact, 1e-4)
+
+
+@pytest.mark.parametrize("members", [1, 4])
+def test_so_does_a_report(smearctl, members):
+    names = [lime.write_gauge(smearctl.folder / f"c.{seed}", rough(seed)) for seed in range(members)]
+    exact = limit_of_small_steps(smearctl.run('<flow time="1.6" step="0.005"/>', *names), 0.3)
+    smearctl.run('<flow time="1.6"/>', *names, "--log", "log")
+    rows = json.loads(smearctl("report", "--json", "log").stdout)["ensembles"][0]["observables"]
+    assert_close([row["mean"] for row in rows if row["key"] in ("t0", "w0")], exact, 1e-4)
+
+
+def test_it_lands_on_the_logged_times(on_device):
+    conf = lime.write_gauge(on_device.folder / "conf", fields.thermal_links((3, 2, 4, 3)))
+    outcome = on_device.run('<flow time="0.7"/><flow time="0.25" interval="0.1"/><plaquette/>', conf)
+    logged = [(record["step"], record["time"]) for record in outcome.events("flow")]
+    assert logged == [*enumerate([0, 0.2, 0.4, 0.6, 0.7]), *enumerate([0.7, 0.8, 0.9, 0.95], 4)]
+    assert outcome.event("plaquette")["step"] == 7
+    fixed = on_device.run('<flow time="0.95" step="0.002" every="25"/>', conf)
+    for record in outcome.events("flow"):
+        assert record["energy"] == pytest.approx(fixed.event("flow", time=record["time"])["energy"], rel=2e-4)
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+@pytest.mark.parametrize("action", ["wilson", "symanzik", "zeuthen"])
+def test_links_converge_with_the_tolerance_at_fourth_order(on_device, action, is_open):
+    """Steps shrink as the cube root of the tolerance."""
+    links = fields.thermal_links((3, 2, 2, 4))
+    links = fields.opened(links) if is_open else links
+    conf, tolerances = lime.write_gauge(on_device.folder / "conf", links), (1e-5, 1e-8)
+    flow = f'<flow time="0.1" action="{action}"'
+    outcome = on_device.run(
+        branches(*(f'{flow} tolerance="{t}"/>' for t in tolerances), f'{flow} step="5e-5"/>'), conf
+    )
+    *found, exact = (lime.read_gauge(on_device.folder / f"out/conf.{k}") for k in range(3))
+    errors = [abs(result - exact).max() for result in found]
+    steps = [record["steps_taken"] for record in outcome.events("scale")[:2]]
+    assert errors[0] < tolerances[0]
+    assert np.log(errors[0] / errors[1]) / np.log(steps[1] / steps[0]) == pytest.approx(4, abs=0.5)
+
+
+def test_a_step_beyond_the_tolerance_is_taken_again(on_device):
+    """Near a maximum of the action nothing moves, until the links fall away from it within a few steps."""
+    links = fields.random_links((2, 2, 2, 2), 2, bias=1e7)
+    x = np.indices((2, 2, 2, 2))[::-1]
+    for mu in range(1, 4):
+        links[..., mu, :, :] *= ((-1) ** x[:mu].sum(axis=0))[..., None, None]
+    conf = lime.write_gauge(on_device.folder / "conf", links)
+    job = branches(
+        '<flow time="1.4" interval="2" tolerance="1e-5"/>', '<flow time="1.4" step="0.001" every="1400"/>'
+    )
+    adaptive, fixed = on_device.run(job, conf).events("flow", time=1.4)
+    assert fixed["plaquette"] > 0.5
+    assert_close(adaptive["plaquette"], fixed["plaquette"], 1e-2)
+
+
+def test_the_clock_goes_on_through_a_file_of_the_same_kind_of_flow(smearctl, configuration):
+    smearctl.run('<flow time="0.3" anisotropy="2"/><write-gauge file="flowed"/>', configuration)
+    for attributes, start in (('anisotropy="2"', 0.3), ("", 0), ('anisotropy="2" action="zeuthen"', 0)):
+        outcome = smearctl.run(f'<flow time="0.02" step="0.02" {attributes}/>', "flowed")
+        assert outcome.events("flow")[0]["time"] == start
+        assert ("reason" in outcome.event("scale")) == (start == 0)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "cause"),
+    [
+        ('time="1" every="5"', "give interval"),
+        ('time="1" step="0.1" interval="0.5"', "give every"),
+        ('time="1" step="0.1" tolerance="1e-5"', "with a fixed step"),
+        ('time="1" tolerance="0"', "cannot reach"),
+        ('time="1" interval="0"', "positive interval"),
+        ('time="1" anisotropy="-2"', "from 0.01"),
+        ('time="1e9" interval="1e9"', "the limit is"),
+    ],
+)
+def test_bad_attributes_are_named(smearctl, attributes, cause):
+    assert cause in smearctl.check(f"<flow {attributes}/>", status=2).stderr
