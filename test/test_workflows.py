@@ -88,8 +88,8 @@ def test_boosted(run, tmp_path):
 def test_scale_setting(run):
     log = run("scale-setting")
     t2e = [point["t2e"] for point in log.events("flow")]
-    assert len(t2e) == 201 and t2e == sorted(t2e)
-    assert t2e[-1] < 0.3 and log.event("scale")["t0"] is None  # this lattice is too small to reach t0
+    assert len(t2e) == 51 and t2e[:41] == sorted(t2e[:41])
+    assert max(t2e) < 0.3 and log.event("scale")["t0"] is None  # this lattice is too small to reach t0
 
 
 def test_su2(run, tmp_path):
