@@ -2,6 +2,5 @@
      `smearctl report` takes the ensemble's t0 and w0 from the mean curve. -->
 <job>
   <plaquette/>
-  <polyakov/>
   <flow time="10"/>
 </job>

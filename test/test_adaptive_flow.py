@@ -8,11 +8,21 @@ import pytest
 from support import fields, lime, reference
 from support.compare import assert_close
 from support.model import branches
+from support.program import SHIPPED_CONFIGURATION
 
 
 def rough(seed=0, colors=3, dims=(6, 4, 6, 6)):
-    """Links whose t^2 E and its slope reach 0.3, or 0.15 in SU(2), near t = 1."""
+    """Links whose t^2 E and its slope reach 0.3, or 0.15 in SU(2), before t = 0.4."""
     return fields.random_links(dims, colors, seed)
+
+
+def thermalised(program, members):
+    """Their curves differ as in an ensemble, and they and their slopes reach 0.08 between t = 0.4 and 2."""
+    links = lime.read_gauge(SHIPPED_CONFIGURATION)
+    return [
+        lime.write_gauge(program.folder / f"c.{k}", reference.stout(links, rho, reference.SPACETIME))
+        for k, rho in enumerate([0, -0.004, 0.004, -0.008][:members])
+    ]
 
 
 def limit_of_small_steps(outcome, level):
@@ -37,19 +47,55 @@ def limit_of_small_steps(outcome, level):
 def test_the_default_gives_the_scales_of_small_steps(on_device, precision, colors, attributes):
     level = {3: 0.3, 2: 0.15}[colors]
     conf = lime.write_gauge(on_device.folder / "conf", rough(colors=colors))
-    flow = f'<flow time="1.6" reference="{level}" {attributes}'
+    flow = f'<flow time="0.6" reference="{level}" {attributes}'
     exact = limit_of_small_steps(on_device.run(flow + ' step="0.005"/>', conf), level)
     scale = on_device.run(flow + "/>", conf, "--precision", precision).event("scale")
     assert_close([scale["t0"], scale["w0"]], exact, 1e-4)
 
 
+def reported_scales(program, outcome):
+    report = json.loads(program("report", "--json", "-", stdin=outcome.raw_stdout).stdout)
+    return [row["mean"] for row in report["ensembles"][0]["observables"] if row["key"] in ("t0", "w0")][-2:]
+
+
 @pytest.mark.parametrize("members", [1, 4])
 def test_so_does_a_report(smearctl, members):
-    names = [lime.write_gauge(smearctl.folder / f"c.{seed}", rough(seed)) for seed in range(members)]
-    exact = limit_of_small_steps(smearctl.run('<flow time="1.6" step="0.005"/>', *names), 0.3)
-    smearctl.run('<flow time="1.6"/>', *names, "--log", "log")
-    rows = json.loads(smearctl("report", "--json", "log").stdout)["ensembles"][0]["observables"]
-    assert_close([row["mean"] for row in rows if row["key"] in ("t0", "w0")], exact, 1e-4)
+    names, flow = thermalised(smearctl, members), '<flow time="2.4" reference="0.08"'
+    exact = limit_of_small_steps(smearctl.run(flow + ' step="0.01"/>', *names), 0.08)
+    assert_close(reported_scales(smearctl, smearctl.run(flow + "/>", *names)), exact, 1e-4)
+
+
+def test_so_does_a_flow_that_ends_just_after_the_crossing(smearctl):
+    flow = '<flow reference="0.08" time='
+    exact = limit_of_small_steps(smearctl.run(flow + '"2" step="0.01"/>', SHIPPED_CONFIGURATION), 0.08)
+    scale = smearctl.run(flow + f'"{exact[1] ** 2 + 0.06}"/>', SHIPPED_CONFIGURATION).event("scale")
+    assert_close([scale["t0"], scale["w0"]], exact, 1e-5)
+
+
+@pytest.mark.parametrize("step", ["", 'step="0.02"'])
+@pytest.mark.parametrize(
+    ("first", "second"), [("", 'field-strength="three-loop"'), ('margin="0"', 'margin="2"')]
+)
+def test_a_curve_does_not_go_on_from_that_of_another_energy(smearctl, step, first, second):
+    """The jump between the two would pass for a slope that reaches the reference."""
+    conf = lime.write_gauge(smearctl.folder / "conf", fields.opened(lime.read_gauge(SHIPPED_CONFIGURATION)))
+    flow = f'<flow {step} reference="0.1"'
+    whole = smearctl.run(f'{flow} time="1.6" {second}/>', conf).event("scale")
+    outcome = smearctl.run(f'{flow} time="0.4" {first}/>{flow} time="1.2" {second}/>', conf)
+    for t0, w0 in (
+        [outcome.events("scale")[-1][key] for key in ("t0", "w0")],
+        reported_scales(smearctl, outcome),
+    ):
+        assert_close(t0, whole["t0"], 1e-5)
+        assert w0 is whole["w0"] is None
+
+
+def test_slices_of_different_field_strengths_are_not_exported_as_one_flow(smearctl, configuration):
+    job = '<flow time="0.4" slices="true"/><flow time="0.4" slices="true" field-strength="rectangle"/>'
+    smearctl.run(job, configuration, "--log", "log")
+    assert (
+        "the same field-strength" in smearctl("report", "log", "--export-openqcd", "ms.dat", status=1).stderr
+    )
 
 
 def test_it_lands_on_the_logged_times(on_device):

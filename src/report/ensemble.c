@@ -86,8 +86,9 @@ static struct flow_curves curves_create(const struct averaging *averaging, const
                 backwards[count++] = point;
             }
         }
-    struct flow_curves curves = {count, averages->length, allocate(count, sizeof(double)),
-                                 allocate(count, sizeof(double *)), !adapts};
+    struct flow_curves curves = {
+        count, averages->length, allocate(count, sizeof(double)), allocate(count, sizeof(double *)), !adapts,
+        adapts};
     for (size_t i = 0; i < count; i++) {
         const struct flow_point *point = &backwards[count - 1 - i];
         curves.times[i] = point->time;

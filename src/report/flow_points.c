@@ -25,10 +25,10 @@ size_t flow_reading_first_point(const struct flow_reading *reading, const json_t
 }
 
 static char *end_key(const struct flow_point *point, const char *key) {
-    return text_format("%.12g %lld %s", point->time, point->step, key);
+    return text_format("%.12g %lld %a %s", point->time, point->step, point->t2e, key);
 }
 
-/* A flow that continues another begins at the time and step at which that one ended. */
+/* A flow that continues another begins at the time, step and value at which that one ended. */
 static struct scale *scale_create(const struct flow_reading *reading, const json_t *record, const char *key) {
     const json_t *reference = json_object_get(record, "reference");
     size_t count = reading->point_count;
@@ -49,7 +49,7 @@ double flow_reading_take(struct flow_reading *reading, const json_t *record, con
     if (strcmp(key, "t2e") == 0 && record_is(record, "flow")) {
         reading->points = grown(reading->points, reading->point_count, sizeof *reading->points);
         reading->points[reading->point_count++] = (struct flow_point){
-            id, json_number_value(json_object_get(record, "time")), record_count(record, "step")};
+            id, json_number_value(json_object_get(record, "time")), number, record_count(record, "step")};
     }
     if (!is_scale(record, key))
         return number;

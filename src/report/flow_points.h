@@ -6,8 +6,8 @@
 #include "report/lookup.h"
 
 struct flow_point {
-    size_t id; /* of t^2 E */
-    double time;
+    size_t id;        /* of t^2 E */
+    double time, t2e; /* the value is that of the block being read */
     json_int_t step;
 };
 

@@ -1,6 +1,7 @@
 #include "report/scales.h"
 
 #include "base/memory.h"
+#include "field/links/flow_scale.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,6 +13,9 @@ static const double least_slope = 0.05;
 static const double least_interval = 1e-6;
 /* Crossings that spread over less than this share of their time say little about a slope. */
 static const double least_spread = 0.003;
+
+/* A polynomial follows the curve if its points are at most this share of the crossings' time apart. */
+static const double longest_interval = 0.4;
 
 enum { BISECTIONS = 64 };
 
@@ -25,8 +29,9 @@ struct level_curve {
     const struct flow_curves *flow;
     bool is_w0;
     double reference;
-    size_t first, end;      /* of the nodes; node k of w0 lies before point k */
-    double *crossings;      /* by member: the time at which its own curve reaches `reference`, or NaN */
+    size_t first, end; /* of the nodes; node k of w0 lies before point k */
+    double *crossings; /* by member: the time at which its own curve reaches `reference`, or NaN */
+    bool is_polynomial;
     struct line correction; /* what interpolation lacks, against time */
 };
 
@@ -101,8 +106,25 @@ static double node_slope(const struct level_curve *curve, size_t k, size_t membe
     return slope + bend * (2 * node_time(curve, k) - node_time(curve, low) - node_time(curve, low + 1));
 }
 
+/* Through the points around the time, the origin aside. */
+static double polynomial(const struct level_curve *curve, size_t member, double time) {
+    const struct flow_curves *flow = curve->flow;
+    size_t low = 0, high = flow->points - 1;
+    while (high - low > 1)
+        *(flow->times[(low + high) / 2] <= time ? &low : &high) = (low + high) / 2;
+    size_t nearest = time - flow->times[low] < flow->times[high] - time ? low : high;
+    size_t end = MIN(nearest + STENCIL_POINTS / 2 + 1, flow->points);
+    size_t first = MAX(end, STENCIL_POINTS + (flow->times[0] == 0)) - STENCIL_POINTS;
+    struct stencil stencil = {0};
+    for (size_t k = first; k < MIN(first + STENCIL_POINTS, flow->points); k++)
+        stencil_add(&stencil, flow->times[k], flow->t2e[k][member]);
+    return stencil_level(&stencil, curve->is_w0, time);
+}
+
 /* Cubic Hermite interpolation between the nodes, and tangents beyond them. NaN if they are too few. */
 static double interpolate(const struct level_curve *curve, size_t member, double time) {
+    if (curve->is_polynomial && time <= curve->flow->times[curve->flow->points - 1])
+        return polynomial(curve, member, time);
     size_t low = curve->first, high = curve->end - 1;
     if (low >= high)
         return low == high && curve->flow->times[0] == 0
@@ -189,6 +211,16 @@ static double bisect(const struct level_curve *curve, double low, double high) {
     return high;
 }
 
+/* The steep rise long before the earliest crossing is of no concern. */
+static bool suits_polynomial(const struct flow_curves *flow, double earliest) {
+    const double *times = flow->times;
+    bool suits = flow->points > 3 && earliest >= times[0];
+    for (size_t k = 1; suits && k < flow->points; k++)
+        suits =
+            times[k] < earliest / 2 || times[k] - times[k - 1] <= longest_interval * fmax(earliest, times[k]);
+    return suits;
+}
+
 static double pinned_crossing(struct level_curve *curve, double *responses) {
     const struct flow_curves *flow = curve->flow;
     double earliest = nan(""), latest = nan("");
@@ -199,6 +231,7 @@ static double pinned_crossing(struct level_curve *curve, double *responses) {
     /* A long first interval spans the steep rise, so its slope says nothing about the time halfway. */
     if (curve->is_w0 && curve->first == 0 && curve->end > 2)
         curve->first = 2;
+    curve->is_polynomial = flow->adapts && suits_polynomial(flow, earliest);
     curve->correction = fit_correction(curve);
     double time = bisect(curve, earliest, latest);
     /* The mean can cross after the members if some never do, and before them if some began above. */

@@ -2,7 +2,8 @@
  *
  * If every step is logged, that is the flow's own interpolation of the mean curve. If not, the logged points
  * are too far apart for it. Each member's curve is then pinned to the crossing in its `scale` record, which
- * comes from every step, and the logged points give only its slope from there to the ensemble's crossing. */
+ * comes from every step, and the logged points give only its slope from there to the ensemble's crossing.
+ * Those of an adaptive flow do so by a polynomial, as in the flow itself, if they are close enough. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +13,7 @@ struct flow_curves {
     size_t points, members;
     double *times;      /* ascending; the first is 0 only if the flow began there */
     const double **t2e; /* by point and member; NaN where a member has none */
-    bool has_every_step;
+    bool has_every_step, adapts;
 };
 
 /* Returns t0 or w0, or NaN. `own` has each member's, or NaN. `responses` gets the linear response of the

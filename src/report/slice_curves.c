@@ -21,7 +21,8 @@ struct point {
 
 struct search {
     const struct catalogue *catalogue;
-    size_t *ids; /* of the configuration's numbers */
+    const double *numbers; /* the configuration's */
+    size_t *ids;           /* of those */
     size_t count;
     struct point *points;
 };
@@ -128,6 +129,14 @@ static bool make_curve(struct slice_curve *curve, const struct search *search, c
             "the slices of a flow begin at flow time %g, but ms.dat begins at 0; log them from the unflowed "
             "links on, in flows that follow one another",
             points->time);
+    for (const struct point *point = points + 1; point < points + count; point++)
+        if (repeats(point, point - 1) && memcmp((const void *)(search->numbers + point->first),
+                                                (const void *)(search->numbers + point[-1].first),
+                                                (point->end - point->first) * sizeof(double)) != 0)
+            return fail(failure, FAILURE_DATA,
+                        "its slices jump at flow time %g; give flows that continue one another the same "
+                        "field-strength",
+                        point->time);
     struct point *rows = allocate(count, sizeof *rows);
     size_t kept = keep_grid(curve, points, count, rows, failure);
     if (kept == 1)
@@ -144,7 +153,7 @@ static bool make_curve(struct slice_curve *curve, const struct search *search, c
 
 bool slice_curves_find(struct slice_curves *found, const struct catalogue *catalogue,
                        const struct values *values, int slices, struct failure *failure) {
-    struct search search = {.catalogue = catalogue};
+    struct search search = {.catalogue = catalogue, .numbers = values->numbers};
     find_points(&search, values);
     *found = (struct slice_curves){0};
     for (size_t first = 0, end = 1; first < search.count && !failure->kind; first = end++) {

@@ -95,8 +95,9 @@ void clover_measure(struct slab *slab, const struct clover_series *series, size_
     }
 }
 
-struct clover_values clover_values(const struct clover_series *series, size_t row, const struct totals *totals,
-                                   const struct lattice *lattice, enum boundary boundary) {
+struct clover_values clover_values(const struct clover_series *series, size_t row,
+                                   const struct totals *totals, const struct lattice *lattice,
+                                   enum boundary boundary) {
     const struct sum *sums = series_row(totals, &series->totals, row);
     int slices = lattice->extent[TIME], temporal_slices = slices;
     if (has_ends(boundary)) {
@@ -135,7 +136,8 @@ void record_slices(struct record_builder *builder, const struct clover_series *s
     double *energy = allocate((size_t)extent, 3 * sizeof(double));
     double *charge = energy + extent, *action = charge + extent;
     for (int t = 0; t < extent; t++) {
-        const struct sum *sums = series_row(builder->totals, &series->lists, list * (size_t)extent + (size_t)t);
+        const struct sum *sums =
+            series_row(builder->totals, &series->lists, list * (size_t)extent + (size_t)t);
         if (is_periodic || range_holds(counted[CLOVER_CHARGE], t)) {
             energy[t] = sum_value(sum_join(sums[CLOVER_SPATIAL_ENERGY], sums[CLOVER_TEMPORAL_ENERGY]));
             charge[t] = sum_value(sums[CLOVER_CHARGE]);

@@ -37,8 +37,9 @@ struct clover_values {
     double plaquette, energy, spatial_energy, temporal_energy, charge;
 };
 
-struct clover_values clover_values(const struct clover_series *series, size_t row, const struct totals *totals,
-                                   const struct lattice *lattice, enum boundary boundary);
+struct clover_values clover_values(const struct clover_series *series, size_t row,
+                                   const struct totals *totals, const struct lattice *lattice,
+                                   enum boundary boundary);
 
 /* Add to the current record: the two parts of the energy; and a list's `energy`, `charge` and `action`. */
 void record_energy_parts(struct record_builder *builder, struct clover_values values);

@@ -23,8 +23,8 @@ struct time_range bulk_slices(struct margin margin, enum boundary boundary, int 
     return slices_inside(boundary, extent, margin_slices(margin, extent));
 }
 
-bool bulk_suffices(const struct action *action, struct margin margin, int needed, const struct field_file *input,
-                   enum boundary boundary, struct failure *failure) {
+bool bulk_suffices(const struct action *action, struct margin margin, int needed,
+                   const struct field_file *input, enum boundary boundary, struct failure *failure) {
     int extent = input->lattice.extent[TIME], slices = range_length(bulk_slices(margin, boundary, extent));
     if (boundary == BOUNDARY_PADDED_SF && input->is_pipe)
         return action_fail(action, failure,
@@ -35,6 +35,6 @@ bool bulk_suffices(const struct action *action, struct margin margin, int needed
            action_fail(action, failure,
                        "needs %d time slice%s between the margins, but %s is not periodic in time, and a "
                        "margin of %ld at each end leaves %d of its %d; give a smaller margin%s",
-                       needed, needed == 1 ? "" : "s", input->path, margin_slices(margin, extent), slices, extent,
-                       needed == 1 ? "" : " or max-t");
+                       needed, needed == 1 ? "" : "s", input->path, margin_slices(margin, extent), slices,
+                       extent, needed == 1 ? "" : " or max-t");
 }

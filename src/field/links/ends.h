@@ -15,12 +15,12 @@ struct margin {
 
 bool parameter_margin(struct stage *stage, struct margin *margin, struct failure *failure);
 
-/* The slices that are at least `distance` from either end. A pipe shows its ends only after it is measured, so
- * these two take any lattice to have some. */
+/* The slices that are at least `distance` from either end. A pipe shows its ends only after it is measured,
+ * so these two take any lattice to have some. */
 struct time_range slices_inside(enum boundary boundary, int extent, long distance);
 struct time_range bulk_slices(struct margin margin, enum boundary boundary, int extent);
 
 /* Fails if the input has ends, and fewer than `needed` slices in its bulk. For `prepare` and, since a pipe's
  * boundary is known only then, for `seal`. */
-bool bulk_suffices(const struct action *action, struct margin margin, int needed, const struct field_file *input,
-                   enum boundary boundary, struct failure *failure);
+bool bulk_suffices(const struct action *action, struct margin margin, int needed,
+                   const struct field_file *input, enum boundary boundary, struct failure *failure);

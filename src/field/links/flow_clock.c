@@ -15,7 +15,8 @@ struct flow_clock flow_clock_after_smearing(struct flow_clock clock) {
 }
 
 bool flow_clock_goes_on(struct flow_clock clock, const struct flow_steps *flow) {
-    return clock.running && clock.kind.gauge_action == flow->kind.gauge_action && clock.kind.anisotropy == flow->kind.anisotropy &&
+    return clock.running && clock.kind.gauge_action == flow->kind.gauge_action &&
+           clock.kind.anisotropy == flow->kind.anisotropy &&
            (isnan(flow->start) || flow->start == clock.time);
 }
 
@@ -39,7 +40,8 @@ struct flow_clock flow_clock_at_end(struct flow_clock clock, const struct flow_s
 
 double flow_time(struct flow_clock at_start, const struct flow_steps *flow, long steps) {
     char text[32];
-    snprintf(text, sizeof text, "%.15g", at_start.time + (steps < flow->count ? (double)steps * flow->size : flow->duration));
+    snprintf(text, sizeof text, "%.15g",
+             at_start.time + (steps < flow->count ? (double)steps * flow->size : flow->duration));
     return strtod(text, NULL);
 }
 
@@ -114,7 +116,7 @@ static void replay_stages(struct replay *replay, const xmlNode *parent) {
                 replay_stages(replay, node);
             if (isnan(times) || replay->visits > MAX_HISTORY_VISITS)
                 replay->clock = unknown_clock;
-        } else if (node->type == XML_ELEMENT_NODE) {
+        } else if (node->type == XML_ELEMENT_NODE && !is_named(node, "gauge-fix")) {
             replay->clock = flow_clock_after_smearing(replay->clock);
         }
     }

@@ -1,8 +1,8 @@
 /* The flow time of links.
  *
  * A flow goes on from the time at which the last smearing of its links ended, if that was a flow of the
- * same action and anisotropy. Otherwise it starts at 0. Its times are those of the gradient flow, and so give t0 and w0,
- * only if no other flow has come before. */
+ * same action and anisotropy. Otherwise it starts at 0. Its times are those of the gradient flow, and so give
+ * t0 and w0, only if no other flow has come before. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,7 +21,7 @@ struct flow_steps {
     struct flow_kind kind;
     long count;
     double size, duration; /* the last step may be shorter */
-    double start; /* the flow time that the job states for the links, or NaN */
+    double start;          /* the flow time that the job states for the links, or NaN */
 };
 
 /* All zeros for links that were never flowed. */

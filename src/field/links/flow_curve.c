@@ -5,6 +5,9 @@
 #include <stdlib.h>
 
 void flow_curve_add(struct flow_curve *curve, double time, double t2e) {
+    const struct flow_curve *earlier = curve->earlier;
+    if (curve->count == 0 && earlier && earlier->points[earlier->count - 1].t2e != t2e)
+        curve->earlier = NULL;
     curve->points = grown(curve->points, curve->count, sizeof *curve->points);
     curve->points[curve->count++] = (struct curve_point){time, t2e};
 }
@@ -26,7 +29,8 @@ static struct scale_search search_through(struct flow_curve *last, double refere
     for (; searched && !(searched->search && searched->search->reference == reference);
          searched = searched->earlier)
         count++;
-    const struct flow_curve **curves = (const struct flow_curve **)allocate(count, sizeof(struct flow_curve *));
+    const struct flow_curve **curves =
+        (const struct flow_curve **)allocate(count, sizeof(struct flow_curve *));
     for (size_t i = 0; i < count; i++)
         curves[i] = i ? curves[i - 1]->earlier : last;
     struct scale_search search = searched ? *searched->search : scale_search_begin(reference);

@@ -13,6 +13,8 @@ struct flow_curve {
     struct scale_search *search; /* up to its end, once a later flow has needed that */
 };
 
+/* A curve that does not begin with the value at which the earlier one ended is that of another field strength
+ * or margin, and stands alone. */
 void flow_curve_add(struct flow_curve *curve, double time, double t2e);
 void flow_curve_release(struct flow_curve *curve);
 

@@ -32,7 +32,7 @@ double stencil_level(const struct stencil *stencil, bool is_slope, double time) 
     return is_slope ? time * slope : value;
 }
 
-static void stencil_add(struct stencil *stencil, double time, double t2e) {
+void stencil_add(struct stencil *stencil, double time, double t2e) {
     const double *end = stencil->times + stencil->count;
     if (stencil->count > 1 && time - end[-1] < least_gap * (end[-1] - end[-2]))
         return;
@@ -87,7 +87,8 @@ static double refined(const struct crossing *crossing, bool is_slope, double ref
     double first = around->times[0], last = around->times[around->count - 1];
     double step = (last - first) / (around->count - 1);
     double low = fmax(crossing->time - step, first), high = fmin(crossing->time + step, last);
-    if (!(stencil_level(around, is_slope, low) < reference && stencil_level(around, is_slope, high) >= reference))
+    if (!(stencil_level(around, is_slope, low) < reference &&
+          stencil_level(around, is_slope, high) >= reference))
         return crossing->time;
     for (int i = 0; i < BISECTIONS; i++)
         *(stencil_level(around, is_slope, (low + high) / 2) < reference ? &low : &high) = (low + high) / 2;
@@ -102,7 +103,17 @@ static double time_in_sight(const struct scale_search *search, bool is_slope, bo
 }
 
 struct flow_scales scale_search_result(const struct scale_search *search, bool refines) {
-    return (struct flow_scales){time_in_sight(search, false, refines), sqrt(time_in_sight(search, true, refines))};
+    return (struct flow_scales){time_in_sight(search, false, refines),
+                                sqrt(time_in_sight(search, true, refines))};
+}
+
+static bool is_near(const struct crossing *crossing, double reference) {
+    return isnan(crossing->time) ? crossing->last_value >= reference / 2
+                                 : crossing->time >= 0 && crossing->points_after < STENCIL_POINTS / 2;
+}
+
+bool scale_search_is_near(const struct scale_search *search) {
+    return is_near(&search->curve, search->reference) || is_near(&search->slope, search->reference);
 }
 
 /* The linear crossing takes up to two steps before it. */

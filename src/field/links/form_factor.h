@@ -25,7 +25,7 @@ struct form_factor {
     double weight, within, across, across_both;
     double time_excess; /* the time axis counts 1 + this many times */
     bool is_zeuthen;    /* A_mu changes by 1 - s_mu / 12 times as much */
-    bool runge_kutta; /* the factor is 1 - x + x^2 / 2 - x^3 / 6, in place of 1 - x */
+    bool runge_kutta;   /* the factor is 1 - x + x^2 / 2 - x^3 / 6, in place of 1 - x */
     struct overshoot harmless;
     double momentum[SPACE_DIRECTIONS]; /* of a Wuppertal step, whose modes it shifts */
     char limit[160];                   /* the stable range in the user's terms, as a sentence's end */

@@ -26,8 +26,8 @@ struct step_control step_control_begin(double tolerance, double stable_step) {
                                  stable_step * fmin(1, 1.3 * cbrt(tolerance))};
 }
 
-double step_control_next(const struct step_control *control, double remaining) {
-    return remaining / ceil(remaining / fmin(control->wanted, control->largest));
+double step_control_next(const struct step_control *control, double remaining, double longest) {
+    return remaining / ceil(remaining / fmin(fmin(control->wanted, control->largest), longest));
 }
 
 bool step_control_judge(struct step_control *control, double step, double error) {

@@ -29,7 +29,7 @@ struct step_control {
 struct step_control step_control_begin(double tolerance, double stable_step);
 
 /* The first of the fewest equal steps that cover `remaining`; exactly that, if one will do. */
-double step_control_next(const struct step_control *control, double remaining);
+double step_control_next(const struct step_control *control, double remaining, double longest);
 
 /* Learns from a step, and says whether it may stand. */
 bool step_control_judge(struct step_control *control, double step, double error);

@@ -15,6 +15,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Around a crossing, steps are at most this share of the flow time, so that interpolation is as good as they
+ * are. */
+static const double interpolated_step = 0.065;
+
 struct flow_run {
     struct clover_series series;
     struct series error;
@@ -160,7 +164,9 @@ static bool steer_adaptive(struct action *action, struct slab *slab, long index,
     } else if (!judge_step(action, slab, course)) {
         return false;
     }
-    run->step = step_control_next(&run->control, run->remaining);
+    double longest =
+        scale_search_is_near(run->search) ? interpolated_step * run->search->curve.last_time : HUGE_VAL;
+    run->step = step_control_next(&run->control, run->remaining, longest);
     return true;
 }
 
