@@ -12,6 +12,7 @@ libraries = [
   dependency('libxml-2.0', include_type: 'system'),
   dependency('jansson', version: '>=2.13'),
   dependency('libdeflate'),
+  dependency('fftw3f'),
   openmp,
   dependency('threads'),
   cc.find_library('m'),

@@ -180,6 +180,8 @@ const struct device *gpu_open(int index, int threads, struct failure *failure) {
     device.drain = gpu_drain;
     device.checksum = gpu_checksum;
     device.recode_links = gpu_recode_links;
+    device.fourier = gpu_fourier;
+    device.filter_modes = gpu_filter_modes;
     device.wait = wait_for_stream;
     return &device;
 }

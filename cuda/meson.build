@@ -38,7 +38,8 @@ foreach architecture : get_option('cuda-architectures')
 endforeach
 nvcc_arguments += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('cuda-architectures')[-1])
 
-objects = {'device': ['device.cu'], 'transfer': ['transfer.cu'], 'payload': ['payload.cu']}
+objects = {'device': ['device.cu'], 'transfer': ['transfer.cu'], 'payload': ['payload.cu'],
+           'fourier': ['fourier.cu']}
 foreach variant, variant_arguments : variants
   objects += {variant: ['kernels.cu', variant_arguments, '-DKERNELS=gpu_' + variant]}
 endforeach

@@ -45,3 +45,7 @@ struct checksum gpu_checksum(const void *raw, struct encoding encoding, int colo
                              uint64_t sites);
 void gpu_recode_links(void *to, struct encoding to_encoding, const void *from, struct encoding from_encoding,
                       int colors, unsigned directions, uint64_t sites);
+
+bool gpu_fourier(const struct lattice *lattice, float *spectra, int count, bool inverse,
+                 struct failure *failure);
+void gpu_filter_modes(const struct mode_filter *filter);

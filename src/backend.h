@@ -137,6 +137,60 @@ struct noise {
     int first_time; /* the time coordinate of the first slice to fill */
 };
 
+/* Gauge fixing in the first `directions`, 3 or 4. With W_mu(x) = g(x) U_mu(x) g(x+mu)^+, it minimises
+ * -sum Re Tr W. The gradient is the Hermitian D for which i D = sum_mu TA(W_mu(x) - W_mu(x-mu)), and the
+ * product of two such fields sums Tr(a b). All but `spectra` are link fields. */
+struct gauge_fields {
+    int directions;
+    struct links rotated;                   /* W */
+    void *transform, *gradient, *direction; /* g, and two elements of the algebra */
+    float *spectra;                         /* a spectrum for each slice of a kernel's range */
+};
+
+/* A number for each slice of a kernel's range. The last one also holds for all further slices. */
+enum { MOST_SLICE_VALUES = 64 };
+struct slice_values {
+    int count;
+    double of[MOST_SLICE_VALUES];
+};
+
+/* A spectrum is an element of the algebra on one slice, or its Fourier transform, as this many complex fields
+ * in single precision and site order. Pairs of real fields can be transformed as one, since filters are even.
+ */
+PORTABLE int spectrum_fields(int colors) {
+    return colors * colors / 2;
+}
+
+/* A GPU transforms spectra in batches of a fixed size, so that no bit depends on how many there are. Their
+ * memory has room for whole batches. A batch stays in the cache. */
+static inline int fourier_batch(const struct lattice *lattice) {
+    uint64_t slices = (1 << 19) / slice_sites(lattice), most = (uint64_t)lattice->extent[TIME];
+    return slices < 1 ? 1 : (int)(slices < most ? slices : most);
+}
+
+/* A recursion through `count` spectra, for each of their reals x:  s <- x + ratio s,  x <- gain s.
+ * The tables have a factor for each real of one complex field. */
+struct mode_filter {
+    float *spectra;
+    int count, fields;
+    size_t reals; /* of a field */
+    bool backwards;
+    const float *ratio; /* NULL: 0 */
+    const float *gain;  /* NULL: the spectra stay as they are */
+    /* s begins as `entry` times `start`, and ends in `end`. These two are spectra; NULL stands for 1, 0,
+     * nowhere. */
+    const float *entry, *start;
+    float *end;
+};
+
+/* exp(2 pi i sum_j k_j x_j / L_j) on some sites of the slice at `time`, which counts in their parity. */
+enum wall_sites { WALL_ALL, WALL_EVEN, WALL_ODD, WALL_CORNER };
+struct wall {
+    double momentum[SPACE_DIRECTIONS];
+    enum wall_sites sites;
+    int time;
+};
+
 enum { DECODED_NEGATED, DECODED_ZERO, DECODED_TRACE, DECODED_SUMS };
 enum { PLAQUETTE_SPATIAL, PLAQUETTE_TEMPORAL, PLAQUETTE_SUMS };
 enum {
@@ -147,6 +201,8 @@ enum {
 };
 enum { COMPLEX_RE, COMPLEX_IM, COMPLEX_SUMS };
 enum { MOMENT_DENSITY, MOMENT_DENSITY_R2, MOMENT_AMPLITUDE, MOMENT_AMPLITUDE_R2, MOMENT_SUMS };
+enum { GRADIENT_SQUARED, GRADIENT_TRACE, GRADIENT_BY_EARLIER, GRADIENT_BY_DIRECTION, GRADIENT_SUMS };
+enum { DIRECTION_CURVATURE, DIRECTION_SQUARED, DIRECTION_FOURTH, DIRECTION_SUMS };
 
 /* No kernel gives more for a slice. */
 enum { MAX_SLICE_SUMS = 5 };
@@ -220,8 +276,32 @@ struct kernels {
     void (*wilson_loop)(struct grid *grid, struct links lines, int r, int t, struct slices slices,
                         struct sum *sums);
 
-    /* Vector c becomes the unit vector of colour c at `position`, or everywhere if that is NULL. */
-    void (*unit_source)(struct grid *grid, struct vectors vectors, const int *position);
+    /* Between one field of SU(Nc) matrices and raw memory with Nc vectors a site, its rows. Nothing is
+     * checked. Without `raw`, the field becomes 1. */
+    void (*decode_matrices)(struct grid *grid, void *field, const void *raw, struct encoding encoding,
+                            struct slices slices);
+    void (*encode_matrices)(struct grid *grid, void *raw, struct encoding encoding, const void *field,
+                            struct slices slices);
+    /* Makes the first `directions` of W. With `ends`, g is 1 on the slices that the time links lead to. */
+    void (*transform_links)(struct grid *grid, struct links rotated, struct links links,
+                            const void *transform, int directions, bool ends, struct slices slices);
+    /* Sums D^2, Re Tr W, and the products of D with `gradient` and `direction`; then stores D in `gradient`
+     * and `spectra`. Without those fields it gives only the first two. */
+    void (*gauge_gradient)(struct grid *grid, const struct gauge_fields *fields, struct slices slices,
+                           struct sum *sums);
+    /* One sum: the product of `gradient` with `spectra`, which then take its place. */
+    void (*take_spectra)(struct grid *grid, const struct gauge_fields *fields, struct slices slices,
+                         struct sum *sums);
+    /* Of d = gradient + beta direction: the second derivative in the step below, Tr d^2, and the square of
+     * that. */
+    void (*gauge_curvature)(struct grid *grid, const struct gauge_fields *fields,
+                            const struct slice_values *beta, struct slices slices, struct sum *sums);
+    /* direction <- d, and g <- exp(-i step d) g. A step of 0 clears `gradient` and `direction`. */
+    void (*gauge_step)(struct grid *grid, const struct gauge_fields *fields, const struct slice_values *beta,
+                       const struct slice_values *step, struct slices slices);
+
+    /* Vector c becomes the unit vector of colour c at `position`, or on the wall if that is NULL. */
+    void (*unit_source)(struct grid *grid, struct vectors vectors, const int *position, struct wall wall);
     /* Up to 4 vectors, the spins, of independent `roots`-th roots of 1; roots is 2 or 4. */
     void (*noise_source)(struct grid *grid, struct vectors vectors, struct noise noise, int roots);
     /* The vectors are those of the encoding: in turn, unless there is an `order`. Both wait. */
@@ -291,6 +371,11 @@ struct device {
      */
     void (*recode_links)(void *to, struct encoding to_encoding, const void *from,
                          struct encoding from_encoding, int colors, unsigned directions, uint64_t sites);
+
+    /* The spatial Fourier transform of `count` spectra, in place and not normalised. */
+    bool (*fourier)(const struct lattice *lattice, float *spectra, int count, bool inverse,
+                    struct failure *failure);
+    void (*filter_modes)(const struct mode_filter *filter);
 
     /* Waits for all work so far. A device fault, here or in any earlier call, is FAILURE_STOPPED. */
     bool (*wait)(struct failure *failure);

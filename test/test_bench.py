@@ -29,7 +29,9 @@ def test_a_table_of_chosen_rows(smearctl, configuration):
     title, _, heading, *rows = smearctl(*QUICK, "--device", "cpu", *chosen, configuration).stdout.splitlines()
     assert "SU(3) on 4x4x2x4" in title
     assert "ms per step" in heading
-    assert [row.split()[:2] for row in rows] == [[name, "single"] for name in ("stout", "stout-4d", "norm")]
+    assert [row.split()[:2] for row in rows] == [
+        [name, "single"] for name in ("stout", "stout-4d", "stout-improved", "norm")
+    ]
 
 
 def test_mistakes(smearctl):

@@ -6,6 +6,7 @@ import pytest
 
 from support import fields, formats, lime, reference
 from support.compare import assert_close
+from support.fields import sf_links
 from support.model import assert_record
 from support.slabs import leftovers, planned
 
@@ -79,24 +80,6 @@ def test_a_last_slice_of_zeros_is_damage_and_no_boundary(smearctl):
         "damaged"
         in smearctl.run("<polyakov/>", lime.write_gauge(smearctl.folder / "conf", links), status=1).stderr
     )
-
-
-def sf_links(angles, fixed_start=True, colors=3, dims=(4, 6, 4, 8)):
-    """Slices 0 to T, in a random gauge. The last is fixed, and `angles` scales the background field."""
-    *space, slices = dims
-    links = fields.random_links((*space, slices + 1), colors, bias=5)
-    gauge = fields.gauge_transformation((*space, slices + 1), colors)
-    for fixed in (0, -1) if fixed_start else (-1,):
-        links[fixed, ..., :3, :, :] = gauge[fixed] = np.eye(colors)
-    phases = (
-        angles
-        * np.linspace([-1, 0.3], [-3, 1.2], slices + 1)[:, None, : colors - 1]
-        / np.array(space)[:, None]
-    )
-    links[..., :3, :, :] = (
-        links[..., :3, :, :] @ fields.diagonal(*np.moveaxis(phases, -1, 0))[:, None, None, None]
-    )
-    return fields.transform_links(links, gauge)
 
 
 def assert_plaquette(outcome, spatial, temporal):

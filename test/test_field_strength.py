@@ -58,8 +58,8 @@ def test_the_order_on_a_smooth_abelian_wave(on_device, mu):
 
 
 def test_the_order_on_a_constant_abelian_field(on_device):
-    """Here only the loops' own curvature errs. It goes as F^2, or the spacing to the fourth, and is not improved
-    away: with the leaves' areas A and weights w, the energy is short by sum(w A^3) F^2 / 3."""
+    """Here only the loops' own curvature errs. It goes as F^2, or the spacing to the fourth, and
+    stays: with the leaves' areas A and weights w, the energy is short by sum(w A^3) F^2 / 3."""
 
     def constant(size):
         return fields.abelian_links((size, size, 2, 2), (1, -1), {(0, 1): 1})

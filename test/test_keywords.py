@@ -39,6 +39,7 @@ NEEDED = {
     ("hyp", "spatial"): {"alpha2": 0.6, "alpha3": 0.3},
     ("write-gauge", "openqcd"): {"file": "out"},
     ("source", "wall"): {"t": 0},
+    **{("source", sites): {"type": "wall", "t": 0} for sites in ("all", "even", "odd", "corner")},
     **{("source", kind): {"seed": 1} for kind in ("z2", "z4")},
     **{("source", word): {"type": "file", "file": "stored"} for word in ("file", "refuse", "allow")},
 }
@@ -46,7 +47,7 @@ NEEDED = {
 
 @pytest.mark.parametrize(("group", "element", "attribute", "keyword"), list(keywords()))
 def test_a_keyword_of_the_schema_works(smearctl, configuration, group, element, attribute, keyword):
-    if keyword == "openqcd":  # it needs even extents
+    if keyword == "openqcd" or attribute == "sites":  # they need even extents
         lime.write_gauge(configuration, fields.unit_links((2, 2, 2, 2)))
     like = "hyp" if element == "hex" else element
     values = {**NEEDED.get((like, keyword), NEEDED.get(like, {})), attribute: keyword}

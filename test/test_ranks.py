@@ -61,6 +61,18 @@ def test_ranks_in_their_least_memory(with_mpi, job):
     assert results(with_mpi, split(with_mpi, 4, JOBS[job], conf, "--memory", least)) == expected
 
 
+def test_a_wall_has_the_parity_of_its_time_on_any_rank(with_mpi, device):
+    """Three ranks begin at even and at odd times."""
+    program = with_mpi.on(device)
+    conf = lime.write_gauge(program.folder / "conf", fields.thermal_links((4, 2, 6, 9)))
+    job = (
+        '<source type="wall" t="0; 3; 4; 8" momentum="1 0 -0.5" sites="even"><wuppertal alpha="0.3"/>'
+        '<norm/><overlap/><write-source file="out/{t}"/></source>'
+    )
+    expected = results(program, program.run(job, conf))
+    assert results(program, split(program, 3, job, conf)) == expected
+
+
 @pytest.mark.parametrize("smearing", ['<ape alpha="0.5"/>', '<stout links="all" rho="0.05"/>'])
 def test_ranks_write_the_same_openqcd_files(with_mpi, device, precision, smearing):
     """A rank's slices end up in its own part of the file and in the next rank's."""
@@ -100,6 +112,26 @@ def test_flows_steer_alike_on_all_ranks(with_mpi, device, ranks):
     )
     expected = results(program, program.run(job, *names))
     assert results(program, split(program, ranks, job, *names)) == expected
+
+
+@pytest.mark.parametrize("gauge", ["coulomb", "landau"])
+def test_gauge_fixing_does_not_depend_on_the_ranks(with_mpi, device, precision, gauge):
+    program, links = with_mpi.on(device), fields.thermal_links((3, 2, 4, 5))
+    names = [
+        lime.write_gauge(program.folder / name, u) for name, u in (("a", links), ("b", fields.opened(links)))
+    ]
+    job = f'<gauge-fix type="{gauge}" transform="out/{{name}}.g"/><write-gauge file="out/{{name}}"/>'
+    arguments = (*names, "--precision", precision)
+    expected = results(program, program.run(job, *arguments))
+    for ranks in (2, 5):
+        assert results(program, split(program, ranks, job, *arguments)) == expected
+
+
+@pytest.mark.parametrize("gauge", ["coulomb", "landau"])
+def test_ranks_start_again_and_fail_to_converge_together(with_mpi, configuration, gauge):
+    job = f'<gauge-fix type="{gauge}" max-iterations="4"/>'
+    alone = with_mpi.run(job, configuration, status=1).event("done")["error"]
+    assert split(with_mpi, 3, job, configuration, status=1).event("done")["error"] == alone
 
 
 @pytest.mark.parametrize("seed", range(6))

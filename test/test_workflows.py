@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support import fields, lime
+from support import fields, lime, reference
 from support.program import ROOT, SHIPPED_CONFIGURATION
 
 
@@ -85,11 +85,23 @@ def test_boosted(run, tmp_path):
     assert written(tmp_path) == ["conf.boost.minus", "conf.boost.plus"]
 
 
-def test_scale_setting(run):
+def test_scale_setting(run, tmp_path):
+    run(
+        "scale-setting",
+        lime.write_gauge(tmp_path / "open", fields.opened(fields.thermal_links((2, 2, 2, 4)))),
+    )
     log = run("scale-setting")
     t2e = [point["t2e"] for point in log.events("flow")]
     assert len(t2e) == 51 and t2e[:41] == sorted(t2e[:41])
     assert max(t2e) < 0.3 and log.event("scale")["t0"] is None  # this lattice is too small to reach t0
+
+
+def test_wall(run, tmp_path):
+    run("wall")
+    assert written(tmp_path) == ["conf.corner", "conf.coulomb", "conf.wall"]
+    assert (
+        reference.gauge_theta(lime.read_gauge(tmp_path / "out/conf.coulomb"), reference.SPACE).max() < 1e-14
+    )
 
 
 def test_su2(run, tmp_path):

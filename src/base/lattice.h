@@ -70,6 +70,7 @@ struct encoding {
     int vectors;     /* fermions only: colour vectors per site, such as 4 for a Dirac field */
     bool propagator; /* fermions only: each `colors` vectors are the columns of a row-major matrix */
     int spins;       /* fermions only: 4 or 1 */
+    bool is_matrix;  /* the vectors are no fermions, but the rows of one colour matrix */
 };
 
 PORTABLE size_t site_bytes(const struct encoding *encoding, int colors) {

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum { BAR_WIDTH = 20, NAME_WIDTH = 20 };
-static const double REDRAW_SECONDS = 0.1;
+static const double REDRAW_SECONDS = 0.1, LINE_SECONDS = 30;
 
 struct progress progress_create(size_t total, bool quiet) {
     return (struct progress){.quiet = quiet,
@@ -56,8 +56,20 @@ void progress_announce(struct progress *progress, const struct device *device, s
     free(share);
 }
 
+static void print_line(struct progress *progress, const char *path, const char *state, double fraction) {
+    fprintf(stderr, "[%zu/%zu] %s: %s%s\n", finished(progress), progress->total, path, state,
+            time_left(progress, fraction).text);
+    progress->drawn_at = clock_seconds();
+}
+
 void progress_advance(struct progress *progress, const char *path, double fraction) {
     double now = clock_seconds();
+    if (!progress->quiet && !progress->is_terminal &&
+        now - fmax(progress->drawn_at, progress->began) >= LINE_SECONDS) {
+        struct phrase state;
+        snprintf(state.text, sizeof state.text, "%.0f%%", floor(100 * fraction));
+        print_line(progress, path, state.text, fraction);
+    }
     if (progress->quiet || !progress->is_terminal ||
         (progress->bar_shown && now - progress->drawn_at < REDRAW_SECONDS))
         return;
@@ -81,8 +93,7 @@ static void tell(struct progress *progress, const char *path, const char *result
     if (progress->is_terminal)
         progress_advance(progress, path, 0);
     else if (!progress->quiet)
-        fprintf(stderr, "[%zu/%zu] %s: %s%s\n", finished(progress), progress->total, path, result,
-                time_left(progress, 0).text);
+        print_line(progress, path, result, 0);
 }
 
 void progress_ok(struct progress *progress, const char *path, double seconds) {

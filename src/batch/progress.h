@@ -1,5 +1,6 @@
 /* What a run tells on standard error: the device, how far it is, and at the end what failed.
- * A terminal gets a bar, anything else a line per configuration. One thread calls at a time. */
+ * A terminal gets a bar, anything else a line per configuration, and one every half minute in between. One
+ * thread calls at a time. */
 #pragma once
 
 #include "backend.h"
@@ -9,7 +10,7 @@ struct progress {
     bool quiet, is_terminal, bar_shown;
     size_t total, ok, skipped, failed;
     double began;    /* when the work that is timed began */
-    double drawn_at; /* the bar */
+    double drawn_at; /* the bar, or the last line */
     char **failures; /* their messages */
 };
 

@@ -21,6 +21,8 @@ const struct bench_case bench_cases[] = {
     {"flow", "<flow time='0.5' step='0.02' every='25'/>", "flow", 25, 40, 0, false},
     {"flow-symanzik", "<flow action='symanzik' time='0.1' step='0.02' every='5'/>", "flow", 5, 40, 0, false},
     {"flow-zeuthen", "<flow action='zeuthen' time='0.1' step='0.02' every='5'/>", "flow", 5, 40, 0, false},
+    {"coulomb-gauge", "<gauge-fix type='coulomb'/>", "gauge-fix", 1, 8, 0, false},
+    {"landau-gauge", "<gauge-fix type='landau'/>", "gauge-fix", 1, 8, 0, false},
     {"plaquette", "<repeat times='10'><plaquette/></repeat>", "plaquette", 10, 4, 0, false},
     {"polyakov", "<plaquette/><polyakov/>", "polyakov", 1, 1, 0, false},
     {"topology", "<repeat times='10'><topology/></repeat>", "topology", 10, 4, 0, false},

@@ -99,6 +99,8 @@ static void print_place(const struct field_file *file, const struct difference *
     printf(" at (x, y, z, t) = (%d, %d, %d, %d), ", at[0], at[1], at[2], at[TIME]);
     if (file->kind == FIELD_GAUGE)
         printf("%c link, row %d, column %d", "xyzt"[vector / colors], vector % colors, column);
+    else if (encoding->is_matrix)
+        printf("row %d, column %d", vector, column);
     else if (encoding->propagator)
         printf("field %d, spins %d %d, colours %d %d", difference->field, vector / colors / encoding->spins,
                vector / colors % encoding->spins, vector % colors, column);

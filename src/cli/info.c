@@ -33,7 +33,10 @@ static void describe_field(json_t *facts, const struct field_file *file) {
     const struct encoding *encoding = &file->fields->encoding;
     const struct ensemble_labels *ensemble = &file->ensemble;
     put_text(facts, "format", file->format);
-    put_text(facts, "kind", file->kind == FIELD_GAUGE ? "gauge" : "fermion");
+    put_text(facts, "kind",
+             file->kind == FIELD_GAUGE ? "gauge"
+             : encoding->is_matrix     ? "transform"
+                                       : "fermion");
     json_object_set_new(facts, "dims", json_pack("[iiii]", extent[0], extent[1], extent[2], extent[TIME]));
     put_integer(facts, "colors", (uint64_t)file->lattice.colors);
     put_text(facts, "precision", encoding->precision == PRECISION_SINGLE ? "single" : "double");
@@ -44,7 +47,7 @@ static void describe_field(json_t *facts, const struct field_file *file) {
         put_text(facts, "ensemble_label", *ensemble->label ? ensemble->label : NULL);
         if (ensemble->sequence_number > 0)
             put_integer(facts, "sequence_number", (uint64_t)ensemble->sequence_number);
-    } else {
+    } else if (!encoding->is_matrix) {
         put_text(facts, "solver_format", file->solver_format);
         if (file->gauge_checksum.kind != CHECKSUM_NONE)
             put_checksum(facts, "gauge_checksum", file->gauge_checksum.kind, file->gauge_checksum.sum);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/pieces.h"
+#include "cpu/fourier.h"
 #include "cpu/free_memory.h"
 #include "cpu/threads.h"
 #include "site/raw.h"
@@ -169,6 +170,8 @@ const struct device *cpu_open(int threads) {
         .drain = drain,
         .checksum = checksum,
         .recode_links = recode_links,
+        .fourier = cpu_fourier,
+        .filter_modes = cpu_filter_modes,
         .wait = wait_for_nothing,
     };
     set_cpu_threads(threads);

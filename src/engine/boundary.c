@@ -252,8 +252,9 @@ bool boundary_suits(enum boundary boundary, const struct action_list *list, cons
         const struct stage *stage = action->stage;
         if (boundaries[boundary].lack &&
             (stage->winds_around_time || (stage->smears_in_time && boundary != BOUNDARY_OPEN)))
-            return action_fail(action, failure, "would use the time links of the last slice, but %s has %s; %s",
-                               path, boundaries[boundary].lack,
+            return action_fail(action, failure,
+                               "would use the time links of the last slice, but %s has %s; %s", path,
+                               boundaries[boundary].lack,
                                stage->winds_around_time ? "no line winds around its time"
                                                         : "only spatial smearing works on it");
         if (boundary == BOUNDARY_PADDED_SF && stage->averages_all_slices)

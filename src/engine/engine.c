@@ -61,11 +61,11 @@ const struct device *engine_device(struct engine *engine, struct failure *failur
 }
 
 static void destroy_grids(struct resources *resources) {
-    if (resources->double_grid && resources->double_grid != resources->grid)
-        resources->double_grid->kernels->grid_destroy(resources->double_grid);
-    if (resources->grid)
-        resources->grid->kernels->grid_destroy(resources->grid);
-    resources->grid = resources->double_grid = NULL;
+    struct grid *grids[] = {resources->single_grid, resources->double_grid};
+    for (size_t i = 0; i < COUNT_OF(grids); i++)
+        if (grids[i])
+            grids[i]->kernels->grid_destroy(grids[i]);
+    resources->grid = resources->single_grid = resources->double_grid = NULL;
 }
 
 static struct grid *create_grid(const struct engine *engine, const struct lattice *lattice,
@@ -79,10 +79,10 @@ static bool prepare_grids(struct engine *engine, const struct lattice *lattice, 
     if (resources->double_grid && memcmp(&resources->grid->lattice, lattice, sizeof *lattice) == 0)
         return true;
     destroy_grids(resources);
-    resources->grid = create_grid(engine, lattice, engine->plan->precision);
-    resources->double_grid = !resources->grid || engine->plan->precision == PRECISION_DOUBLE
-                                 ? resources->grid
-                                 : create_grid(engine, lattice, PRECISION_DOUBLE);
+    resources->single_grid = create_grid(engine, lattice, PRECISION_SINGLE);
+    resources->double_grid = resources->single_grid ? create_grid(engine, lattice, PRECISION_DOUBLE) : NULL;
+    resources->grid =
+        engine->plan->precision == PRECISION_DOUBLE ? resources->double_grid : resources->single_grid;
     return resources->double_grid ||
            (resources->device->wait(failure) &&
             fail(failure, FAILURE_DATA, "%s has no memory left for the tables of this lattice",
@@ -121,6 +121,7 @@ static bool plan_run(struct engine *engine, struct config_run *run) {
                                      .needs = &run->needs,
                                      .input = run->input,
                                      .grid = resources->grid,
+                                     .single_grid = resources->single_grid,
                                      .double_grid = resources->double_grid,
                                      .precision = engine->plan->precision,
                                      .device = resources->device,

@@ -87,6 +87,8 @@ static bool decode(struct config_run *run, struct slab *slab, const char *raw, s
         if (!check_time_links(run, slab, slice, on_lattice, sums) ||
             !samples_take_passing(&run->samples, run->input, slab->device, slice, on_lattice, slab->failure))
             return false;
+        if (run->input->is_pipe && time == run->input->lattice.extent[TIME] - 1)
+            slab->boundary = run->boundary = boundary_of_samples(&run->samples);
     }
     return true;
 }

@@ -81,7 +81,7 @@ static json_t *input_record(const struct config_run *run) {
 
 /* Completes the outputs, and makes the records. */
 static bool conclude_actions(struct config_run *run, const struct outcome *outcome) {
-    struct file_checksum input = {run->input->fields->encoding.checksum, run->input_checksum};
+    struct file_checksum input = {.kind = run->input->fields->encoding.checksum, .sum = run->input_checksum};
     struct record_builder builder = {.input = run->input,
                                      .lattice = &run->input->lattice,
                                      .boundary = run->boundary,

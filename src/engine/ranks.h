@@ -26,6 +26,9 @@ void *ranks_gather(const void *own, size_t size);
 /* Likewise, where each rank has its own `*size`. That becomes the size of the array. */
 void *ranks_concatenate(const void *own, size_t *size);
 
+/* Sends to one rank, and receives from another; only those three need call. Either buffer may be NULL. */
+void ranks_exchange(const void *out, int to, void *in, int from, size_t size);
+
 /* The ranks form a ring in the order of time. */
 enum side { BEHIND, AHEAD, SIDES };
 

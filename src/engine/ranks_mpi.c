@@ -99,7 +99,8 @@ void *ranks_concatenate(const void *own, size_t *size) {
         if (rank == own_index && sizes[rank])
             memcpy(part, own, sizes[rank]);
         for (size_t offset = 0; count > 1 && offset < sizes[rank]; offset += MESSAGE_BYTES)
-            MPI_Bcast(part + offset, (int)MIN(sizes[rank] - offset, MESSAGE_BYTES), MPI_BYTE, rank, MPI_COMM_WORLD);
+            MPI_Bcast(part + offset, (int)MIN(sizes[rank] - offset, MESSAGE_BYTES), MPI_BYTE, rank,
+                      MPI_COMM_WORLD);
     }
     free(sizes);
     return all;
@@ -121,23 +122,20 @@ void ranks_complete(void) {
     MPI_Waitall(2 * SIDES, requests, statuses);
 }
 
-/* Receives from the rank behind, or sends to the one ahead. */
-static void hand_on(char *bytes, size_t size, enum side side) {
+void ranks_exchange(const void *out, int to, void *in, int from, size_t size) {
     for (size_t offset = 0; count > 1 && offset < size; offset += MESSAGE_BYTES) {
         int part = (int)MIN(size - offset, MESSAGE_BYTES);
-        if (side == AHEAD)
-            MPI_Send(bytes + offset, part, MPI_BYTE, ranks_neighbour(side), SIDES, MPI_COMM_WORLD);
-        else
-            MPI_Recv(bytes + offset, part, MPI_BYTE, ranks_neighbour(side), SIDES, MPI_COMM_WORLD,
-                     MPI_STATUS_IGNORE);
+        MPI_Sendrecv(out ? (const char *)out + offset : NULL, out ? part : 0, MPI_BYTE,
+                     out ? to : MPI_PROC_NULL, SIDES, in ? (char *)in + offset : NULL, in ? part : 0,
+                     MPI_BYTE, in ? from : MPI_PROC_NULL, SIDES, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
 }
 
 void ranks_relay(void *bytes, size_t size, void (*work)(void *context), void *context) {
     if (own_index > 0)
-        hand_on(bytes, size, BEHIND);
+        ranks_exchange(NULL, 0, bytes, ranks_neighbour(BEHIND), size);
     work(context);
-    hand_on(bytes, size, AHEAD);
+    ranks_exchange(bytes, ranks_neighbour(AHEAD), NULL, 0, size);
     if (own_index == 0)
-        hand_on(bytes, size, BEHIND);
+        ranks_exchange(NULL, 0, bytes, ranks_neighbour(BEHIND), size);
 }

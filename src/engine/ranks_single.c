@@ -36,6 +36,10 @@ void *ranks_concatenate(const void *own, size_t *size) { /* NOLINT(readability-n
     return ranks_gather(own, *size);
 }
 
+void ranks_exchange(const void *out, int to, void *in, int from, size_t size) {
+    (void)out, (void)to, (void)in, (void)from, (void)size;
+}
+
 void ranks_post(const struct message messages[SIDES]) {
     (void)messages;
 }

@@ -14,10 +14,10 @@
 enum { PASSES_PER_CHECK = 32 };
 
 struct scheduler {
+    struct slab slab; /* first, so that each points to the other */
     struct config_run *run;
     const struct schedule *schedule;
     char *memory;
-    struct slab slab;
     struct halo *halo;
     long passes_done;
     bool has_launched; /* since the last check */
@@ -104,7 +104,8 @@ static bool launch_with_halo(struct scheduler *scheduler, const struct pass *pas
     if (scheduler->halo && !halo_start(scheduler->halo, &scheduler->pool, pass, &is_under_way))
         return false;
     struct time_range interior = {times.first + pass->reach.behind, times.end - pass->reach.ahead};
-    if (is_under_way && !pass->has_results && !pass->temporaries && range_length(interior)) {
+    bool can_be_cut = !pass->has_results && !pass->temporaries && !scheduler->action->needs_whole_lattice;
+    if (is_under_way && can_be_cut && range_length(interior)) {
         bool ok = launch(scheduler, interior);
         halo_finish(scheduler->halo);
         return ok && launch(scheduler, (struct time_range){times.first, interior.first}) &&
@@ -116,25 +117,53 @@ static bool launch_with_halo(struct scheduler *scheduler, const struct pass *pas
                                                     : launch(scheduler, times);
 }
 
+static void report_progress(struct slab *slab, double share) {
+    const struct scheduler *scheduler = (struct scheduler *)slab;
+    const struct config_run *run = scheduler->run;
+    double done = (double)scheduler->passes_done + share * (double)scheduler->action->inner_steps;
+    if (run->task.progress)
+        run->task.progress(run->task.context,
+                           done / (double)run->needs.pass_count / scheduler->schedule->rounds);
+}
+
+static bool agree(struct slab *slab) {
+    return config_run_agree(((struct scheduler *)slab)->run);
+}
+
+static struct sum *gather_sums(const struct sum *own, size_t *count) {
+    size_t bytes = *count * sizeof *own;
+    struct sum *all = ranks_concatenate(own, &bytes);
+    *count = bytes / sizeof *own;
+    return all;
+}
+
+static void exchange_memory(struct slab *slab, const void *out, int to, void *in, int from, size_t bytes) {
+    char *host = allocate(2, bytes);
+    if (out)
+        drain_to_host(slab->device, host, out, bytes, slab->failure);
+    ranks_exchange(out ? host : NULL, to, in ? host + bytes : NULL, from, bytes);
+    if (in)
+        fill_from_host(slab->device, in, host + bytes, bytes, slab->failure);
+    free(host);
+}
+
 static bool check_action(struct scheduler *scheduler) {
     struct action *action = scheduler->action;
-    struct config_run *run = scheduler->run;
     if (!scheduler->has_launched)
         return true;
     scheduler->has_launched = false;
     if ((action->check && !action->check(action, &scheduler->slab)) ||
         !slab_charge(&scheduler->slab, &action->seconds))
         return false;
-    if (run->task.progress)
-        run->task.progress(run->task.context, (double)scheduler->passes_done / (double)run->needs.pass_count /
-                                                  scheduler->schedule->rounds);
+    report_progress(&scheduler->slab, 0);
     return true;
 }
 
 static bool run_pass(struct scheduler *scheduler, const struct pass *pass, struct reach margin) {
     struct slab *slab = &scheduler->slab;
     struct field_pool *pool = &scheduler->pool;
-    int lag = scheduler->schedule->kind == SCHEDULE_WAVEFRONT ? wavefront_lag(&scheduler->wavefront, pass) : 0;
+    int lag =
+        scheduler->schedule->kind == SCHEDULE_WAVEFRONT ? wavefront_lag(&scheduler->wavefront, pass) : 0;
     struct time_range times = round_times(&scheduler->round, margin, lag);
     if (!keep_going(slab->failure) || (pass->is_between_steps && !check_action(scheduler)))
         return false;
@@ -183,11 +212,12 @@ static bool run_action(struct scheduler *scheduler, struct action *action) {
     bool is_resident = scheduler->schedule->kind == SCHEDULE_RESIDENT;
     for (long launched = 1; scheduler->index < action->pass_count; launched++) {
         const struct pass *pass = action_pass(action, scheduler->index);
-        if (!run_pass(scheduler, pass, is_resident ? (struct reach){0, 0} : pass_margin(&needed, pass)) || !move_on(scheduler, pass) ||
-            (launched % PASSES_PER_CHECK == 0 && !check_action(scheduler)))
+        if (!run_pass(scheduler, pass, is_resident ? (struct reach){0, 0} : pass_margin(&needed, pass)) ||
+            !move_on(scheduler, pass) || (launched % PASSES_PER_CHECK == 0 && !check_action(scheduler)))
             return false;
     }
     pool_end_action(&scheduler->pool);
+    scheduler->passes_done += action->inner_steps;
     return check_action(scheduler);
 }
 
@@ -249,20 +279,22 @@ bool scheduler_run(struct config_run *run, const struct resources *resources) {
     struct scheduler scheduler = {.run = run, .schedule = &run->memory.schedule, .memory = resources->memory};
     struct slab *slab = &scheduler.slab;
     run->totals = totals_create(run->needs.sum_count, ranks_count() > 1);
-    *slab =
-        (struct slab){.scratch = memory_part(&scheduler, MEMORY_SCRATCH),
-                      .sums = allocate((size_t)scheduler.schedule->ring * MAX_SLICE_SUMS, sizeof(struct sum)),
-                      .device = resources->device,
-                      .kernels = resources->grid->kernels,
-                      .grid = resources->grid,
-                      .double_grid = resources->double_grid,
-                      .shape = run->memory.shape,
-                      .totals = &run->totals,
-                      .writes = &run->writes,
-                      .failure = &run->failure,
-                      .boundary = run->boundary,
-                      .ring = scheduler.schedule->ring,
-                      .clock = clock_seconds()};
+    *slab = (struct slab){
+        .scratch = memory_part(&scheduler, MEMORY_SCRATCH),
+        .sums = allocate((size_t)scheduler.schedule->ring * MAX_SLICE_SUMS, sizeof(struct sum)),
+        .device = resources->device,
+        .kernels = resources->grid->kernels,
+        .grid = resources->grid,
+        .single_grid = resources->single_grid,
+        .double_grid = resources->double_grid,
+        .services = {report_progress, ranks_index(), ranks_count(), agree, gather_sums, exchange_memory},
+        .shape = run->memory.shape,
+        .totals = &run->totals,
+        .writes = &run->writes,
+        .failure = &run->failure,
+        .boundary = run->boundary,
+        .ring = scheduler.schedule->ring,
+        .clock = clock_seconds()};
     open_transfers(&scheduler, resources);
     scheduler.halo = halo_create(run, slab);
 

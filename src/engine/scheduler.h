@@ -6,8 +6,8 @@
 /* What outlasts a configuration. */
 struct resources {
     const struct device *device;
-    struct grid *grid, *double_grid; /* the same if the job is in double precision */
-    char *memory;                    /* as much as the run's plan needs */
+    struct grid *grid, *single_grid, *double_grid; /* as in struct slab */
+    char *memory;                                  /* as much as the run's plan needs */
     struct worker *reader, *writer;
 };
 

@@ -46,8 +46,6 @@ static void verify_side_input(struct side_input *input, struct failure *failure)
 bool validate_inputs(struct config_run *run) {
     const struct action_list *list = &run->list;
     if (verify_input(run, &run->failure) && ranks_index() == 0) {
-        if (run->input->is_pipe)
-            run->boundary = boundary_of_samples(&run->samples);
         if (stated_values_verify(run))
             boundary_suits(run->boundary, list, run->input->path, &run->failure);
     }

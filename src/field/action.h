@@ -20,6 +20,7 @@ struct call {
     const struct stage *stage;
     long link_steps, source_steps; /* of smearing, before it */
     unsigned changed;              /* the directions that no longer hold the input's links */
+    bool is_regauged;              /* they have been brought to another gauge */
     const struct history *history; /* the smearing so far; inside <source>, its own */
     size_t child_count;            /* of a <source>: the calls after it that run once per source */
 };
@@ -33,8 +34,8 @@ struct side_input {
 
 /* Where an action goes on after a pass. */
 struct course {
-    long next;         /* the index of a pass, or the action's `pass_count` to end */
-    bool takes_back;   /* the kept links are the current ones again */
+    long next;       /* the index of a pass, or the action's `pass_count` to end */
+    bool takes_back; /* the kept links are the current ones again */
 };
 
 struct action {
@@ -63,7 +64,8 @@ struct action {
     size_t first_sum, sum_count, log_records;
     struct sink *sink;
     struct side_input *side_input;
-    bool needs_whole_lattice; /* in one launch */
+    long inner_steps;         /* a launch that iterates counts as this many passes in the progress */
+    bool needs_whole_lattice; /* in one launch on each rank */
     bool prefers_long_slabs;  /* it makes many short launches on each */
 
     /* Filled by the planner; `is_idle` of a child by its <source>. */

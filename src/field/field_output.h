@@ -12,6 +12,11 @@ static inline const struct written_field *field_output_field(const struct action
     return &field_writer_of(action->sink)->fields[field];
 }
 
+/* The write queue's slots together take a chunk, so that the next one need not wait for the disk. */
+static inline int slices_per_slot(const struct slab_shape *shape) {
+    return (shape->chunk + WRITE_SLOTS - 1) / WRITE_SLOTS;
+}
+
 size_t field_output_slice_bytes(const struct action *action, int field, const struct lattice *lattice);
 
 /* For the slot that was claimed, at `raw`, which holds these slices of the field. */

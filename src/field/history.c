@@ -27,7 +27,8 @@ static void print_stage(FILE *out, const struct stage *stage) {
     const char *name = NULL;
     const json_t *value = NULL;
     json_object_foreach(stage->resolved, name, value) {
-        if (strcmp(name, "stage") == 0 || strcmp(name, "label") == 0 || strcmp(name, "equivalent") == 0)
+        if (strcmp(name, "stage") == 0 || strcmp(name, "label") == 0 || strcmp(name, "equivalent") == 0 ||
+            names_output(stage, name))
             continue;
         fprintf(out, " %s=\"", name);
         print_value(out, value);

@@ -1,6 +1,10 @@
 sources += files(
   'action.c',
   'field_output.c',
+  'gauge/descent.c',
+  'gauge/fixing.c',
+  'gauge/preconditioner.c',
+  'gauge/solver.c',
   'history.c',
   'links/clover.c',
   'links/ends.c',

@@ -19,6 +19,12 @@ struct record_builder {
     json_t *record;
 };
 
+/* Of what the action writes. */
+static inline struct ancestry output_ancestry(const struct action *action,
+                                              const struct record_builder *builder) {
+    return action->call->is_regauged ? ancestry_regauged(builder->ancestry) : builder->ancestry;
+}
+
 const char *verdict_name(enum checksum_verdict verdict);
 
 /* Starts a measurement's record, with the axes `label`, `step` and, inside <source>, `source` and

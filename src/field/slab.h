@@ -45,10 +45,11 @@ static inline int modulo(long number, int period) {
 /* The sizes for which workspace is planned. */
 struct slab_shape {
     const struct grid *grid;
-    int slices;                     /* no launch has more; it may be the whole lattice */
-    int chunk;                      /* the most to take at once, for a stage that can cut its launch */
-    int vectors;                    /* the most colour vectors to take at once, likewise */
-    const struct grid *double_grid; /* for scratch fields in double precision */
+    int slices;  /* no launch has more; it may be the whole lattice */
+    int chunk;   /* the most to take at once, for a stage that can cut its launch */
+    int vectors; /* the most colour vectors to take at once, likewise */
+    const struct grid *single_grid, *double_grid; /* for scratch fields in either precision */
+    const struct device *device;
 };
 
 /* The input's bytes of some slices. */
@@ -58,6 +59,23 @@ struct raw_ring {
     int slices;
     long origin; /* time t has the place (t - origin) mod slices */
     struct encoding encoding;
+};
+
+struct slab;
+
+/* For a launch that iterates by itself. */
+struct slab_services {
+    /* The launch has done this share of its action's `inner_steps`. */
+    void (*progress)(struct slab *slab, double share);
+
+    /* These are collective, and so only for a launch that `needs_whole_lattice`. A rank that fails must still
+     * go on to the next `agree`, which is also the first call: it is false on all ranks if one has failed. */
+    int rank, ranks;
+    bool (*agree)(struct slab *slab);
+    /* A new array of the sums of all ranks in turn; `count` becomes its length. */
+    struct sum *(*gather)(const struct sum *own, size_t *count);
+    /* Sends device memory to one rank, and receives from another. Either may be NULL. */
+    void (*exchange)(struct slab *slab, const void *out, int to, void *in, int from, size_t bytes);
 };
 
 struct slab {
@@ -70,7 +88,9 @@ struct slab {
 
     const struct device *device;
     const struct kernels *kernels;
-    struct grid *grid, *double_grid; /* for the job's precision, and for double */
+    struct grid *grid; /* for the job's precision; it is one of these: */
+    struct grid *single_grid, *double_grid;
+    struct slab_services services;
     struct slab_shape shape;
     struct totals *totals;
     struct write_queue *writes;

@@ -7,6 +7,7 @@
 struct file_checksum {
     enum checksum_kind kind; /* CHECKSUM_NONE if there is no such file */
     struct checksum sum;
+    bool is_regauged; /* its links have been brought to another gauge since, so its fermions no longer fit */
 };
 
 enum { MAX_ANCESTORS = 4 };
@@ -15,14 +16,15 @@ struct ancestry {
     struct file_checksum files[MAX_ANCESTORS];
 };
 
-/* False if either is missing. */
-bool file_checksums_equal(struct file_checksum a, struct file_checksum b);
-
 /* The ancestry of what is made from `input`, which has the ancestry `older`. */
 struct ancestry ancestry_through(struct file_checksum input, const struct ancestry *older);
+/* The same, after a gauge transformation. */
+struct ancestry ancestry_regauged(struct ancestry ancestry);
+/* Whether it has the file, in the same gauge. False if that is missing. */
 bool ancestry_includes(const struct ancestry *ancestry, struct file_checksum file);
 
-/* As text, each file is a note such as "1a34634c 6b294f06 scidac", filled with blanks to a fixed length. */
+/* As text, each file is a note such as "1a34634c 6b294f06 scidac", filled with blanks to a fixed length.
+ * That of a regauged file has "Scidac". */
 enum { NOTE_LENGTH = 24 };
 struct ancestry_text {
     char input[NOTE_LENGTH + 1];

@@ -22,6 +22,7 @@ struct written_field {
 struct source_origin {
     bool is_wall, is_smeared;
     int at[DIRECTIONS];
+    const char *momentum, *sites; /* of a wall that has them, or NULL */
 };
 
 /* The files that it points to stay open until the writer is destroyed. */

@@ -2,6 +2,7 @@
 #include "io/lime_records.h"
 
 #include "base/memory.h"
+#include "io/history.h"
 #include "io/tags.h"
 
 #include <inttypes.h>
@@ -37,6 +38,11 @@ static bool read_scidac_item(const char *xml, struct claim *claim, enum field_ki
         claim->lattice.colors = colors;
         if (matrices && vectors * count == DIRECTIONS * colors) {
             *kind = FIELD_GAUGE;
+        } else if (matrices && count == 1 && stated_colors == colors) {
+            *kind = FIELD_FERMION;
+            encoding->vectors = colors;
+            encoding->spins = 1;
+            encoding->is_matrix = true;
         } else if ((vectors == 1 || vectors == SPINS || encoding->propagator) &&
                    (stated_colors == 0 || stated_colors == colors)) {
             *kind = FIELD_FERMION;
@@ -56,8 +62,11 @@ enum field_kind lime_field_kind(const struct reader *reader, const struct binary
     struct claim claim = {0};
     enum field_kind kind;
     bool is_ildg = record->named_ildg && labels[LABEL_ILDG];
-    if (!is_ildg && read_scidac_item(labels[LABEL_RECORD], &claim, &kind))
-        return kind;
+    if (!is_ildg && read_scidac_item(labels[LABEL_RECORD], &claim, &kind)) {
+        /* A gauge transformation is never a source, and is of interest only as an output of ours. */
+        bool is_ours = labels[LABEL_USER] && strstr(labels[LABEL_USER], HISTORY_START);
+        return claim.encoding.is_matrix && (reader->file.kind != FIELD_ANY || !is_ours) ? FIELD_ANY : kind;
+    }
     if (record->named_ildg)
         return FIELD_GAUGE;
     if (labels[LABEL_ETMC] || labels[LABEL_ETMC_TYPE])

@@ -96,11 +96,11 @@ static char *record_type_xml(const struct written_field *field, const int *exten
 void print_private_record(const struct file_description *description, int field, enum message_place place,
                           FILE *out) {
     const struct encoding *encoding = &description->fields[field].encoding;
-    bool links = description->kind == FIELD_GAUGE;
-    int colors = description->lattice.colors, spins = links ? 1 : encoding->spins;
-    int item_vectors = links ? colors : encoding->propagator ? spins * spins * colors : spins;
+    bool matrices = description->kind == FIELD_GAUGE || encoding->is_matrix;
+    int colors = description->lattice.colors, spins = matrices ? 1 : encoding->spins;
+    int item_vectors = matrices ? colors : encoding->propagator ? spins * spins * colors : spins;
     size_t item_bytes = (size_t)(item_vectors * colors * 2) * encoding->precision;
-    const char *object = links                  ? "ColorMatrix"
+    const char *object = matrices               ? "ColorMatrix"
                          : encoding->propagator ? "DiracPropagator"
                          : spins == 4           ? "DiracFermion"
                                                 : "ColorVector";
@@ -111,7 +111,7 @@ void print_private_record(const struct file_description *description, int field,
                  "<scidacRecord><version>1.1</version><date>unknown</date>%s"
                  "<datatype>%s_%c%d_%s</datatype><precision>%c</precision><colors>%d</colors>"
                  "<spins>%d</spins><typesize>%zu</typesize><datacount>%zu</datacount></scidacRecord>",
-                 type, links || encoding->propagator ? "QDP" : "USQCD", letter, colors, object, letter,
+                 type, matrices || encoding->propagator ? "QDP" : "USQCD", letter, colors, object, letter,
                  colors, spins, item_bytes, site_bytes(encoding, colors) / item_bytes);
     free(type);
 }

@@ -142,7 +142,7 @@ static void read_ancestry(struct reader *reader, const char *text) {
 static void read_gauge_checksum(struct reader *reader, const char *text) {
     struct checksum sum;
     if (tag_hex(text, "suma", &sum.a) && tag_hex(text, "sumb", &sum.b))
-        reader->file.gauge_checksum = (struct file_checksum){CHECKSUM_SCIDAC, sum};
+        reader->file.gauge_checksum = (struct file_checksum){.kind = CHECKSUM_SCIDAC, .sum = sum};
 }
 
 static void read_named_links(struct reader *reader, const char *text) {

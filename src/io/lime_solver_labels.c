@@ -49,7 +49,7 @@ static void read_milc_gauge_checksum(struct field_file *file, const char *xml) {
     sum.a = (uint32_t)strtoul(text + strspn(text, " =\""), &end, 16);
     sum.b = (uint32_t)strtoul(end, NULL, 16);
     if (sum.a != 0 && sum.b != 0)
-        file->gauge_checksum = (struct file_checksum){CHECKSUM_MILC, sum};
+        file->gauge_checksum = (struct file_checksum){.kind = CHECKSUM_MILC, .sum = sum};
 }
 
 /* Such as DiracFermion_Source_Sink_Pairs. A scalar source is no fermion, and so none of the fields. */

@@ -6,8 +6,13 @@
 
 #include <stdlib.h>
 
+static char *optional_element(const char *tag, const char *text) {
+    return text ? text_format("<%s>%s</%s>", tag, text, tag) : text_copy("");
+}
+
 /* Chroma copies this XML into the propagator and the correlators. It takes the origin of its momentum phases
- * from it, and names correlators after the type, which must be one that it knows. */
+ * from it, and names correlators after the type, which must be one that it knows. It has no type for a wall
+ * with a momentum or on some sites, so those get elements that it only copies. */
 static void print_make_source(const struct file_contents *contents, FILE *out) {
     const struct source_origin *origin = &contents->description.origin;
     const int *at = origin->at;
@@ -15,12 +20,16 @@ static void print_make_source(const struct file_contents *contents, FILE *out) {
     char *place = origin->is_wall
                       ? text_format("<t_source>%d</t_source>", at[TIME])
                       : text_format("<t_srce>%d %d %d %d</t_srce>", at[0], at[1], at[2], at[TIME]);
+    char *momentum = optional_element("momentum", origin->momentum);
+    char *sites = optional_element("sites", origin->sites);
     print_record(out, INSIDE, "scidac-record-xml",
                  XML_DECLARATION "<MakeSource><version>1</version><PropSource><version>6</version><Source>"
-                                 "<SourceType>%s</SourceType><j_decay>3</j_decay>%s</Source></PropSource>"
+                                 "<SourceType>%s</SourceType><j_decay>3</j_decay>%s%s%s</Source></PropSource>"
                                  "<Config_info>%s</Config_info></MakeSource>",
-                 type, place, contents->history);
+                 type, place, momentum, sites, contents->history);
     free(place);
+    free(momentum);
+    free(sites);
 }
 
 static void print_chroma(const struct file_contents *contents, int field, struct printer *printer) {

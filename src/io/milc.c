@@ -50,7 +50,7 @@ static bool recognises(const unsigned char *head, size_t bytes) {
 static void read_history(struct field_file *file, const unsigned char *header) {
     char date[DATE_BYTES + 1] = "", fingerprint[DATE_BYTES + 1], note[DATE_BYTES + 1];
     memcpy(date, header + DATE_OFFSET, DATE_BYTES);
-    if (sscanf(date, SHORT_HISTORY_START "%64[0-9a-f] %64[0-9a-z ]", fingerprint, note) != 2)
+    if (sscanf(date, SHORT_HISTORY_START "%64[0-9a-f] %64[0-9A-Za-z ]", fingerprint, note) != 2)
         return;
     file->history = history_of_fingerprint(fingerprint, strstr(note, UNFLOWED_MARK));
     ancestry_parse(&file->ancestry, 0, note);

@@ -5,6 +5,7 @@
 #include "job/element.h"
 
 #include <jansson.h>
+#include <string.h>
 
 struct form_factor;
 
@@ -21,7 +22,7 @@ struct stage {
     json_t *fingerprinted;           /* values that enter the fingerprint in place of those in `resolved` */
     long steps;                      /* of smearing */
     long times;                      /* of a <repeat> */
-    unsigned changes;                /* the directions whose links it smears */
+    unsigned changes;                /* the directions whose links it smears or, without steps, transforms */
     struct form_factor *form_factor; /* of one step of smearing */
     bool smears_in_time;             /* so it needs all links that a boundary holds fixed */
     bool winds_around_time;          /* so the lattice can have no ends */
@@ -29,8 +30,14 @@ struct stage {
     bool draws_noise;                /* by the configuration's name */
     size_t sum_count, log_records;   /* at least, on any lattice; for the limits of plan/log_size.h */
     const char *input, *output;      /* path patterns */
+    const char *output_attribute;    /* the one that holds `output`, if that is not "file" */
     unsigned placeholders;           /* those that the patterns use */
 
     size_t child_count;
     struct stage *children;
 };
+
+static inline bool names_output(const struct stage *stage, const char *attribute) {
+    return stage->output &&
+           strcmp(attribute, stage->output_attribute ? stage->output_attribute : "file") == 0;
+}

@@ -44,10 +44,10 @@ static struct memory_plan lay_out(const struct memory_request *request, enum sch
     const struct action_list *list = request->list;
     size_t link_bytes = request->grid->link_slice_bytes, raw_bytes = stored_slice_bytes(request->input, 0);
     struct schedule schedule = schedule_create(kind, needs, extent_of(request), request->ranks, slices);
-    struct memory_plan plan = {
-        .schedule = schedule,
-        .shape = {request->grid, schedule.ring, schedule.chunk_slices, vectors, request->double_grid},
-        .field_bytes = device_aligned((size_t)schedule.ring * link_bytes)};
+    struct memory_plan plan = {.schedule = schedule,
+                               .shape = {request->grid, schedule.ring, schedule.chunk_slices, vectors,
+                                         request->single_grid, request->double_grid, request->device},
+                               .field_bytes = device_aligned((size_t)schedule.ring * link_bytes)};
     size_t *parts = plan.parts;
     parts[MEMORY_FIELDS] = (size_t)needs->field_count * plan.field_bytes;
     parts[MEMORY_RAW] = device_aligned((size_t)schedule.raw_ring * raw_bytes);
@@ -130,7 +130,8 @@ static bool refuse(const struct memory_plan *least, const struct memory_request 
                    struct failure *failure) {
     const struct requirements *needs = request->needs;
     bool is_resident = least->schedule.kind == SCHEDULE_RESIDENT;
-    const char *reason = needs->needs_whole_lattice             ? "an output takes the whole lattice at once"
+    const char *reason = needs->needs_whole_lattice
+                             ? "Landau gauge, or an output, takes the whole lattice at once"
                          : !is_resident || !needs->mixes_slices ? "even in the smallest slabs"
                          : request->input->is_pipe ? "4D smearing of a pipe holds the whole lattice"
                                                    : "so many steps of 4D smearing hold the whole lattice";

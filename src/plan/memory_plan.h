@@ -30,7 +30,7 @@ struct memory_request {
     const struct action_list *list;
     const struct requirements *needs;
     const struct field_file *input;
-    const struct grid *grid, *double_grid;
+    const struct grid *grid, *single_grid, *double_grid;
     enum precision precision;
     const struct device *device;
     int ranks;

@@ -112,8 +112,7 @@ static uint64_t hash_stages(uint64_t hash, const struct stage *parent) {
         const char *name = NULL;
         const json_t *value = NULL;
         json_object_foreach(stage->resolved, name, value) {
-            if (strcmp(name, "stages") == 0 || json_is_object(value) ||
-                (stage->output && strcmp(name, "file") == 0))
+            if (strcmp(name, "stages") == 0 || json_is_object(value) || names_output(stage, name))
                 continue;
             if (json_object_get(stage->fingerprinted, name))
                 value = json_object_get(stage->fingerprinted, name);

@@ -10,6 +10,7 @@
 struct unrolled {
     long link_steps, source_steps;
     unsigned changed;
+    bool is_regauged;
     const struct history *history; /* inside <source>, the source's own */
 };
 
@@ -40,10 +41,11 @@ static void extend_history(struct plan *plan, struct unrolled *so_far, struct hi
 }
 
 static void advance(struct plan *plan, const struct stage *stage, struct unrolled *so_far) {
-    if (stage->steps == 0)
+    if (stage->steps == 0 && !stage->changes)
         return;
     *(stage->source ? &so_far->source_steps : &so_far->link_steps) += stage->steps;
     so_far->changed |= stage->changes;
+    so_far->is_regauged |= stage->steps == 0;
     extend_history(plan, so_far, (struct history){.before = so_far->history, .stage = stage});
 }
 
@@ -53,6 +55,7 @@ static struct call *add_call(struct plan *plan, const struct stage *stage, const
                           .link_steps = so_far->link_steps,
                           .source_steps = so_far->source_steps,
                           .changed = so_far->changed,
+                          .is_regauged = so_far->is_regauged,
                           .history = so_far->history};
     return call;
 }

@@ -138,6 +138,35 @@ SITE_FN void encode_links_site(const void *task, const struct place *at, struct 
     }
 }
 
+struct matrix_codec_task {
+    void *field, *raw;
+    struct encoding encoding;
+};
+
+SITE_FN void decode_matrices_site(const void *task, const struct place *at, struct partial_sums *partial) {
+    (void)partial;
+    const struct matrix_codec_task *codec = (const struct matrix_codec_task *)task;
+    struct raw_place where = raw_place_of(at, NC);
+    group rows = group_unit();
+    EACH(i, ROWS) {
+        where.offset = i * NC;
+        if (codec->raw)
+            raw_vector_read(&rows.row[i], codec->raw, codec->encoding, &where);
+    }
+    link_store(codec->field, at, rows);
+}
+
+SITE_FN void encode_matrices_site(const void *task, const struct place *at, struct partial_sums *partial) {
+    (void)partial;
+    const struct matrix_codec_task *codec = (const struct matrix_codec_task *)task;
+    struct raw_place where = raw_place_of(at, NC);
+    matrix rows = matrix_at(codec->field, at, hop_here());
+    EACH(i, NC) {
+        where.offset = i * NC;
+        raw_vector_write(codec->raw, codec->encoding, &where, at, &rows.row[i]);
+    }
+}
+
 /* The link mu at the sites of `where`, with all rows as they are stored. */
 SITE_FN matrix stored_link(const struct link_codec_task *codec, struct raw_place where, int mu) {
     matrix link = matrix_diagonal(0);

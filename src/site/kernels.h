@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "site/clover.h"
 #include "site/codec.h"
+#include "site/gauge.h"
 #include "site/loops.h"
 #include "site/noise.h"
 #include "site/smear.h"
@@ -49,7 +50,7 @@ static int period(const struct grid *grid, struct slices slices, int mu) {
 }
 
 static void measure_clover(struct grid *grid, const struct links lines[MAX_LEAF_SIDE],
-                   const struct clover_sum *strength, struct slices slices, struct sum *sums) {
+                           const struct clover_sum *strength, struct slices slices, struct sum *sums) {
     struct clover_task task = {{lines[0], lines[1], lines[2]}, *strength, {{0}}};
     for (int side = 1; side <= MAX_LEAF_SIDE; side++)
         for (int mu = 0; mu < DIRECTIONS; mu++)
@@ -68,7 +69,7 @@ static void step_error(struct grid *grid, struct links links, struct links befor
 
 static void polyakov_time(struct grid *grid, void *line, bool start, const void *time_links,
                           struct slices slices, struct sum *sums) {
-    struct line_task task = {line, line, time_links,  TIME, slices.first % slices.ring,
+    struct line_task task = {line,         line,        time_links, TIME, slices.first % slices.ring,
                              slices.count, slices.ring, start};
     struct slices first = {0, 1, slices.ring};
     OVER_SITES(polyakov_time_site, COMPLEX_SUMS, grid, first, task, sums);
@@ -81,8 +82,8 @@ static void polyakov_space(struct grid *grid, const void *field, int mu, struct 
     OVER_SITES(polyakov_space_site, COMPLEX_SUMS, grid, slices, task, sums);
 }
 
-static void extend_line(struct grid *grid, void *line, const void *shorter, const void *field, int mu, int length,
-                        struct slices slices) {
+static void extend_line(struct grid *grid, void *line, const void *shorter, const void *field, int mu,
+                        int length, struct slices slices) {
     int extent = period(grid, slices, mu);
     struct line_task task = {line, shorter, field, mu, (length - 1) % extent, 1, extent, length == 1};
     OVER_SITES(line_site, 0, grid, slices, task, NULL);
@@ -94,6 +95,46 @@ static void wilson_loop(struct grid *grid, struct links lines, int r, int t, str
     for (int mu = 0; mu < DIRECTIONS; mu++)
         task.span[mu] = (mu == TIME ? t : r) % period(grid, slices, mu);
     OVER_SITES(wilson_site, 1, grid, slices, task, sums);
+}
+
+static void decode_matrices(struct grid *grid, void *field, const void *raw, struct encoding encoding,
+                            struct slices slices) {
+    struct matrix_codec_task task = {field, (void *)raw, encoding};
+    OVER_SITES(decode_matrices_site, 0, grid, slices, task, NULL);
+}
+
+static void encode_matrices(struct grid *grid, void *raw, struct encoding encoding, const void *field,
+                            struct slices slices) {
+    struct matrix_codec_task task = {(void *)field, raw, encoding};
+    OVER_SITES(encode_matrices_site, 0, grid, slices, task, NULL);
+}
+
+static void transform_links(struct grid *grid, struct links rotated, struct links links,
+                            const void *transform, int directions, bool ends, struct slices slices) {
+    struct transform_task task = {rotated, links, transform, directions, ends};
+    OVER_SITES(transform_site, 0, grid, slices, task, NULL);
+}
+
+static void gauge_gradient(struct grid *grid, const struct gauge_fields *fields, struct slices slices,
+                           struct sum *sums) {
+    OVER_SITES(gauge_gradient_site, GRADIENT_SUMS, grid, slices, *fields, sums);
+}
+
+static void take_spectra(struct grid *grid, const struct gauge_fields *fields, struct slices slices,
+                         struct sum *sums) {
+    OVER_SITES(take_spectra_site, 1, grid, slices, *fields, sums);
+}
+
+static void gauge_curvature(struct grid *grid, const struct gauge_fields *fields,
+                            const struct slice_values *beta, struct slices slices, struct sum *sums) {
+    struct gauge_task task = {*fields, *beta, {0, {0}}};
+    OVER_SITES(gauge_curvature_site, DIRECTION_SUMS, grid, slices, task, sums);
+}
+
+static void gauge_step(struct grid *grid, const struct gauge_fields *fields, const struct slice_values *beta,
+                       const struct slice_values *step, struct slices slices) {
+    struct gauge_task task = {*fields, *beta, *step};
+    OVER_SITES(gauge_step_site, 0, grid, slices, task, NULL);
 }
 
 static struct slices slices_of(struct vectors vectors) {
@@ -108,8 +149,8 @@ static struct centred_task centred(struct vectors vectors, const int *centre) {
     return task;
 }
 
-static void unit_source(struct grid *grid, struct vectors vectors, const int *position) {
-    struct centred_task task = centred(vectors, position);
+static void unit_source(struct grid *grid, struct vectors vectors, const int *position, struct wall wall) {
+    struct unit_task task = {centred(vectors, position), wall};
     OVER_SITES(unit_source_site, 0, grid, slices_of(vectors), task, NULL);
 }
 
@@ -189,6 +230,13 @@ const struct kernels KERNELS = {
     .polyakov_space = polyakov_space,
     .extend_line = extend_line,
     .wilson_loop = wilson_loop,
+    .decode_matrices = decode_matrices,
+    .encode_matrices = encode_matrices,
+    .transform_links = transform_links,
+    .gauge_gradient = gauge_gradient,
+    .take_spectra = take_spectra,
+    .gauge_curvature = gauge_curvature,
+    .gauge_step = gauge_step,
     .unit_source = unit_source,
     .noise_source = noise_source,
     .decode_vectors = decode_vectors,

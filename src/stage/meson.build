@@ -8,6 +8,7 @@ sources += files(
   'smear/ape.c',
   'smear/flow.c',
   'smear/flow_settings.c',
+  'smear/gauge_fix.c',
   'smear/hyp.c',
   'smear/stout.c',
   'source/norm.c',

@@ -116,3 +116,12 @@ def test_the_flows_of_milc(on_device, shared, attributes, expected):
         [r[key] for key in ("energy_temporal", "energy_spatial", "charge")] for r in outcome.events("flow")
     ]
     assert_close(found, [[1.0578659, 1.0309350, 0.0955429], expected], 1e-7)
+
+
+@pytest.mark.parametrize("name", ["quenched_4x6x8x10.ildg", "quenched_8x8x8x8.ildg", "su2_4x6x8x10.ildg"])
+def test_the_theta_of_the_oracle(on_device, shared, oracle, name):
+    on_device.run(
+        branches('<gauge-fix type="coulomb"/>', '<gauge-fix type="landau"/>'), shared / "reference" / name
+    )
+    for k, directions in enumerate((oracle.SPACE, oracle.ALL)):
+        assert oracle.theta(lime.read_gauge(on_device.folder / f"out/{name}.{k}"), directions).max() < 1e-14

@@ -90,3 +90,21 @@ def abelian_links(
         angle[..., nu] += strength * x[mu]
         angle[..., mu] -= strength * dims[mu] * x[nu] * (x[mu] == dims[mu] - 1)
     return diagonal(*(charge * angle for charge in charges))
+
+
+def sf_links(
+    angles: float, fixed_start: bool = True, colors: int = 3, dims: Sequence[int] = (4, 6, 4, 8)
+) -> np.ndarray:
+    """Slices 0 to T, in a random gauge. The last is fixed, and `angles` scales the background field."""
+    *space, slices = dims
+    links = random_links((*space, slices + 1), colors, bias=5)
+    gauge = gauge_transformation((*space, slices + 1), colors)
+    for fixed in (0, -1) if fixed_start else (-1,):
+        links[fixed, ..., :3, :, :] = gauge[fixed] = np.eye(colors)
+    phases = (
+        angles
+        * np.linspace([-1, 0.3], [-3, 1.2], slices + 1)[:, None, : colors - 1]
+        / np.array(space)[:, None]
+    )
+    links[..., :3, :, :] = links[..., :3, :, :] @ diagonal(*np.moveaxis(phases, -1, 0))[:, None, None, None]
+    return transform_links(links, gauge)

@@ -48,6 +48,10 @@ def smear_links(links: Field, stage: ET.Element) -> Field:
     return reference.hyp(links, alphas, project) if stage.tag == "hyp" else reference.hex_(links, alphas)
 
 
+def momentum_of(stage: ET.Element) -> list[float]:
+    return [*map(float, stage.get("momentum", "0 0 0").split())]
+
+
 def wuppertal_weights(stage: ET.Element, steps: int) -> tuple[float, float]:
     given = {key: float(stage.get(key)) for key in ("alpha", "width", "a", "b") if key in stage.attrib}
     if "a" in given:
@@ -67,7 +71,7 @@ class Source:
 
 @dataclass(frozen=True)
 class FlowCurve:
-    """t^2 E by flow time, as long as the links are smeared by nothing but flows of one action and anisotropy."""
+    """t^2 E by flow time, while the links are smeared only by flows of one action and anisotropy."""
 
     action: tuple[str, float] | None = None
     times: tuple[float, ...] = (0.0,)
@@ -192,7 +196,9 @@ class Model:
         if stage.get("type") == "file":
             yield None, self.stored_sources[stage.get("file").format(name=self.name)]
         elif stage.get("type") == "wall":
-            yield None, reference.unit_source(self.links, spins, (int(stage.get("t")),))
+            momentum, sites = momentum_of(stage), stage.get("sites", "all")
+            for t in stage.get("t").split(";"):
+                yield None, reference.wall_source(self.links, spins, int(t), momentum, sites)
         else:
             for point in stage.get("at").split(";"):
                 position = [int(coordinate) for coordinate in point.split()]
@@ -206,7 +212,7 @@ class Model:
         self.source = None
 
     def do_wuppertal(self, stage: ET.Element) -> None:
-        steps, momentum = int(stage.get("steps", 1)), [*map(float, stage.get("momentum", "0 0 0").split())]
+        steps, momentum = int(stage.get("steps", 1)), momentum_of(stage)
         a, b = wuppertal_weights(stage, steps)
         self.source.current = reference.wuppertal(self.links, self.source.current, a, b, momentum, steps)
         self.source.step += steps

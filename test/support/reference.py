@@ -319,6 +319,17 @@ def topology(links: Field, kind: str = "clover", margin: int | None = None) -> d
     }
 
 
+def gauge_theta(links: Field, directions: Sequence[int]) -> Field:
+    """For each slice, the mean of Tr D D^+ / Nc, where D is the divergence of the links' algebra part."""
+    u = by_direction(links)
+    divergence = traceless_antihermitian(sum(transport(u, [move]) for mu in directions for move in (mu, ~mu)))
+    return trace(divergence @ adjoint(divergence)).real.mean(axis=(1, 2, 3)) / links.shape[-1]
+
+
+def gauge_functional(links: Field, directions: Sequence[int]) -> float:
+    return float(trace(links[:, :, :, :, list(directions)]).real.mean()) / links.shape[-1]
+
+
 # Sources. A source is a stack of fermions, [field, t, z, y, x, spin, colour].
 
 
@@ -328,6 +339,20 @@ def unit_source(links: Field, spins: int, where: tuple) -> Field:
     fields = np.zeros((*links.shape[:4], spins * colors, spins, colors), complex)
     fields[where] = np.eye(spins * colors).reshape(-1, spins, colors)
     return np.moveaxis(fields, 4, 0)
+
+
+def wall_source(
+    links: Field, spins: int, t: int, momentum: Sequence[float] = (0, 0, 0), sites: str = "all"
+) -> Field:
+    z, y, x = np.indices(links.shape[1:4])
+    turns = sum(momentum[j] * at / links.shape[T - j] for j, at in enumerate((x, y, z)))
+    occupied = {
+        "all": True,
+        "even": (x + y + z + t) % 2 == 0,
+        "odd": (x + y + z + t) % 2 == 1,
+        "corner": (x % 2 == 0) & (y % 2 == 0) & (z % 2 == 0),
+    }[sites]
+    return unit_source(links, spins, (t,)) * (occupied * np.exp(2j * np.pi * turns))[..., None, None]
 
 
 def wuppertal(

@@ -70,6 +70,7 @@ def random_job(chance: random.Random, extent: int, is_open: bool = False) -> str
             f'<hyp links="{links}" {outer} alpha2="0.5" alpha3="0.3"/>',
             chance.choice([f"<flow {chance.choice(FLOWS)}/>", '<ape alpha="0.4" staples="all"/>']),
             "<plaquette/>",
+            f'<gauge-fix type="{chance.choice(["coulomb", "coulomb", "landau"])}"/>',
             f'<topology slices="true" field-strength="{chance.choice(list(reference.CLOVERS))}" margin="0"/>',
             f'<polyakov direction="{chance.choice("xy" if is_open else "xtt")}"/>',
             f'<wilson-loops max-r="1" max-t="{chance.randint(1, min(4, extent - 1))}" margin="0"/>',

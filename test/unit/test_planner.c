@@ -57,8 +57,8 @@ static void release(struct planned *job) {
 }
 
 static struct memory_plan choose(const struct planned *job, int ranks, size_t budget) {
-    struct memory_request request = {&job->list,       &job->needs, &job->input, job->grid, job->grid,
-                                     PRECISION_DOUBLE, cpu_open(1), ranks,       budget};
+    struct memory_request request = {&job->list, &job->needs,      &job->input, job->grid, job->grid,
+                                     job->grid,  PRECISION_DOUBLE, cpu_open(1), ranks,     budget};
     struct memory_plan plan;
     bool fits = memory_plan_choose(&plan, &request, &(struct failure){0});
     assert_int_equal(fits, plan.bytes <= budget);

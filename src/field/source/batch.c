@@ -42,8 +42,12 @@ static bool fill_batch(const struct action *action, struct slab *slab) {
     const struct source *source = action->source;
     const struct source_set *set = source->set;
     const struct vector_batch *batch = &source->batch;
-    if (source_is_unit(set))
-        slab->kernels->unit_source(slab->grid, batch->vectors, set->kind == SOURCE_POINT ? source->at : NULL);
+    if (source_is_unit(set)) {
+        struct wall wall = set->wall;
+        wall.time = batch->first_time;
+        slab->kernels->unit_source(slab->grid, batch->vectors, set->kind == SOURCE_POINT ? source->at : NULL,
+                                   wall);
+    }
     if (source_is_noise(set)) {
         struct noise noise = {{(uint32_t)set->seed, (uint32_t)((uint64_t)set->seed >> 32)},
                               source->noise_stream,

@@ -27,18 +27,22 @@ int source_copies(const struct source *source) {
 char *source_history(const struct source *source, const struct history *own) {
     const struct source_set *set = source->set;
     const int *at = source->at;
-    char place[64] = "", spins[32] = "", noise[64] = "";
+    char place[64] = "", momentum[128] = "", sites[32] = "", spins[32] = "", noise[64] = "";
     if (set->kind == SOURCE_POINT)
         snprintf(place, sizeof place, " at=\"%d %d %d %d\"", at[0], at[1], at[2], at[TIME]);
     else if (set->on_slice)
         snprintf(place, sizeof place, " t=\"%d\"", at[TIME]);
+    if (set->momentum)
+        snprintf(momentum, sizeof momentum, " momentum=\"%s\"", set->momentum);
+    if (set->sites)
+        snprintf(sites, sizeof sites, " sites=\"%s\"", set->sites);
     if (set->spins)
         snprintf(spins, sizeof spins, " spins=\"%d\"", set->spins);
     if (source_is_noise(set))
         snprintf(noise, sizeof noise, " seed=\"%ld\" index=\"%ld\"", set->seed, source->index);
     char *links = history_text(source->call->history), *children = history_text(own);
-    char *history = text_format("%s<source type=\"%s\"%s%s%s>%s</source>", links, source_kinds[set->kind],
-                                place, spins, noise, children);
+    char *history = text_format("%s<source type=\"%s\"%s%s%s%s%s>%s</source>", links, source_kinds[set->kind],
+                                place, momentum, sites, spins, noise, children);
     free(links);
     free(children);
     return history;

@@ -20,6 +20,10 @@ struct source_set {
     bool is_squared;      /* set by a child that sums squares of its numbers */
     bool allows_other_links;
     struct positions positions; /* empty for a volume, or if each configuration has its own file of them */
+    struct wall wall;           /* its time is that of each source */
+    /* The wall's attributes as text, for the files that describe it; NULL where it has the default. */
+    char *momentum;
+    const char *sites;
 };
 
 /* The vectors that the children work on now: some records, on some slices. */

@@ -82,7 +82,7 @@ static bool check_shape(const struct action *action, const struct lattice *latti
 }
 
 /* A solver names the gauge file that it read. Our own files name what they were made from, which matters once
- * they are smeared; any file made from the same configuration will do for them. */
+ * they are smeared; any file made from the same configuration will do for them, in the same gauge. */
 bool source_file_suits_links(const struct action *action, const struct field_file *links,
                              struct checksum checksum, struct failure *failure) {
     const struct field_file *file = action->source->file;
@@ -90,17 +90,28 @@ bool source_file_suits_links(const struct action *action, const struct field_fil
     if (named.files->kind == CHECKSUM_NONE && file->history && strstr(file->history, "<wuppertal"))
         named = file->ancestry;
     enum checksum_kind kind = links->fields->encoding.checksum;
-    struct file_checksum computed = {kind, checksum}, stated = {kind, links->fields->checksum};
-    bool suits = named.files->kind == CHECKSUM_NONE || action->source->set->allows_other_links ||
-                 ancestry_includes(&named, computed) ||
-                 (links->fields->has_checksum && ancestry_includes(&named, stated));
-    bool was_nersc = kind == CHECKSUM_NERSC;
-    for (int i = 0; i < MAX_ANCESTORS; i++) {
-        suits = suits || ancestry_includes(&named, links->ancestry.files[i]);
-        was_nersc = was_nersc || links->ancestry.files[i].kind == CHECKSUM_NERSC;
+    struct file_checksum known[MAX_ANCESTORS + 2] = {
+        {.kind = kind, .sum = checksum},
+        {.kind = links->fields->has_checksum ? kind : CHECKSUM_NONE, .sum = links->fields->checksum}};
+    memcpy(known + 2, links->ancestry.files, sizeof links->ancestry.files);
+    bool suits = named.files->kind == CHECKSUM_NONE || action->source->set->allows_other_links;
+    bool in_other_gauge = false;
+    for (struct file_checksum *own = known; own < known + COUNT_OF(known); own++) {
+        own->is_regauged |= action->call->is_regauged;
+        /* For a NERSC file, MILC names the sums of the links as it rebuilt them, which no file states. */
+        suits =
+            suits || ancestry_includes(&named, *own) ||
+            (own->kind == CHECKSUM_NERSC && !own->is_regauged && file->gauge_checksum.kind == CHECKSUM_MILC);
+        in_other_gauge |=
+            ancestry_includes(&named, (struct file_checksum){own->kind, own->sum, !own->is_regauged});
     }
-    /* For a NERSC file, MILC names the sums of the links as it rebuilt them, which no file states. */
-    suits = suits || (was_nersc && file->gauge_checksum.kind == CHECKSUM_MILC);
+    if (!suits && (in_other_gauge || action->call->is_regauged))
+        return action_fail(
+            action, failure,
+            "reads %s, which was made in another gauge than that of the links from %s; run the job on "
+            "the file that the solver read, and fix the gauge only after this source or, if these "
+            "links are meant, add other-links=\"allow\"",
+            file->path, links->path);
     return suits ||
            action_fail(
                action, failure,

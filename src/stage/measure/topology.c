@@ -29,7 +29,8 @@ static bool seal_topology(const struct action *action, const struct record_build
 
 static void log_topology(const struct action *action, struct record_builder *builder) {
     const struct clover_series *series = action->data;
-    struct clover_values values = clover_values(series, 0, builder->totals, builder->lattice, builder->boundary);
+    struct clover_values values =
+        clover_values(series, 0, builder->totals, builder->lattice, builder->boundary);
     record_begin(builder, action, "topology");
     record_real(builder, "charge", values.charge);
     record_real(builder, "energy", values.energy);

@@ -66,7 +66,8 @@ static bool launch_loops(struct action *action, struct slab *slab, long index) {
             kernels->extend_line(slab->grid, lines.along[mu], lines.along[mu], links.along[mu], mu, r,
                                  slab_slices(slab, loops->max_t));
         for (int t = 1; t <= loops->max_t; t++) {
-            kernels->extend_line(slab->grid, lines.along[TIME], lines.along[TIME], links.along[TIME], TIME, t, own);
+            kernels->extend_line(slab->grid, lines.along[TIME], lines.along[TIME], links.along[TIME], TIME, t,
+                                 own);
             kernels->wilson_loop(slab->grid, lines, r, t, own, slab->sums);
             add_loops(action, slab, r, t);
             if (!keep_going(slab->failure))
@@ -108,8 +109,10 @@ static double mean_loop(const struct action *action, const struct record_builder
     const struct loops *loops = action->stage->parameters;
     const struct lattice *lattice = builder->lattice;
     bool in_bulk = has_ends(builder->boundary);
-    int slices = in_bulk ? range_length(bulk_origins(loops, t, lattice, builder->boundary)) : lattice->extent[TIME];
-    return series_value(builder->totals, action->data, loop_index(loops, r, t), in_bulk ? LOOPS_IN_BULK : ALL_LOOPS) /
+    int slices =
+        in_bulk ? range_length(bulk_origins(loops, t, lattice, builder->boundary)) : lattice->extent[TIME];
+    return series_value(builder->totals, action->data, loop_index(loops, r, t),
+                        in_bulk ? LOOPS_IN_BULK : ALL_LOOPS) /
            ((double)slice_sites(lattice) * slices * SPACE_DIRECTIONS * lattice->colors);
 }
 

@@ -9,7 +9,8 @@ static void declare_stability(struct stage *stage, const struct stout_step *step
     double largest = largest_stable_weight(&form);
     if (largest > 0)
         snprintf(form.limit, sizeof form.limit, "from 0 to rho 1/%.4g = %.4g for %s links%s", 1 / largest,
-                 largest, step->links == ALL_LINKS ? "all" : "spatial", step->epsilon != 1 ? " at this epsilon" : "");
+                 largest, step->links == ALL_LINKS ? "all" : "spatial",
+                 step->epsilon != 1 ? " at this epsilon" : "");
     else
         snprintf(form.limit, sizeof form.limit, "only up to epsilon 2.5");
     form_factor_declare(stage, &form);

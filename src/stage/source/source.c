@@ -1,6 +1,7 @@
 /* <source>: its attributes, the sources that it stands for, and the pass that runs its children on each. */
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/real_text.h"
 #include "field/source/batch.h"
 #include "field/source/stored.h"
 #include "job/parameters.h"
@@ -18,13 +19,9 @@ static const struct {
     const char *name;
     int kinds;
 } attributes[] = {
-    {"at", 1 << SOURCE_POINT},
-    {"positions", 1 << SOURCE_POINT},
-    {"t", 1 << SOURCE_WALL | NOISE_KINDS},
-    {"seed", NOISE_KINDS},
-    {"count", NOISE_KINDS},
-    {"file", 1 << SOURCE_FILE},
-    {"other-links", 1 << SOURCE_FILE},
+    {"at", 1 << SOURCE_POINT},      {"positions", 1 << SOURCE_POINT}, {"t", 1 << SOURCE_WALL | NOISE_KINDS},
+    {"momentum", 1 << SOURCE_WALL}, {"sites", 1 << SOURCE_WALL},      {"seed", NOISE_KINDS},
+    {"count", NOISE_KINDS},         {"file", 1 << SOURCE_FILE},       {"other-links", 1 << SOURCE_FILE},
 };
 
 static bool refuse_foreign_attributes(const struct stage *stage, struct failure *failure) {
@@ -85,6 +82,24 @@ static bool read_points(struct stage *stage, struct failure *failure) {
                      : read_position_file(stage, failure));
 }
 
+/* The defaults are not noted, so that a plain wall keeps its fingerprint and history. */
+static bool read_wall(struct stage *stage, struct failure *failure) {
+    static const char *const sites[] = {"all", "even", "odd", "corner", NULL};
+    struct source_set *set = source_set_of(stage);
+    double *k = set->wall.momentum;
+    if (!read_inline_positions(stage, "t", 1, failure) ||
+        !element_reals(stage->element, "momentum", SPACE_DIRECTIONS, k, failure))
+        return false;
+    if (k[0] != 0 || k[1] != 0 || k[2] != 0) {
+        json_object_set_new(stage->resolved, "momentum", json_pack("[fff]", k[0], k[1], k[2]));
+        set->momentum =
+            text_format("%s %s %s", real_text(k[0]).text, real_text(k[1]).text, real_text(k[2]).text);
+    }
+    set->wall.sites = (enum wall_sites)parameter_added_keyword(stage, "sites", sites, WALL_ALL);
+    set->sites = set->wall.sites == WALL_ALL ? NULL : sites[set->wall.sites];
+    return true;
+}
+
 static bool read_noise(struct stage *stage, struct failure *failure) {
     struct source_set *set = source_set_of(stage);
     stage->draws_noise = true;
@@ -111,12 +126,12 @@ static bool read_source(struct stage *stage, struct failure *failure) {
         return parameter_path(stage, "file", 1U << PLACEHOLDER_SOURCE, &stage->input, failure);
     if (set->kind == SOURCE_POINT)
         return read_points(stage, failure);
-    return set->kind == SOURCE_WALL ? read_inline_positions(stage, "t", 1, failure)
-                                    : read_noise(stage, failure);
+    return set->kind == SOURCE_WALL ? read_wall(stage, failure) : read_noise(stage, failure);
 }
 
 static void release_set(struct stage *stage) {
     free(source_set_of(stage)->positions.at);
+    free(source_set_of(stage)->momentum);
 }
 
 static bool add_source(const struct call *call, struct source_listing *listing, const int *at, int fields) {
@@ -181,6 +196,17 @@ static bool check_position(const struct action *action, const int *extent, struc
     return true;
 }
 
+static bool check_sites(const struct action *action, const int *extent, struct failure *failure) {
+    const struct source_set *set = action->source->set;
+    for (int mu = 0; set->wall.sites != WALL_ALL && mu < SPACE_DIRECTIONS; mu++)
+        if (extent[mu] % 2 != 0)
+            return action_fail(action, failure,
+                               "has sites=\"%s\", which needs even extents in space, but the lattice has %d "
+                               "sites along %c",
+                               set->sites, extent[mu], "xyz"[mu]);
+    return true;
+}
+
 static bool prepare_source(struct action *action, const struct preparation *given, struct failure *failure) {
     struct source *source = action->source;
     const struct lattice *lattice = &given->input->lattice;
@@ -189,7 +215,8 @@ static bool prepare_source(struct action *action, const struct preparation *give
     source->first_time = source->at[TIME];
     source->time_count = source->set->on_slice ? 1 : lattice->extent[TIME];
     if (!(source->set->kind == SOURCE_FILE ? source_file_open(action, given, failure)
-                                           : check_position(action, lattice->extent, failure)))
+                                           : check_position(action, lattice->extent, failure) &&
+                                                 check_sites(action, lattice->extent, failure)))
         return false;
     /* A child is of use if it, or one after it, logs something. A stored file is verified in any case. */
     bool is_used = false, is_smeared = false;

@@ -86,11 +86,6 @@ static void measure_stored(const struct action *action, struct slab *slab, const
     series_add(slab->totals, action->data, 0, slab->sums, count);
 }
 
-/* The slots together take a chunk, so that the next one need not wait for the disk. */
-static int slices_per_slot(const struct slab_shape *shape) {
-    return howmany(shape->chunk, WRITE_SLOTS);
-}
-
 static bool launch_write_gauge(struct action *action, struct slab *slab, long index) {
     (void)index;
     /* The antiperiodic sign goes back on the lattice's last slice, which then travels alone. */
@@ -173,7 +168,7 @@ static bool seal_write_gauge(const struct action *action, const struct record_bu
     if (is_openqcd(action) &&
         !openqcd_takes_boundary(action, builder->boundary, builder->input->path, builder->failure))
         return false;
-    struct file_closing closing = {.ancestry = builder->ancestry};
+    struct file_closing closing = {.ancestry = output_ancestry(action, builder)};
     if (states_plaquette(action)) {
         const struct sum *sums = series_row(builder->totals, action->data, 0);
         closing.plaquette =

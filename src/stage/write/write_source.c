@@ -176,7 +176,9 @@ static bool prepare_write_source(struct action *action, const struct preparation
                                                .field_count = records.count,
                                                .fields = records.records,
                                                .origin = {.is_wall = source->set->kind == SOURCE_WALL,
-                                                          .is_smeared = action->call->source_steps > 0},
+                                                          .is_smeared = action->call->source_steps > 0,
+                                                          .momentum = source->set->momentum,
+                                                          .sites = source->set->sites},
                                                .fingerprint = given->fingerprint,
                                                .stages = history,
                                                .input = given->input,
@@ -253,7 +255,8 @@ static bool apply_write_source(struct action *action, struct slab *slab) {
 
 static bool seal_write_source(const struct action *action, const struct record_builder *builder) {
     return field_writer_seal(field_writer_of(action->sink),
-                             &(struct file_closing){.ancestry = builder->ancestry}, builder->failure);
+                             &(struct file_closing){.ancestry = output_ancestry(action, builder)},
+                             builder->failure);
 }
 
 static void log_write_source(const struct action *action, struct record_builder *builder) {
