@@ -244,7 +244,8 @@ struct kernels {
      * holds `count` slices, and the spatial links of the next. */
     void (*measure_stored_links)(struct grid *grid, const void *raw, struct encoding encoding, int count,
                                  struct sum *sums);
-    /* SU(Nc) matrices from the rows of bias * 1 + Gaussian noise: Haar-distributed at bias 0. */
+    /* SU(Nc) matrices from the rows of bias * 1 + Gaussian noise: Haar-distributed at bias 0. Fields may be
+     * NULL. */
     void (*random_links)(struct grid *grid, struct links links, struct noise noise, double bias,
                          struct slices slices);
 

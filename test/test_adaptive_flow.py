@@ -81,7 +81,7 @@ def test_a_curve_does_not_go_on_from_that_of_another_energy(smearctl, step, firs
     conf = lime.write_gauge(smearctl.folder / "conf", fields.opened(lime.read_gauge(SHIPPED_CONFIGURATION)))
     flow = f'<flow {step} reference="0.1"'
     whole = smearctl.run(f'{flow} time="1.6" {second}/>', conf).event("scale")
-    outcome = smearctl.run(f'{flow} time="0.4" {first}/>{flow} time="1.2" {second}/>', conf)
+    outcome = smearctl.run(f'{flow} time="0.2" {first}/>{flow} time="1.4" {second}/>', conf)
     for t0, w0 in (
         [outcome.events("scale")[-1][key] for key in ("t0", "w0")],
         reported_scales(smearctl, outcome),

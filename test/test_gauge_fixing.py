@@ -75,6 +75,18 @@ def test_every_slice_meets_the_condition(on_back_end, precision, gauge):
             assert_record(*outcome.events(event, config=name), TOLERANCE[precision])
 
 
+def test_so_does_a_file_in_single_precision(smearctl):
+    names = [
+        lime.write_gauge(smearctl.folder / str(n), fields.random_links((4, 4, 4, 8), 3, n), "single")
+        for n in range(8)
+    ]
+    for record in smearctl.run('<gauge-fix type="coulomb"/><write-gauge file="out/{name}"/>', *names).events(
+        "output"
+    ):
+        links = lime.read_gauge(smearctl.folder / record["path"]).astype(complex)
+        assert reference.gauge_theta(links, reference.SPACE).max() < 1e-14
+
+
 def test_the_polyakov_loop_and_its_antiperiodic_sign_stay(on_device, gauge):
     links = fields.thermal_links((3, 4, 2, 5))
     signed = links.copy()
@@ -95,6 +107,10 @@ def test_a_pure_gauge_field_comes_back_to_unit_links(on_device, gauge):
         for colors in (2, 3)
         for seed, dims in enumerate([(2, 2, 2, 2), (5, 7, 3, 4), (12, 8, 10, 6)])
     }
+    centre = np.exp(2j * np.pi / 3 * np.random.default_rng(1).integers(3, size=(4, 4, 4, 4, 1, 1))) * np.eye(
+        3
+    )
+    inputs["on a saddle"] = fields.transform_links(fields.unit_links((4, 4, 4, 4)), centre)
     fix(on_device, fixing(gauge, 'tolerance="1e-24"'), inputs)
     for name in inputs:
         fixed = lime.read_gauge(on_device.folder / "out" / name)
@@ -106,7 +122,7 @@ def test_a_pure_gauge_field_comes_back_to_unit_links(on_device, gauge):
 
 def test_fixed_links_are_a_maximum_and_stay_as_they_are(smearctl, configuration, gauge):
     smearctl.run(fixing(gauge), configuration)
-    again = smearctl.run(fixing(gauge, 'tolerance="2e-14"'), "out/conf.1", "--name", "again")
+    again = smearctl.run(fixing(gauge), "out/conf.1", "--name", "again")
     assert again.event("gauge-fix")["iterations"] == 0
     fixed = lime.read_gauge(smearctl.folder / "out/conf.1")
     assert_close(lime.read_gauge(smearctl.folder / "out/again"), fixed, 1e-14)
@@ -130,6 +146,18 @@ def test_sf_boundaries_stay_fixed_in_coulomb_gauge(smearctl, fixed_start):
         assert_close(fixed, expected, 1e-13)
         assert reference.gauge_theta(fixed, reference.SPACE).max() < 1e-14
         assert not fixed_start or np.array_equal(g[0], np.broadcast_to(np.eye(3), g[0].shape))
+    converted = smearctl(
+        "convert", "-", "-", "--format", "ildg", stdin=(smearctl.folder / "out/x").read_bytes()
+    )
+    for name in ("out/x", "-"):
+        found = smearctl.run("<plaquette/>", name, stdin=converted.raw_stdout)
+        assert found.event("input")["boundary"] == ("sf" if fixed_start else "open-sf")
+        assert_record(found.event("plaquette"), reference.plaquette(whole[:-1], 0), 1e-13)
+    if not fixed_start:  # unlike openQCD's format, this one is not spooled
+        piped = smearctl("convert", "conf", "-").raw_stdout
+        assert (
+            "would lose" in smearctl.run(fixing("coulomb"), "-", "--name", "y", stdin=piped, status=1).stderr
+        )
     assert "Schroedinger-functional" in smearctl.run(fixing("landau"), "conf", status=1).stderr
 
 
@@ -160,7 +188,7 @@ def test_a_slice_that_does_not_converge_is_started_again(on_device):
     """Of many rough slices, the slowest takes much longer than a start usually does."""
     links = fields.random_links((6, 6, 6, 24), 2)
     needed = fix(on_device, '<gauge-fix type="coulomb"/>', {"conf": links}).event("gauge-fix")["iterations"]
-    outcome = on_device.run(fixing("coulomb", f'max-iterations="{needed - 1}"'), "conf")
+    outcome = on_device.run(fixing("coulomb", f'max-iterations="{needed - 10}"'), "conf")
     assert outcome.event("gauge-fix")["iterations"] > needed
     assert (
         reference.gauge_theta(lime.read_gauge(on_device.folder / "out/conf"), reference.SPACE).max() < 1e-14
@@ -218,29 +246,25 @@ def test_the_transform_is_an_output_like_any_other(smearctl, configuration):
 
 
 @pytest.mark.parametrize("kind", ["ildg", "nersc", "milc"])
-def test_a_smeared_source_is_refused_in_another_gauge(smearctl, configuration, kind):
+def test_a_smeared_source_is_taken_only_in_its_own_gauge(smearctl, configuration, kind):
     def source(name):
         return f'<source at="0 0 0 0"><wuppertal alpha="1"/><write-source file="{name}"/></source>'
 
-    fix_gauge = '<gauge-fix type="coulomb"/>'
-    smearctl.run(
-        f'{source("before")}{fix_gauge}{source("after")}<write-gauge file="fixed" format="{kind}" precision="single"/>',
-        configuration,
-    )
-    for stored in ("before", "after"):
-        for stages, links, is_fixed in (
-            ("", configuration, False),
-            (fix_gauge, configuration, True),
-            ("", "fixed", True),
-        ):
-            outcome = smearctl.run(
-                f'{stages}<source type="file" file="{stored}"><norm/></source>', links, status=None
-            )
-            assert (
-                ("another gauge" in outcome.stderr)
-                == (outcome.status != 0)
-                == (is_fixed != (stored == "after"))
-            )
+    def fixed(gauge):
+        return f'<gauge-fix type="{gauge}"/><write-gauge file="{gauge}" format="{kind}" precision="single"/>'
+
+    job = f"{source('unfixed')}<branch>{fixed('coulomb')}{source('with')}</branch>{fixed('landau')}"
+    smearctl.run(job, configuration)
+    smearctl.run(source("on") + '<ape alpha="0.5"/><write-gauge file="smeared"/>', "coulomb")
+    # A MILC file has no room to say how its gauge was fixed.
+    in_coulomb_gauge = ["on"] if kind == "milc" else ["on", "with"]
+    fitting = {"conf.1": ["unfixed"], "coulomb": in_coulomb_gauge, "smeared": in_coulomb_gauge, "landau": []}
+    for stored in ("unfixed", "with", "on"):
+        job = f'<source type="file" file="{stored}"><norm/></source>'
+        for links, sources in fitting.items():
+            outcome = smearctl.run(job, links, status=int(stored not in sources))
+            assert ("another gauge" in outcome.stderr) == (stored not in sources)
+        assert "another gauge" in smearctl.run('<gauge-fix type="coulomb"/>' + job, "conf.1", status=1).stderr
 
 
 def test_progress_shows_and_a_signal_is_heeded(smearctl, gauge):

@@ -1,6 +1,7 @@
 #include "engine/boundary.h"
 
 #include "field/transfers.h"
+#include "io/history.h"
 #include "io/position.h"
 #include "site/raw.h"
 
@@ -214,7 +215,7 @@ enum boundary boundary_of_samples(const struct boundary_samples *samples) {
         return BOUNDARY_PADDED_SF;
     if (is_fixed(first, SPACE_DIRECTIONS))
         return BOUNDARY_SF;
-    return ends_in_sf(samples) ? BOUNDARY_OPEN_SF : closed;
+    return history_says_open_sf(last->file->history) || ends_in_sf(samples) ? BOUNDARY_OPEN_SF : closed;
 }
 
 bool largest_sf_plaquette(struct field_file *file, double *plaquette, struct failure *failure) {
@@ -252,11 +253,11 @@ bool boundary_suits(enum boundary boundary, const struct action_list *list, cons
         const struct stage *stage = action->stage;
         if (boundaries[boundary].lack &&
             (stage->winds_around_time || (stage->smears_in_time && boundary != BOUNDARY_OPEN)))
-            return action_fail(action, failure,
-                               "would use the time links of the last slice, but %s has %s; %s", path,
-                               boundaries[boundary].lack,
-                               stage->winds_around_time ? "no line winds around its time"
-                                                        : "only spatial smearing works on it");
+            return action_fail(
+                action, failure, "would use the time links of the last slice, but %s has %s; %s", path,
+                boundaries[boundary].lack,
+                stage->winds_around_time ? "no line winds around its time"
+                                         : "only spatial smearing and Coulomb gauge work on it");
         if (boundary == BOUNDARY_PADDED_SF && stage->averages_all_slices)
             return action_fail(action, failure,
                                "would average over slice 0, but %s has Schroedinger-functional boundaries as "

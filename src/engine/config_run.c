@@ -4,6 +4,7 @@
 #include "engine/ranks.h"
 #include "field/links/observables.h"
 #include "field/transfers.h"
+#include "io/history.h"
 
 #include <stdlib.h>
 
@@ -36,8 +37,10 @@ static bool files_may_verify(const struct config_run *run, struct failure *failu
 
 /* A pipe shows its boundary only at its end. */
 static bool find_boundary(struct config_run *run, struct failure *failure) {
-    if (run->input->is_pipe)
+    if (run->input->is_pipe) {
+        run->boundary = history_says_open_sf(run->input->history) ? BOUNDARY_OPEN_SF : BOUNDARY_PERIODIC;
         return true;
+    }
     if (!samples_complete(&run->samples, run->input, failure))
         return false;
     run->boundary = boundary_of_samples(&run->samples);

@@ -38,6 +38,7 @@ struct file_description {
     const char *fingerprint;         /* of the job */
     const char *stages;              /* the resolved stages that made the field: well-formed XML elements */
     bool is_unflowed;                /* the links have had no gradient flow, here or in any file before */
+    bool hides_open_sf;              /* they have that boundary, which no longer shows in a fixed gauge */
     const struct field_file *input;  /* the gauge file that was read, or NULL */
     const struct field_file *stored; /* the fermion file that was read, or NULL */
 };

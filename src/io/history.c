@@ -16,6 +16,8 @@ enum { MAX_PREVIOUS_BYTES = 1 << 15, MAX_GENERATIONS = 32 };
 enum { NEVER_CUT_BYTES = 4096 };
 
 #define UNFLOWED "<unflowed/>"
+#define OPEN_SF "<open-sf/>"
+#define GAUGE_FIX "<gauge-fix "
 
 static bool has_room_for(const char *previous) {
     int generations = 0;
@@ -37,9 +39,10 @@ char *history_compose(const struct file_description *description) {
     char *of_source = nested("previous-source", stored ? stored->history : NULL);
     bool may_be_cut = (previous && !has_room_for(previous)) ||
                       strlen(description->stages) + strlen(of_links) > NEVER_CUT_BYTES;
-    char *history = text_format(
-        HISTORY_START "%s</fingerprint>%s<stages>%s</stages>%s%s</smearctl>", description->fingerprint,
-        may_be_cut && description->is_unflowed ? UNFLOWED : "", description->stages, of_links, of_source);
+    char *history =
+        text_format(HISTORY_START "%s</fingerprint>%s%s<stages>%s</stages>%s%s</smearctl>",
+                    description->fingerprint, may_be_cut && description->is_unflowed ? UNFLOWED : "",
+                    description->hides_open_sf ? OPEN_SF : "", description->stages, of_links, of_source);
     free(of_links);
     free(of_source);
     return history;
@@ -94,5 +97,40 @@ bool file_written_by(const char *path, const char *fingerprint) {
         }
     }
     byte_source_close(&source);
+    return same;
+}
+
+bool history_says_open_sf(const char *history) {
+    return history && strstr(history, OPEN_SF);
+}
+
+/* The last match that begins before `end`. */
+static const char *last_before(const char *text, const char *end, const char *match) {
+    const char *last = NULL;
+    for (; (text = strstr(text, match)) && text < end; text++)
+        last = text;
+    return last;
+}
+
+/* A new string: the fingerprint of the latest job that fixed the gauge, and its stages until then; or NULL.
+ */
+static char *gauge_of(const char *history) {
+    const char *fixing = history ? strstr(history, GAUGE_FIX) : NULL,
+               *end = fixing ? strstr(fixing, "</stages>") : NULL;
+    const char *start = end ? last_before(history, fixing, HISTORY_START) : NULL;
+    const char *stages = start ? last_before(start, fixing, "<stages>") : NULL;
+    if (!stages)
+        return NULL;
+    fixing = last_before(fixing, end, GAUGE_FIX);
+    start += strlen(HISTORY_START);
+    return text_format("%.*s%.*s", (int)strcspn(start, "<"), start,
+                       (int)(fixing - stages) + (int)strcspn(fixing, ">"), stages);
+}
+
+bool histories_share_gauge(const char *one, const char *other) {
+    char *first = gauge_of(one), *second = gauge_of(other);
+    bool same = first && second && strcmp(first, second) == 0;
+    free(first);
+    free(second);
     return same;
 }

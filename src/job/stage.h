@@ -19,10 +19,11 @@ struct stage {
     json_t *resolved;           /* an object, for every attribute that decides results */
 
     /* Filled by `read`, where they apply. */
-    json_t *fingerprinted;           /* values that enter the fingerprint in place of those in `resolved` */
-    long steps;                      /* of smearing */
-    long times;                      /* of a <repeat> */
-    unsigned changes;                /* the directions whose links it smears or, without steps, transforms */
+    json_t *fingerprinted; /* values that enter the fingerprint in place of those in `resolved` */
+    long steps;            /* of smearing */
+    long times;            /* of a <repeat> */
+    unsigned changes;      /* the directions whose links it smears or transforms */
+    bool transforms_gauge;
     struct form_factor *form_factor; /* of one step of smearing */
     bool smears_in_time;             /* so it needs all links that a boundary holds fixed */
     bool winds_around_time;          /* so the lattice can have no ends */

@@ -101,7 +101,7 @@ static struct action *link_actions(struct action *action, const struct action *e
         action->last_smearing = smearings.last;
         action->last_smearing_alike = smearings.by_row[row];
         last_by_row[row] = action;
-        if (action->stage->changes && action->stage->steps > 0)
+        if (action->stage->changes && !action->stage->transforms_gauge)
             smearings.last = smearings.by_row[row] = action;
         if (action->stage->type->role == ROLE_BRANCH)
             action = link_actions(action + 1, end, smearings, last_by_row);

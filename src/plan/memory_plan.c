@@ -130,8 +130,8 @@ static bool refuse(const struct memory_plan *least, const struct memory_request 
                    struct failure *failure) {
     const struct requirements *needs = request->needs;
     bool is_resident = least->schedule.kind == SCHEDULE_RESIDENT;
-    const char *reason = needs->needs_whole_lattice
-                             ? "Landau gauge, or an output, takes the whole lattice at once"
+    const char *reason = needs->whole_for_gauge       ? "Landau gauge takes the whole lattice at once"
+                         : needs->needs_whole_lattice ? "an output takes the whole lattice at once"
                          : !is_resident || !needs->mixes_slices ? "even in the smallest slabs"
                          : request->input->is_pipe ? "4D smearing of a pipe holds the whole lattice"
                                                    : "so many steps of 4D smearing hold the whole lattice";

@@ -26,6 +26,7 @@ struct requirements {
     bool mixes_slices;            /* some smearing reaches in time */
     bool needs_whole_lattice;     /* as in struct action, as is the next */
     bool prefers_long_slabs;
+    bool whole_for_gauge; /* that is for the sake of a gauge transformation, and not of an output */
     bool writes_links, reads_raw;
 
     /* For streaming. Beyond the time extent, they only say that it is exceeded. */

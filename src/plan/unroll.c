@@ -41,11 +41,11 @@ static void extend_history(struct plan *plan, struct unrolled *so_far, struct hi
 }
 
 static void advance(struct plan *plan, const struct stage *stage, struct unrolled *so_far) {
-    if (stage->steps == 0 && !stage->changes)
+    if (stage->steps == 0 && !stage->transforms_gauge)
         return;
     *(stage->source ? &so_far->source_steps : &so_far->link_steps) += stage->steps;
     so_far->changed |= stage->changes;
-    so_far->is_regauged |= stage->steps == 0;
+    so_far->is_regauged |= stage->transforms_gauge;
     extend_history(plan, so_far, (struct history){.before = so_far->history, .stage = stage});
 }
 

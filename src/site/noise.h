@@ -66,6 +66,8 @@ SITE_FN void random_links_site(const void *task, const struct place *at, struct 
     const struct random_links_task *random = (const struct random_links_task *)task;
     ROLLED
     for (int mu = 0; mu < DIRECTIONS; mu++) {
+        if (!random->links.along[mu])
+            continue;
         group rows = group_unit();
         EACH(i, ROWS) {
             EACH(j, NC)

@@ -11,8 +11,18 @@
     ROW(flow)                                                                                                \
     ROW(gauge_fix)                                                                                           \
     ROW(plaquette)                                                                                           \
-    ROW(topology) ROW(polyakov) ROW(wilson_loops) ROW(write_gauge) ROW(repeat) ROW(branch) ROW(source)       \
-        ROW(wuppertal) ROW(norm) ROW(radius) ROW(overlap) ROW(write_source)
+    ROW(topology)                                                                                            \
+    ROW(polyakov)                                                                                            \
+    ROW(wilson_loops)                                                                                        \
+    ROW(write_gauge)                                                                                         \
+    ROW(repeat)                                                                                              \
+    ROW(branch)                                                                                              \
+    ROW(source)                                                                                              \
+    ROW(wuppertal)                                                                                           \
+    ROW(norm)                                                                                                \
+    ROW(radius)                                                                                              \
+    ROW(overlap)                                                                                             \
+    ROW(write_source)
 
 #define DECLARE(row) extern const struct stage_type row##_type;
 STAGE_TABLE(DECLARE)

@@ -25,13 +25,14 @@ static inline int fixing_directions(const struct fixing *fixing) {
 struct convergence {
     bool is_done;
     int worst_time;
+    double functional;
     double theta;                        /* of that slice */
     long iterations, earlier_iterations; /* from this start, and from the one before */
 };
 
 size_t fixing_scratch_bytes(const struct fixing *fixing, const struct slab_shape *shape);
 
-/* Makes `transform` on the slab's times, and has an element of `outcomes` for each. It starts from 1, and a
+/* Makes `transform` on the slab's times, and has an element of `outcomes` for each. It starts near 1, and a
  * system that does not converge starts once more, from random matrices that depend on their place alone.
  * False only on a failure of the device or a stop. Landau gauge is collective, and needs a halo of one slice
  * on each side. */

@@ -217,6 +217,9 @@ static int judge(struct solver *solver) {
     for (struct system *system = solver->systems; system < solver->systems + solver->active; system++) {
         struct convergence *outcome = &solver->task.outcomes[system->first];
         outcome->theta = system->worst_square / ((double)slice_sites(lattice) * lattice->colors);
+        double slices = solver->task.fixing->is_landau ? lattice->extent[TIME] : 1;
+        outcome->functional = system->sums[GRADIENT_TRACE] / ((double)slice_sites(lattice) * slices *
+                                                              lattice->colors * solver->fields.directions);
         outcome->worst_time = solver->task.fixing->is_landau
                                   ? system->worst
                                   : modulo(slab->times.first + system->first, lattice->extent[TIME]);

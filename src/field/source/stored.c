@@ -7,6 +7,7 @@
 #include "field/source/packing.h"
 #include "field/transfers.h"
 #include "io/checksum.h"
+#include "io/history.h"
 
 #include <libdeflate.h>
 #include <limits.h>
@@ -95,20 +96,24 @@ bool source_file_suits_links(const struct action *action, const struct field_fil
         {.kind = links->fields->has_checksum ? kind : CHECKSUM_NONE, .sum = links->fields->checksum}};
     memcpy(known + 2, links->ancestry.files, sizeof links->ancestry.files);
     bool suits = named.files->kind == CHECKSUM_NONE || action->source->set->allows_other_links;
-    bool in_other_gauge = false;
-    for (struct file_checksum *own = known; own < known + COUNT_OF(known); own++) {
-        own->is_regauged |= action->call->is_regauged;
+    /* Gauge fixing need not come out the same twice, so only files of one and the same fixing fit each other.
+     */
+    bool in_other_gauge = false, shares_gauge = histories_share_gauge(file->history, links->history);
+    for (const struct file_checksum *own = known; own < known + COUNT_OF(known); own++) {
         /* For a NERSC file, MILC names the sums of the links as it rebuilt them, which no file states. */
-        suits =
-            suits || ancestry_includes(&named, *own) ||
-            (own->kind == CHECKSUM_NERSC && !own->is_regauged && file->gauge_checksum.kind == CHECKSUM_MILC);
+        bool fits = own->is_regauged
+                        ? shares_gauge && ancestry_includes(&named, *own)
+                        : ancestry_includes(&named, *own) ||
+                              (own->kind == CHECKSUM_NERSC && file->gauge_checksum.kind == CHECKSUM_MILC);
+        suits = suits || (fits && !action->call->is_regauged);
         in_other_gauge |=
+            ancestry_includes(&named, *own) ||
             ancestry_includes(&named, (struct file_checksum){own->kind, own->sum, !own->is_regauged});
     }
     if (!suits && (in_other_gauge || action->call->is_regauged))
         return action_fail(
             action, failure,
-            "reads %s, which was made in another gauge than that of the links from %s; run the job on "
+            "reads %s, which may be in another gauge than that of the links from %s; run the job on "
             "the file that the solver read, and fix the gauge only after this source or, if these "
             "links are meant, add other-links=\"allow\"",
             file->path, links->path);

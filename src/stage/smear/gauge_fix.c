@@ -60,6 +60,7 @@ static bool read_gauge_fix(struct stage *stage, struct failure *failure) {
         return false;
     parameter_label(stage);
     stage->changes = ALL_LINKS;
+    stage->transforms_gauge = true;
     stage->smears_in_time = fixing->is_landau;
     return true;
 }

@@ -4,6 +4,7 @@
 #include "field/history.h"
 #include "field/links/flow_clock.h"
 #include "field/links/observables.h"
+#include "io/history.h"
 #include "job/parameters.h"
 #include "stage/write/openqcd_links.h"
 
@@ -111,6 +112,28 @@ static bool launch_write_gauge(struct action *action, struct slab *slab, long in
     return true;
 }
 
+/* In a fixed gauge an open-SF lattice looks periodic, so the history has to tell. */
+static bool hides_open_sf(const struct action *action, const struct field_file *input,
+                          enum boundary boundary) {
+    return boundary == BOUNDARY_OPEN_SF &&
+           (action->call->is_regauged || history_says_open_sf(input->history));
+}
+
+static bool keeps_boundary(const struct action *action, const struct field_file *input,
+                           enum boundary boundary, struct failure *failure) {
+    const struct gauge_output *output = action->stage->parameters;
+    if (is_openqcd(action))
+        return openqcd_takes_boundary(action, boundary, input->path, failure);
+    bool is_told_late = input->is_pipe && !history_says_open_sf(input->history);
+    return !hides_open_sf(action, input, boundary) ||
+           (!is_told_late && strcmp(output->format, "milc") != 0) ||
+           action_fail(action, failure,
+                       "would lose the open-SF boundary of %s, which does not show in a fixed gauge; read it "
+                       "from a file "
+                       "and not from a pipe, and write the ildg or nersc format",
+                       input->path);
+}
+
 static bool plan_file(struct action *action, const struct preparation *given, struct failure *failure) {
     const struct gauge_output *output = action->stage->parameters;
     const struct field_file *input = given->input;
@@ -118,7 +141,7 @@ static bool plan_file(struct action *action, const struct preparation *given, st
     struct failure cause = {0};
     if (!gauge_format_accepts(output->format, action->path, &input->lattice, precision, &cause))
         return action_fail(action, failure, "cannot be written from %s: %s", input->path, cause.message);
-    if (is_openqcd(action) && !openqcd_takes_boundary(action, given->boundary, input->path, failure))
+    if (!keeps_boundary(action, input, given->boundary, failure))
         return false;
     struct written_field links = {.encoding.precision = precision, .time_count = input->lattice.extent[TIME]};
     char *history = history_text(action->call->history);
@@ -132,6 +155,7 @@ static bool plan_file(struct action *action, const struct preparation *given, st
                                            .is_unflowed =
                                                !strstr(history, "<flow ") &&
                                                flow_clock_is_unflowed(flow_clock_of_history(input->history)),
+                                           .hides_open_sf = hides_open_sf(action, input, given->boundary),
                                            .input = input};
     bool planned = field_output_plan(action, &description, failure);
     free(history);
@@ -165,8 +189,7 @@ static bool seal_write_gauge(const struct action *action, const struct record_bu
     enum { PLANES = 6 };
     const struct lattice *lattice = builder->lattice;
     /* A pipe, or a field that is diagonal throughout, has shown its boundary only now. */
-    if (is_openqcd(action) &&
-        !openqcd_takes_boundary(action, builder->boundary, builder->input->path, builder->failure))
+    if (!keeps_boundary(action, builder->input, builder->boundary, builder->failure))
         return false;
     struct file_closing closing = {.ancestry = output_ancestry(action, builder)};
     if (states_plaquette(action)) {
