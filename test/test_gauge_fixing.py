@@ -185,14 +185,20 @@ def test_coulomb_gauge_takes_the_same_memory_at_ten_times_the_slices(smearctl):
 
 
 def test_a_slice_that_does_not_converge_is_started_again(on_device):
-    """Of many rough slices, the slowest takes much longer than a start usually does."""
-    links = fields.random_links((6, 6, 6, 24), 2)
-    needed = fix(on_device, '<gauge-fix type="coulomb"/>', {"conf": links}).event("gauge-fix")["iterations"]
-    outcome = on_device.run(fixing("coulomb", f'max-iterations="{needed - 10}"'), "conf")
-    assert outcome.event("gauge-fix")["iterations"] > needed
-    assert (
-        reference.gauge_theta(lime.read_gauge(on_device.folder / "out/conf"), reference.SPACE).max() < 1e-14
-    )
+    """The limit is one that half the first starts miss. A second start is another draw, and often a luckier one."""
+    inputs = {str(seed): fields.random_links((6, 6, 6, 2), 2, seed) for seed in range(24)}
+    needed = [
+        r["iterations"] for r in fix(on_device, '<gauge-fix type="coulomb"/>', inputs).events("gauge-fix")
+    ]
+    limit = int(np.median(needed))
+    outcome = on_device.run(fixing("coulomb", f'max-iterations="{limit}"'), *inputs, status=None)
+    restarted = [record["config"] for record in outcome.events("gauge-fix") if record["iterations"] > limit]
+    assert restarted
+    for name in restarted:
+        assert (
+            reference.gauge_theta(lime.read_gauge(on_device.folder / "out" / name), reference.SPACE).max()
+            < 1e-14
+        )
 
 
 def test_a_slice_that_still_does_not_converge_is_named(on_device, gauge):
