@@ -60,11 +60,14 @@ const struct device *engine_device(struct engine *engine, struct failure *failur
     return placement->device;
 }
 
+static void destroy_grid(struct grid *grid) {
+    if (grid)
+        grid->kernels->grid_destroy(grid);
+}
+
 static void destroy_grids(struct resources *resources) {
-    struct grid *grids[] = {resources->single_grid, resources->double_grid};
-    for (size_t i = 0; i < COUNT_OF(grids); i++)
-        if (grids[i])
-            grids[i]->kernels->grid_destroy(grids[i]);
+    destroy_grid(resources->single_grid);
+    destroy_grid(resources->double_grid);
     resources->grid = resources->single_grid = resources->double_grid = NULL;
 }
 

@@ -1,5 +1,6 @@
 sources += files(
   'boundary.c',
+  'collective.c',
   'config_run.c',
   'engine.c',
   'halo.c',

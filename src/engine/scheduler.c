@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/stop.h"
+#include "engine/collective.h"
 #include "engine/halo.h"
 #include "engine/validate.h"
 #include "field/transfers.h"
@@ -130,23 +131,6 @@ static bool agree(struct slab *slab) {
     return config_run_agree(((struct scheduler *)slab)->run);
 }
 
-static struct sum *gather_sums(const struct sum *own, size_t *count) {
-    size_t bytes = *count * sizeof *own;
-    struct sum *all = ranks_concatenate(own, &bytes);
-    *count = bytes / sizeof *own;
-    return all;
-}
-
-static void exchange_memory(struct slab *slab, const void *out, int to, void *in, int from, size_t bytes) {
-    char *host = allocate(2, bytes);
-    if (out)
-        drain_to_host(slab->device, host, out, bytes, slab->failure);
-    ranks_exchange(out ? host : NULL, to, in ? host + bytes : NULL, from, bytes);
-    if (in)
-        fill_from_host(slab->device, in, host + bytes, bytes, slab->failure);
-    free(host);
-}
-
 static bool check_action(struct scheduler *scheduler) {
     struct action *action = scheduler->action;
     if (!scheduler->has_launched)
@@ -173,22 +157,6 @@ static bool run_pass(struct scheduler *scheduler, const struct pass *pass, struc
     bool ok = launch_with_halo(scheduler, pass, times);
     pool_end_pass(pool, pass);
     return ok && (!pass->is_between_steps || slab_charge(slab, &scheduler->action->between_steps_seconds));
-}
-
-/* Every rank adds what all have in their journals, in the order of the ranks, which is that of time. */
-static bool share_totals(struct config_run *run) {
-    struct totals *totals = &run->totals;
-    if (ranks_count() == 1)
-        return true;
-    if (!config_run_agree(run))
-        return false;
-    size_t bytes = totals->journal_count * sizeof *totals->journal;
-    void *joined = ranks_concatenate(totals->journal, &bytes);
-    free(totals->journal);
-    totals->journal = joined;
-    totals->journal_count = totals->journal_capacity = bytes / sizeof *totals->journal;
-    totals_settle(totals);
-    return true;
 }
 
 static bool move_on(struct scheduler *scheduler, const struct pass *pass) {

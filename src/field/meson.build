@@ -4,6 +4,7 @@ sources += files(
   'gauge/descent.c',
   'gauge/fixing.c',
   'gauge/preconditioner.c',
+  'gauge/slots.c',
   'gauge/solver.c',
   'history.c',
   'links/clover.c',

@@ -249,7 +249,7 @@ def plaquette(links: Field, margin: int | None = None) -> dict[str, float]:
     spatial = _within(loops_by_slice(links, 1, 1, SPATIAL_PLANES), 0, margin)
     temporal = _within(loops_by_slice(links, 1, 1, TEMPORAL_PLANES), 1, margin)
     means = {"total": np.r_[spatial, temporal], "spatial": spatial, "temporal": temporal}
-    return {key: float(values.mean()) for key, values in means.items()}
+    return {key: float(values.mean()) for key, values in means.items() if values.size}
 
 
 def polyakov(links: Field, mu: int = T) -> complex:
