@@ -185,7 +185,7 @@ def test_coulomb_gauge_takes_the_same_memory_at_ten_times_the_slices(smearctl):
 
 
 def test_a_slice_that_does_not_converge_is_started_again(on_device):
-    """The limit is one that half the first starts miss. A second start is another draw, and often a luckier one."""
+    """Half the first starts miss the limit. A second start is another draw, and often a luckier one."""
     inputs = {str(seed): fields.random_links((6, 6, 6, 2), 2, seed) for seed in range(24)}
     needed = [
         r["iterations"] for r in fix(on_device, '<gauge-fix type="coulomb"/>', inputs).events("gauge-fix")
