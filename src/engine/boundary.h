@@ -3,7 +3,8 @@
  * No format states its boundary, so the links decide, and a field keeps its boundary when it is converted or
  * smeared. Open boundaries store zeros as the last time links. With the Schroedinger functional (SF), those
  * links lead to a slice of fixed diagonal links that is not stored. Slice 0 is fixed and diagonal too, or
- * else open (open-SF). HiRep stores both fixed slices, after a slice of unit links. */
+ * else open (open-SF). HiRep stores both fixed slices, after a slice of unit links. A fixed gauge hides an
+ * open-SF boundary, so there the history states it. */
 #pragma once
 
 #include "field/slab.h"

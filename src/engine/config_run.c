@@ -35,7 +35,7 @@ static bool files_may_verify(const struct config_run *run, struct failure *failu
     return field_file_may_verify(run->input, failure);
 }
 
-/* A pipe shows its boundary only at its end. */
+/* A pipe shows its boundary only at its end, unless its history states it. */
 static bool find_boundary(struct config_run *run, struct failure *failure) {
     if (run->input->is_pipe) {
         run->boundary = history_says_open_sf(run->input->history) ? BOUNDARY_OPEN_SF : BOUNDARY_PERIODIC;

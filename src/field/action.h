@@ -79,7 +79,7 @@ struct action {
 /* What actions are prepared for. */
 struct preparation {
     const struct field_file *input;
-    enum boundary boundary; /* of a pipe, periodic: that shows it only at its end */
+    enum boundary boundary; /* of a pipe, periodic unless its history says otherwise */
     const struct read_options *read;
     const char *fingerprint;
 };

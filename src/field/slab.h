@@ -95,7 +95,7 @@ struct slab {
     struct totals *totals;
     struct write_queue *writes;
     struct failure *failure;
-    enum boundary boundary; /* of a pipe, periodic until its last slice is loaded */
+    enum boundary boundary; /* of a pipe, sure only once its last slice is loaded */
 
     int ring, origin; /* a field has `ring` slices, and time t at the place (t - origin) mod ring */
     int frontier;     /* no field holds this time or a later one */
