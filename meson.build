@@ -16,6 +16,7 @@ libraries = [
   openmp,
   dependency('threads'),
   cc.find_library('m'),
+  cc.find_library('dl'),
 ]
 cc.has_header('Random123/philox.h', required: true)
 

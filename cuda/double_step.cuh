@@ -76,7 +76,7 @@ struct march {
             EACH(ahead, 2) {
                 matrix link = completed(window.links[mu].get(ahead ? threadIdx.x : beside[mu][0]));
                 if (BOOSTED)
-                    link = boosted(&step.hopping, mu, link);
+                    link = boosted(&step.hopping.boost, mu, link);
                 links[mu][ahead] = ahead ? link : adjoint(link);
                 EACH(v, VECTORS)
                     hops[v] =

@@ -1,34 +1,25 @@
 /* The GPU's work on spectra. Transforms are cuFFT's, which is loaded only when a job needs it. */
-#include "runtime.cuh"
+#include "library.cuh"
 
 #include "site/mode_filter.h"
 
 #include <cufft.h>
-#include <dlfcn.h>
 #include <string.h>
 
-#define QUOTED(text) #text
-#define LIBRARY_NAME(major) "libcufft.so." QUOTED(major)
-#define CUFFT(function) ((decltype(&function))dlsym(library, #function))
+#define CUFFT(function) FUNCTION_OF(library, function)
 
 static void *library;
 
 static bool succeeded(cufftResult status, struct failure *failure) {
-    return status == CUFFT_SUCCESS ||
-           (status == CUFFT_ALLOC_FAILED
-                ? fail(failure, FAILURE_DATA, "the GPU has no memory left for cuFFT; give a smaller --memory")
-                : fail(failure, FAILURE_STOPPED, "GPU %d failed in cuFFT, with status %d", gpu().index,
-                       status));
+    return status == CUFFT_SUCCESS || fail_in_library("cuFFT", status, status == CUFFT_ALLOC_FAILED, failure);
 }
 
 static bool plan_for(const struct lattice *lattice, cufftHandle *found, struct failure *failure) {
     static cufftHandle plan;
     static struct lattice planned;
-    if (!library && !(library = dlopen(LIBRARY_NAME(CUFFT_VER_MAJOR), RTLD_LAZY)))
-        return fail(failure, FAILURE_USAGE,
-                    "gauge fixing on a GPU needs cuFFT: %s; put CUDA's libraries on LD_LIBRARY_PATH, or give "
-                    "--device cpu",
-                    dlerror());
+    if (!load_library(&library, LIBRARY_NAME("cufft", CUFFT_VER_MAJOR), "gauge fixing on a GPU needs cuFFT",
+                      failure))
+        return false;
     if (memcmp(&planned, lattice, sizeof planned) != 0) {
         if (planned.colors)
             CUFFT(cufftDestroy)(plan);

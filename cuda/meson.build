@@ -39,7 +39,7 @@ endforeach
 nvcc_arguments += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('cuda-architectures')[-1])
 
 objects = {'device': ['device.cu'], 'transfer': ['transfer.cu'], 'payload': ['payload.cu'],
-           'fourier': ['fourier.cu']}
+           'fourier': ['fourier.cu'], 'dense': ['dense.cu']}
 foreach variant, variant_arguments : variants
   objects += {variant: ['kernels.cu', variant_arguments, '-DKERNELS=gpu_' + variant]}
 endforeach
@@ -50,4 +50,4 @@ foreach name, recipe : objects
               '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
 
-libraries += [cudart, cc.find_library('stdc++'), cc.find_library('dl'), cc.find_library('rt')]
+libraries += [cudart, cc.find_library('stdc++'), cc.find_library('rt')]

@@ -49,3 +49,6 @@ void gpu_recode_links(void *to, struct encoding to_encoding, const void *from, s
 bool gpu_fourier(const struct lattice *lattice, float *spectra, int count, bool inverse,
                  struct failure *failure);
 void gpu_filter_modes(const struct mode_filter *filter);
+
+bool gpu_overlaps(struct columns out, struct columns a, struct columns b, struct failure *failure);
+bool gpu_combine(struct columns out, struct columns a, struct columns b, struct failure *failure);

@@ -1,7 +1,7 @@
 /* Wuppertal smearing on the GPU. Whole fields are bound by memory, and take their steps in pairs
  * (double_step.cuh). A source on one slice lives in the cache and is bound by the gaps between kernels,
- * so one kernel takes all its steps. That kernel also serves for a few steps, for links of 18 or 8 reals,
- * for rows too long for a window, and on cards without clusters. */
+ * so one kernel takes all its steps. That kernel also serves for a few steps, for Jacobi smearing, for links
+ * of 18 or 8 reals, for rows too long for a window, and on cards without clusters. */
 #pragma once
 
 #include "tiling.cuh"
@@ -16,7 +16,7 @@ enum { LEAST_PAIRED_STEPS = 6 };
 struct single_steps {
     struct hopping hopping;
     struct link_operand links[SPACE_DIRECTIONS];
-    struct vectors home, away;
+    struct vectors home, away, origin;
     int count;
 };
 
@@ -32,9 +32,11 @@ __global__ static void __launch_bounds__(STEP_THREADS)
              index += gridDim.x * STEP_THREADS) {
             struct place at =
                 place_of_site(&layout, index % layout.padded_volume, 0, index / layout.padded_volume);
+            struct vectors from = n % 2 ? steps.away : steps.home;
             if (at.site < layout.volume)
-                wuppertal_step(&steps.hopping, steps.links, STORAGE, n % 2 ? steps.home : steps.away,
-                               n % 2 ? steps.away : steps.home, &at);
+                wuppertal_step(
+                    &steps.hopping, steps.links, STORAGE,
+                    {n % 2 ? steps.home : steps.away, from, steps.origin.data ? steps.origin : from}, &at);
         }
     }
 }
@@ -77,7 +79,7 @@ static void take_single_steps(struct grid *grid, single_steps steps, char *room)
 static void take_double_steps(struct grid *grid, const single_steps &steps, const axial_gauge &gauge) {
     struct layout layout = layout_for(grid, steps.home.slices);
     pair_plan plan = {};
-    plan_pairs(&plan, grid->lattice.extent, steps.home, steps.hopping.boosted);
+    plan_pairs(&plan, grid->lattice.extent, steps.home, steps.hopping.boost.is_on);
     if (!is_complete(plan))
         return;
     enter_axial_gauge(grid, gauge, steps.home, steps.links);
@@ -109,12 +111,16 @@ static void wuppertal(struct grid *grid, struct vectors vectors, struct links li
     if (bytes == 0)
         return;
     char *room = (char *)scratch + bytes;
-    single_steps steps = {
-        hopping_of(smearing), {}, vectors, {scratch, vectors.count, vectors.slices}, smearing->steps};
+    single_steps steps = {hopping_of(smearing),
+                          {},
+                          vectors,
+                          {scratch, vectors.count, vectors.slices},
+                          {(void *)smearing->origin, vectors.count, vectors.slices},
+                          smearing->steps};
     for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
         steps.links[mu] = links_from_slice(grid, links.along[mu], smearing->first_slice);
 
-    if (!smearing->one_slice && steps.count >= LEAST_PAIRED_STEPS && takes_pairs(grid)) {
+    if (!smearing->one_slice && !smearing->origin && steps.count >= LEAST_PAIRED_STEPS && takes_pairs(grid)) {
         take_double_steps(grid, steps,
                           axial_gauge_in(scratch, grid, vectors.count, vectors.slices, smearing->phase[2]));
         steps.count %= 2;

@@ -122,12 +122,14 @@ struct clover_sum {
     } terms[MAX_CLOVERS];
 };
 
-/* psi <- a psi + b sum_j [ e^(i phase_j) U_j(x) psi(x+j) + e^(-i phase_j) U_j(x-j)^+ psi(x-j) ] */
+/* psi <- a psi + b H psi, where
+ *     H psi(x) = sum_j [ e^(i phase_j) U_j(x) psi(x+j) + e^(-i phase_j) U_j(x-j)^+ psi(x-j) ]. */
 struct wuppertal {
     double a, b, phase[SPACE_DIRECTIONS];
     int steps;
-    int first_slice; /* the stored slice of the links that belongs to the vectors' slice 0 */
-    bool one_slice;  /* the source lives on one slice by its nature, whatever the slab */
+    const void *origin; /* Jacobi smearing: these vectors, shaped like psi, take its place in `a psi` */
+    int first_slice;    /* the stored slice of the links that belongs to the vectors' slice 0 */
+    bool one_slice;     /* the source lives on one slice by its nature, whatever the slab */
 };
 
 /* Philox4x32-10 at the counter (site number, stream): the same numbers on every device. */
@@ -135,6 +137,14 @@ struct noise {
     uint32_t key[2];
     uint64_t stream;
     int first_time; /* the time coordinate of the first slice to fill */
+};
+
+/* Random roots of 1, for up to 4 spins. With dilution there are vectors for each piece, which are zero
+ * outside it: spin runs fastest, then colour, then the parity of x + y + z + t. */
+struct noise_pattern {
+    int roots; /* 2 or 4 */
+    bool by_color, by_parity;
+    bool is_color_diagonal; /* every colour has the numbers of the first */
 };
 
 /* Gauge fixing in the first `directions`, 3 or 4. With W_mu(x) = g(x) U_mu(x) g(x+mu)^+, it minimises
@@ -152,6 +162,42 @@ enum { MOST_SLICE_VALUES = 64 };
 struct slice_values {
     int count;
     double of[MOST_SLICE_VALUES];
+};
+
+PORTABLE double slice_value(const struct slice_values *values, int nth) {
+    return values->of[nth < values->count ? nth : values->count - 1];
+}
+
+struct slice_factors {
+    struct slice_values re, im;
+};
+
+/* Ways to cut a slice with even extents into sublattices, each of which is a slice of a smaller grid. */
+enum partition {
+    PARTITION_NONE,
+    PARTITION_PARITY,  /* the parity of x + y + z; the grid has half the sites along x */
+    PARTITION_CORNERS, /* the parities of x, y and z, as bits 0 to 2; the grid has half of each extent */
+    PARTITIONS
+};
+
+/* The k-th slice of a kernel's range is sublattice first + k % count of slice k / count in raw memory. */
+struct sublattices {
+    enum partition partition;
+    int first, count;
+};
+
+/* to_k <- hop_k H from_k + own_k self_k for `count` vectors on one slice, with H as in `struct wuppertal`
+ * but without phases. `to` may be `self`, which is NULL if there is no such term. On the grid of
+ * PARTITION_PARITY the links have two slices, the even and the odd sites; `to` and `self` are then on the
+ * sites of `parity`, and `from` on the others. */
+enum { ALL_PARITIES = -1 };
+struct hopping_step {
+    struct links links;
+    int parity, count;
+    void *to;
+    const void *from, *self;
+    struct slice_values hop;
+    struct slice_factors own;
 };
 
 /* A spectrum is an element of the algebra on one slice, or its Fourier transform, as this many complex fields
@@ -303,8 +349,8 @@ struct kernels {
 
     /* Vector c becomes the unit vector of colour c at `position`, or on the wall if that is NULL. */
     void (*unit_source)(struct grid *grid, struct vectors vectors, const int *position, struct wall wall);
-    /* Up to 4 vectors, the spins, of independent `roots`-th roots of 1; roots is 2 or 4. */
-    void (*noise_source)(struct grid *grid, struct vectors vectors, struct noise noise, int roots);
+    void (*noise_source)(struct grid *grid, struct vectors vectors, struct noise noise,
+                         struct noise_pattern pattern);
     /* The vectors are those of the encoding: in turn, unless there is an `order`. Both wait. */
     enum conversion (*decode_vectors)(struct grid *grid, struct vectors vectors, const void *raw,
                                       struct encoding encoding);
@@ -312,6 +358,18 @@ struct kernels {
                                       struct vectors vectors, const struct vector_order *order);
     /* SITE_COUNTS sums. A site is faint if none of its numbers reaches `least` in size. */
     void (*count_sites)(struct grid *grid, struct vectors vectors, double least, struct sum *sums);
+
+    /* Between the first `slices` of one field and sublattices of raw memory, which is in the host's doubles
+     * unless there is an encoding. A matrix is its Nc rows. On the way out, vectors are multiplied by any
+     * `factors`, replace what is there, unless `adds`, and give their squared norms to any `sums`. */
+    void (*gather_matrices)(struct grid *grid, void *field, int slices, const void *raw,
+                            struct sublattices from);
+    void (*gather_vectors)(struct grid *grid, void *field, int slices, const void *raw,
+                           struct sublattices from);
+    void (*scatter_vectors)(struct grid *grid, void *raw, struct encoding encoding, struct sublattices to,
+                            bool adds, const void *field, int slices, const struct slice_factors *factors,
+                            struct sum *sums);
+    void (*hop)(struct grid *grid, const struct hopping_step *step);
 
     /* Smears in place. May leave the vectors unfinished once a stop is requested (base/stop.h). */
     size_t (*wuppertal_scratch_bytes)(const struct grid *grid, int vector_count, int slice_count);
@@ -331,6 +389,13 @@ struct transfer {
     bool (*move)(void *context, void *piece, uint64_t offset, size_t bytes, struct failure *failure);
     void *context;
     bool in_order;
+};
+
+/* Columns of complex doubles in device memory, each `stride` numbers after the last. */
+struct columns {
+    void *data;
+    size_t rows, stride;
+    int count;
 };
 
 /* What another process on the same host needs to reach some device memory. */
@@ -377,6 +442,10 @@ struct device {
     bool (*fourier)(const struct lattice *lattice, float *spectra, int count, bool inverse,
                     struct failure *failure);
     void (*filter_modes)(const struct mode_filter *filter);
+
+    /* out = a^+ b for long columns, and out = a b for a small b. The bits depend on the shapes. */
+    bool (*overlaps)(struct columns out, struct columns a, struct columns b, struct failure *failure);
+    bool (*combine)(struct columns out, struct columns a, struct columns b, struct failure *failure);
 
     /* Waits for all work so far. A device fault, here or in any earlier call, is FAILURE_STOPPED. */
     bool (*wait)(struct failure *failure);

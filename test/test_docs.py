@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -13,8 +14,8 @@ from support.program import EXECUTABLE, ROOT, SHIPPED_CONFIGURATION, TIMEOUT_SEC
 
 PAGES = sorted(str(page.relative_to(ROOT)) for page in [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^ *```(\S*) *(\S*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
-NOT_EXAMPLES = {"text", "json", "c", "python"}
-NEEDS = {"needs-gpu", "needs-install", "needs-mpi", "needs-remote", "needs-slurm"}
+NOT_EXAMPLES = {"text", "json", "c"}
+NEEDS = {"needs-gpu", "needs-install", "needs-mpi", "needs-pytest", "needs-remote", "needs-slurm"}
 
 MPI_ON_A_SMALL_MACHINE = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -63,15 +64,16 @@ def test_examples_run(smearctl, tmp_path, page):
     has_mpi = " mpi" in smearctl("--version").stdout and shutil.which("mpirun")
     job_awaits_shell = False
     for number, (language, need, text) in enumerate(BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))):
-        assert language in {"sh", "xml", *NOT_EXAMPLES} and need in {"", *NEEDS}, (
+        assert language in {"sh", "xml", "python", *NOT_EXAMPLES} and need in {"", *NEEDS}, (
             f"```{language} {need}\n{text}"
         )
         if language in NOT_EXAMPLES or (need and not (need == "needs-mpi" and has_mpi)):
             continue
         assert not job_awaits_shell or "job.xml" in text, f"no example runs the job before:\n{text}"
         job_awaits_shell = language == "xml" and needs_a_command(text)
-        if language == "sh":
-            run_shell(folder, textwrap.dedent(text))
+        if language != "xml":
+            script = textwrap.dedent(text)
+            run_shell(folder, script if language == "sh" else shlex.join([sys.executable, "-c", script]))
             continue
         job = folder / "job.xml"
         job.write_text(text if "<job" in text else f"<job>\n{text}</job>\n", encoding="utf-8")

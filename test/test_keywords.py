@@ -35,6 +35,7 @@ NEEDED = {
     "wuppertal": {"alpha": 1},
     "write-gauge": {"file": "out", "precision": "single"},
     "write-source": {"file": "out"},
+    "eigenvectors": {"count": 2, "file": "out"},
     "source": {"at": "0 0 0 0"},
     ("hyp", "spatial"): {"alpha2": 0.6, "alpha3": 0.3},
     ("write-gauge", "openqcd"): {"file": "out"},

@@ -14,7 +14,7 @@ from support.program import EXECUTABLE, ROOT, environment
 
 pytest.importorskip("matplotlib")
 
-EVERYTHING = """<plaquette label="_$ _ $"/><polyakov/>
+EVERYTHING = """<plaquette label="_$ _ $"/><polyakov/><eigenvectors count="5"/>
 <source type="point" at="0 0 0 0">
   <repeat times="8"><wuppertal alpha="0.2"/><radius profile="true"/></repeat>
 </source>
@@ -43,6 +43,7 @@ def test_every_panel_is_drawn(smearctl, tmp_path):
         "Source radius",
         "Source profile",
         "Gradient flow",
+        "Laplacian spectrum",
     ]
     assert [
         word for word in [*titles, "t₀ = ", "6 of 8", "_$ _ $", "2 configurations"] if word not in text

@@ -61,6 +61,14 @@ def test_ranks_in_their_least_memory(with_mpi, job):
     assert results(with_mpi, split(with_mpi, 4, JOBS[job], conf, "--memory", least)) == expected
 
 
+def test_ranks_share_the_slices_of_eigenvectors(with_mpi, device):
+    program = with_mpi.on(device)
+    conf = lime.write_gauge(program.folder / "conf", fields.thermal_links((4, 6, 4, 7)))
+    job = '<eigenvectors count="5" file="out/npy"/><eigenvectors count="2" file="out/mod" format="chroma"/>'
+    expected = results(program, program.run(job, conf))
+    assert results(program, split(program, 3, job, conf)) == expected
+
+
 def test_a_wall_has_the_parity_of_its_time_on_any_rank(with_mpi, device):
     """Three ranks begin at even and at odd times."""
     program = with_mpi.on(device)

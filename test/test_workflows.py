@@ -5,6 +5,7 @@ import os
 import pytest
 
 from support import fields, lime, reference
+from support.compare import assert_close
 from support.program import ROOT, SHIPPED_CONFIGURATION
 
 
@@ -102,6 +103,13 @@ def test_wall(run, tmp_path):
     assert (
         reference.gauge_theta(lime.read_gauge(tmp_path / "out/conf.coulomb"), reference.SPACE).max() < 1e-14
     )
+
+
+def test_distillation(run, tmp_path):
+    spectra = [record["values"] for record in run("distillation").events("eigenvalues")]
+    assert written(tmp_path) == ["conf.mod", "conf.stout"]
+    expected = reference.laplacian_spectrum(lime.read_gauge(tmp_path / "out/conf.stout")[:2])
+    assert_close(spectra[:2], expected[:, :16], 1e-11)
 
 
 def test_su2(run, tmp_path):

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(gcc libc6-dev meson ninja-build pkg-config
-    libxml2-dev libjansson-dev libdeflate-dev libfftw3-dev librandom123-dev)
+    libxml2-dev libjansson-dev libdeflate-dev libfftw3-dev libopenblas0 librandom123-dev)
 if command -v nvcc >/dev/null; then
     build_packages+=(g++)
 fi

@@ -37,8 +37,8 @@ int command_convert(int argc, char **argv) {
     const char *format = gauge_format_names()[0];
     enum precision precision = 0;
     const struct command_option options[] = {
-        {"format", "F", option_format, &format, "of the output: ildg (the default), nersc, milc or openqcd",
-         0},
+        {"format", "F", option_format, &format,
+         "of the output: ildg (the default), nersc, milc, openqcd or npy", 0},
         {"precision", "P", option_precision, &precision,
          "single or double; by default the input's, double for openqcd", 0},
         {"overwrite", NULL, option_flag, &job.replace, "replace an existing output", 0},

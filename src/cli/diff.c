@@ -9,6 +9,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* The exit statuses of cmp. */
 enum { EXIT_EQUAL, EXIT_DIFFERENT, EXIT_TROUBLE };
@@ -44,12 +45,19 @@ static void compare_run(void *context, const struct site_run *run) {
 
 static bool comparable(const struct field_file *a, const struct field_file *b, struct failure *failure) {
     const int *x = a->lattice.extent, *y = b->lattice.extent;
+    static const char *const kinds[] = {"a gauge field", "fermions", "eigenvectors"};
     if (a->kind != b->kind)
-        return fail(failure, FAILURE_DATA, "one holds a gauge field, and the other fermions");
+        return fail(failure, FAILURE_DATA, "one holds %s, and the other %s", kinds[MIN(a->kind, b->kind)],
+                    kinds[MAX(a->kind, b->kind)]);
+    if (a->eigenvector_count != b->eigenvector_count)
+        return fail(failure, FAILURE_DATA, "they hold %d and %d vectors on each slice", a->eigenvector_count,
+                    b->eigenvector_count);
+    int per_slice = MAX(a->eigenvector_count, 1);
     if (memcmp(&a->lattice, &b->lattice, sizeof a->lattice) != 0)
         return fail(failure, FAILURE_DATA,
                     "one is %dx%dx%dx%d in SU(%d), and the other %dx%dx%dx%d in SU(%d)", x[0], x[1], x[2],
-                    x[3], a->lattice.colors, y[0], y[1], y[2], y[3], b->lattice.colors);
+                    x[3] / per_slice, a->lattice.colors, y[0], y[1], y[2], y[3] / per_slice,
+                    b->lattice.colors);
     if (a->field_count != b->field_count)
         return fail(failure, FAILURE_DATA, "they hold %d and %d fields", a->field_count, b->field_count);
     for (int i = 0; i < a->field_count; i++) {
@@ -96,9 +104,12 @@ static void print_place(const struct field_file *file, const struct difference *
     int at[DIRECTIONS], colors = file->lattice.colors;
     int column = (int)difference->element % colors, vector = (int)difference->element / colors;
     site_position(&file->lattice, difference->site, at);
-    printf(" at (x, y, z, t) = (%d, %d, %d, %d), ", at[0], at[1], at[2], at[TIME]);
+    printf(" at (x, y, z, t) = (%d, %d, %d, %d), ", at[0], at[1], at[2],
+           at[TIME] / MAX(file->eigenvector_count, 1));
     if (file->kind == FIELD_GAUGE)
         printf("%c link, row %d, column %d", "xyzt"[vector / colors], vector % colors, column);
+    else if (file->kind == FIELD_EIGENVECTORS)
+        printf("vector %d, colour %d", at[TIME] % file->eigenvector_count, column);
     else if (encoding->is_matrix)
         printf("row %d, column %d", vector, column);
     else if (encoding->propagator)
@@ -131,8 +142,9 @@ int command_diff(int argc, char **argv) {
         "A B",
         2,
         2,
-        "Prints the largest difference between the elements of two gauge files, or of two fermion files,\n"
-        "and where it is. The formats may differ. Exit status: 0 equal, 1 different, 2 trouble.",
+        "Prints the largest difference between the elements of two files of links, fermions or\n"
+        "eigenvectors, and where it is. The formats may differ. Exit status: 0 equal, 1 different, 2 "
+        "trouble.",
         "smearctl diff conf.100 conf.100.nersc --tolerance 1e-6",
         options,
         COUNT_OF(options)};

@@ -12,6 +12,7 @@
 
 #include <math.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -34,10 +35,13 @@ static void describe_field(json_t *facts, const struct field_file *file) {
     const struct ensemble_labels *ensemble = &file->ensemble;
     put_text(facts, "format", file->format);
     put_text(facts, "kind",
-             file->kind == FIELD_GAUGE ? "gauge"
-             : encoding->is_matrix     ? "transform"
-                                       : "fermion");
-    json_object_set_new(facts, "dims", json_pack("[iiii]", extent[0], extent[1], extent[2], extent[TIME]));
+             file->kind == FIELD_GAUGE          ? "gauge"
+             : file->kind == FIELD_EIGENVECTORS ? "eigenvectors"
+             : encoding->is_matrix              ? "transform"
+                                                : "fermion");
+    json_object_set_new(
+        facts, "dims",
+        json_pack("[iiii]", extent[0], extent[1], extent[2], extent[TIME] / MAX(file->eigenvector_count, 1)));
     put_integer(facts, "colors", (uint64_t)file->lattice.colors);
     put_text(facts, "precision", encoding->precision == PRECISION_SINGLE ? "single" : "double");
     put_text(facts, "byte_order", encoding->big_endian ? "big-endian" : "little-endian");
@@ -47,6 +51,8 @@ static void describe_field(json_t *facts, const struct field_file *file) {
         put_text(facts, "ensemble_label", *ensemble->label ? ensemble->label : NULL);
         if (ensemble->sequence_number > 0)
             put_integer(facts, "sequence_number", (uint64_t)ensemble->sequence_number);
+    } else if (file->kind == FIELD_EIGENVECTORS) {
+        put_integer(facts, "count", (uint64_t)file->eigenvector_count);
     } else if (!encoding->is_matrix) {
         put_text(facts, "solver_format", file->solver_format);
         if (file->gauge_checksum.kind != CHECKSUM_NONE)
@@ -117,8 +123,8 @@ static bool verify_links(json_t *facts, struct field_file *file, struct failure 
     return !failure->kind;
 }
 
-static void add_squares(void *context, const struct site_run *run) {
-    struct sum *total = context, own = {0};
+static struct sum squares_of(const struct site_run *run) {
+    struct sum own = {0};
     const double *number = run->numbers[0];
     for (size_t site = 0; site < run->site_count; site++) {
         double squares = 0;
@@ -126,6 +132,18 @@ static void add_squares(void *context, const struct site_run *run) {
             squares += *number * *number;
         own = sum_add(own, squares);
     }
+    return own;
+}
+
+/* Of each run of `sites`. */
+struct squared_norms {
+    struct sum *sums;
+    uint64_t sites;
+};
+
+static void add_squares(void *context, const struct site_run *run) {
+    const struct squared_norms *norms = context;
+    struct sum own = squares_of(run), *total = &norms->sums[run->first_site / norms->sites];
 #pragma omp critical(squares)
     *total = sum_join(*total, own);
 }
@@ -133,7 +151,10 @@ static void add_squares(void *context, const struct site_run *run) {
 static bool verify_fermions(json_t *facts, struct field_file *file, struct failure *failure) {
     struct sum squares = {0};
     enum checksum_verdict worst = VERDICT_OK;
-    struct field_scan scan = {.file_count = 1, .files = {file}, .visit = add_squares, .context = &squares};
+    struct field_scan scan = {.file_count = 1,
+                              .files = {file},
+                              .visit = add_squares,
+                              .context = &(struct squared_norms){&squares, UINT64_MAX}};
     for (; scan.field < file->field_count; scan.field++) {
         if (!field_scan_run(&scan, failure))
             return false;
@@ -147,13 +168,39 @@ static bool verify_fermions(json_t *facts, struct field_file *file, struct failu
     return true;
 }
 
+/* Other programs compute in single precision, or stop at a tolerance, whatever they store. */
+static bool verify_eigenvectors(json_t *facts, struct field_file *file, struct failure *failure) {
+    const double tolerance = 1e-5;
+    int vectors = file->lattice.extent[TIME], count = file->eigenvector_count;
+    struct squared_norms norms = {allocate((size_t)vectors, sizeof(struct sum)), slice_sites(&file->lattice)};
+    struct field_scan scan = {.file_count = 1, .files = {file}, .visit = add_squares, .context = &norms};
+    bool ok = field_scan_run(&scan, failure);
+    double worst = 0;
+    for (int i = 0; ok && i < vectors; i++) {
+        double norm = sqrt(sum_value(norms.sums[i]));
+        worst = fmax(worst, fabs(norm - 1));
+        ok = fabs(norm - 1) <= tolerance || fail(failure, FAILURE_DATA,
+                                                 "%s: vector %d of time slice %d has the norm %.8g: the file "
+                                                 "is damaged, or holds no eigenvectors",
+                                                 file->path, i % count, i / count, norm);
+    }
+    free(norms.sums);
+    if (ok) {
+        put_text(facts, "checksum", verdict_name(scan.verdicts[0]));
+        json_object_set_new(facts, "norm_error", json_real(worst));
+    }
+    return ok;
+}
+
 static json_t *examine(const char *path, const struct read_options *read, struct failure *failure) {
     json_t *facts = json_object();
     put_text(facts, "path", path);
     struct field_file *file = field_file_open(path, FIELD_ANY, read, failure);
     if (file) {
         describe_field(facts, file);
-        (file->kind == FIELD_GAUGE ? verify_links : verify_fermions)(facts, file, failure);
+        (file->kind == FIELD_GAUGE     ? verify_links
+         : file->kind == FIELD_FERMION ? verify_fermions
+                                       : verify_eigenvectors)(facts, file, failure);
         if (file->field_count == 1 && file->fields->has_checksum)
             put_checksum(facts, "stored_checksum", file->fields->encoding.checksum, file->fields->checksum);
         describe_container(facts, file);
@@ -209,8 +256,9 @@ int command_info(int argc, char **argv) {
         "FILE...",
         1,
         ANY_NUMBER,
-        "Describes gauge and fermion files: format, size, records and history. Reads each whole, and\n"
-        "verifies its checksum, unitarity and header plaquette. Exit status 1 if a file is damaged.",
+        "Describes gauge, fermion and eigenvector files: format, size, records and history. Reads each\n"
+        "whole, and verifies its checksum, unitarity, header plaquette or norms. Exit status 1 if a file\n"
+        "is damaged.",
         "smearctl info conf.100",
         options,
         COUNT_OF(options)};

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/pieces.h"
+#include "cpu/dense.h"
 #include "cpu/fourier.h"
 #include "cpu/free_memory.h"
 #include "cpu/threads.h"
@@ -172,6 +173,8 @@ const struct device *cpu_open(int threads) {
         .recode_links = recode_links,
         .fourier = cpu_fourier,
         .filter_modes = cpu_filter_modes,
+        .overlaps = cpu_overlaps,
+        .combine = cpu_combine,
         .wait = wait_for_nothing,
     };
     set_cpu_threads(threads);

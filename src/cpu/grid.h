@@ -75,6 +75,8 @@ static struct grid *grid_create(const struct lattice *lattice, int reconstruct) 
         grid_destroy(&made->grid);
         return NULL;
     }
+    EACH_LANE(l)
+        layout->odd_lanes |= (uint16_t)((layout->y.start[l] + layout->z.start[l]) % 2 << l);
     memcpy(layout->extent, extent, sizeof layout->extent);
     layout->volume = (int)slice_sites(lattice);
     /* Any slice may begin a field, so slices keep the device's alignment. */

@@ -1,4 +1,4 @@
-sources += files('device.c', 'fourier.c', 'free_memory.c', 'threads.c')
+sources += files('dense.c', 'device.c', 'fourier.c', 'free_memory.c', 'threads.c')
 
 instruction_sets = {'baseline': ['-DLANE_BYTES=16']}
 if host_machine.cpu_family() == 'x86_64'

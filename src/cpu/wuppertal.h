@@ -11,13 +11,13 @@
 struct slice_step {
     struct hopping hopping;
     struct link_operand links[SPACE_DIRECTIONS];
-    struct vectors to, from;
+    struct smeared_vectors vectors;
 };
 
 static void wuppertal_site(const void *task, const struct place *at, struct partial_sums *partial) {
     (void)partial;
     const struct slice_step *step = task;
-    wuppertal_step(&step->hopping, step->links, UNPACKED, step->to, step->from, at);
+    wuppertal_step(&step->hopping, step->links, UNPACKED, step->vectors, at);
 }
 
 /* Enough to give many threads work between two barriers. */
@@ -37,14 +37,16 @@ static void wuppertal(struct grid *grid, struct vectors vectors, struct links li
     for (int first = 0, count = 0; first < vectors.slices; first += count) {
         count = slices_together(grid, vectors.slices - first);
         struct vectors home = vectors, away = {scratch, vectors.count, count};
+        struct vectors origin = vectors;
+        origin.data = smearing->origin ? (char *)smearing->origin + (size_t)first * slice_bytes : NULL;
         home.data = (char *)vectors.data + (size_t)first * slice_bytes;
         for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
             step.links[mu] = links_from_slice(grid, links.along[mu], smearing->first_slice + first);
         for (int n = 0; n < smearing->steps; n++) {
             if (!keep_going(&(struct failure){0}))
                 return;
-            step.from = n % 2 ? away : home;
-            step.to = n % 2 ? home : away;
+            struct vectors from = n % 2 ? away : home;
+            step.vectors = (struct smeared_vectors){n % 2 ? home : away, from, origin.data ? origin : from};
             sweep_sites((struct sweep){wuppertal_site, &step, 0, true}, grid,
                         (struct slices){0, count, count}, NULL);
         }

@@ -60,36 +60,14 @@ const struct device *engine_device(struct engine *engine, struct failure *failur
     return placement->device;
 }
 
-static void destroy_grid(struct grid *grid) {
-    if (grid)
-        grid->kernels->grid_destroy(grid);
-}
-
-static void destroy_grids(struct resources *resources) {
-    destroy_grid(resources->single_grid);
-    destroy_grid(resources->double_grid);
-    resources->grid = resources->single_grid = resources->double_grid = NULL;
-}
-
-static struct grid *create_grid(const struct engine *engine, const struct lattice *lattice,
-                                enum precision precision) {
-    return engine->resources.device->kernels(precision, lattice->colors)
-        ->grid_create(lattice, engine->plan->reconstruct);
-}
-
-static bool prepare_grids(struct engine *engine, const struct lattice *lattice, struct failure *failure) {
+static bool prepare_grids(struct engine *engine, struct config_run *run) {
     struct resources *resources = &engine->resources;
-    if (resources->double_grid && memcmp(&resources->grid->lattice, lattice, sizeof *lattice) == 0)
-        return true;
-    destroy_grids(resources);
-    resources->single_grid = create_grid(engine, lattice, PRECISION_SINGLE);
-    resources->double_grid = resources->single_grid ? create_grid(engine, lattice, PRECISION_DOUBLE) : NULL;
-    resources->grid =
-        engine->plan->precision == PRECISION_DOUBLE ? resources->double_grid : resources->single_grid;
-    return resources->double_grid ||
-           (resources->device->wait(failure) &&
-            fail(failure, FAILURE_DATA, "%s has no memory left for the tables of this lattice",
-                 resources->device->name));
+    bool ok = grids_provide(&resources->grids, resources->device, &run->input->lattice,
+                            engine->plan->reconstruct, run->needs.partitions);
+    resources->grid = grid_of(&resources->grids, PARTITION_NONE, engine->plan->precision);
+    return ok || (resources->device->wait(&run->failure) &&
+                  fail(&run->failure, FAILURE_DATA, "%s has no memory left for the tables of this lattice",
+                       resources->device->name));
 }
 
 static struct config_run *config_run_create(const struct task *task) {
@@ -118,14 +96,13 @@ static bool plan_run(struct engine *engine, struct config_run *run) {
         return false;
     read_ahead(engine, run->input);
     resources->device = engine_device(engine, &run->failure);
-    if (!resources->device || !prepare_grids(engine, &run->input->lattice, &run->failure))
+    if (!resources->device || !prepare_grids(engine, run))
         return false;
     struct memory_request request = {.list = &run->list,
                                      .needs = &run->needs,
                                      .input = run->input,
                                      .grid = resources->grid,
-                                     .single_grid = resources->single_grid,
-                                     .double_grid = resources->double_grid,
+                                     .grids = &resources->grids,
                                      .precision = engine->plan->precision,
                                      .device = resources->device,
                                      .ranks = ranks_count(),
@@ -211,7 +188,7 @@ void engine_destroy(struct engine *engine) {
     worker_stop(resources->writer);
     worker_stop(resources->reader);
     release_memory(engine);
-    destroy_grids(resources);
+    grids_release(&resources->grids);
     free(engine);
     ranks_stop();
 }

@@ -253,8 +253,6 @@ bool scheduler_run(struct config_run *run, const struct resources *resources) {
         .device = resources->device,
         .kernels = resources->grid->kernels,
         .grid = resources->grid,
-        .single_grid = resources->single_grid,
-        .double_grid = resources->double_grid,
         .services = {report_progress, ranks_index(), ranks_count(), agree, gather_sums, exchange_memory},
         .shape = run->memory.shape,
         .totals = &run->totals,

@@ -6,8 +6,9 @@
 /* What outlasts a configuration. */
 struct resources {
     const struct device *device;
-    struct grid *grid, *single_grid, *double_grid; /* as in struct slab */
-    char *memory;                                  /* as much as the run's plan needs */
+    struct grids grids;
+    struct grid *grid; /* the one of whole slices in the job's precision */
+    char *memory;      /* as much as the run's plan needs */
     struct worker *reader, *writer;
 };
 

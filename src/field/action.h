@@ -67,6 +67,8 @@ struct action {
     long inner_steps;         /* a launch that iterates counts as this many passes in the progress */
     bool needs_whole_lattice; /* in one launch on each rank */
     bool prefers_long_slabs;  /* it makes many short launches on each */
+    unsigned partitions;      /* a bit for each `enum partition` whose grids it uses */
+    const char *smaller_job;  /* ends the advice on a lack of memory, if single precision would not help */
 
     /* Filled by the planner; `is_idle` of a child by its <source>. */
     bool is_idle;        /* nothing uses what it makes */

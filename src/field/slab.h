@@ -5,7 +5,7 @@
  * stand for their periodic images. */
 #pragma once
 
-#include "backend.h"
+#include "field/grids.h"
 #include "field/pass.h"
 #include "field/series.h"
 #include "field/write_queue.h"
@@ -42,13 +42,17 @@ static inline int modulo(long number, int period) {
     return (int)((number % period + period) % period);
 }
 
+/* Vectors that are smeared together share the loads of the links. A propagator has this many, and a shape has
+ * them unless memory is short. */
+enum { BATCH_VECTORS = 48 };
+
 /* The sizes for which workspace is planned. */
 struct slab_shape {
     const struct grid *grid;
-    int slices;  /* no launch has more; it may be the whole lattice */
-    int chunk;   /* the most to take at once, for a stage that can cut its launch */
-    int vectors; /* the most colour vectors to take at once, likewise */
-    const struct grid *single_grid, *double_grid; /* for scratch fields in either precision */
+    int slices;                /* no launch has more; it may be the whole lattice */
+    int chunk;                 /* the most to take at once, for a stage that can cut its launch */
+    int vectors;               /* the most colour vectors to take at once, likewise */
+    const struct grids *grids; /* for scratch fields */
     const struct device *device;
 };
 
@@ -88,8 +92,7 @@ struct slab {
 
     const struct device *device;
     const struct kernels *kernels;
-    struct grid *grid; /* for the job's precision; it is one of these: */
-    struct grid *single_grid, *double_grid;
+    struct grid *grid; /* for the job's precision */
     struct slab_services services;
     struct slab_shape shape;
     struct totals *totals;
@@ -102,6 +105,10 @@ struct slab {
     struct raw_ring raw;
     double clock;
 };
+
+static inline struct grid *whole_grid(const struct slab_shape *shape, enum precision precision) {
+    return grid_of(shape->grids, PARTITION_NONE, precision);
+}
 
 /* The places of the slab's times, and of `ahead` more. In a ring of the whole lattice, none comes twice. */
 struct slices slab_slices(const struct slab *slab, int ahead);

@@ -7,6 +7,12 @@
 
 enum { HOST_IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
 
+/* The host's doubles, with this many colour vectors at a site. */
+static inline struct encoding plain_vectors(int vectors) {
+    return (struct encoding){
+        .precision = PRECISION_DOUBLE, .big_endian = HOST_IS_BIG_ENDIAN, .vectors = vectors};
+}
+
 /* Whether opening the path as an input would give a pipe. */
 bool names_pipe(const char *path);
 

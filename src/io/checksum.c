@@ -45,6 +45,10 @@ static inline uint64_t mirror_each_byte(uint64_t bits) {
     return (bits & 0x5555555555555555) << 1 | (bits >> 1 & 0x5555555555555555);
 }
 
+static uint32_t mirrored(uint32_t bits) {
+    return __builtin_bswap32((uint32_t)mirror_each_byte(bits));
+}
+
 /* The message times x^32, modulo the polynomial. */
 static uint32_t remainder_of(const unsigned char *message, size_t bytes) {
     uint64_t block[1024];
@@ -57,7 +61,7 @@ static uint32_t remainder_of(const unsigned char *message, size_t bytes) {
             block[i] = mirror_each_byte(block[i]);
         crc = libdeflate_crc32(crc, block, count);
     }
-    return __builtin_bswap32((uint32_t)mirror_each_byte(~crc));
+    return mirrored(~crc);
 }
 
 static uint32_t multiply(uint32_t a, uint32_t b) {
@@ -85,4 +89,10 @@ uint32_t cksum_finish(uint32_t shares, uint64_t bytes) {
     for (; bytes > 0; bytes >>= 8)
         length[count++] = (unsigned char)bytes;
     return ~(followed_by_zeros(shares, count) ^ remainder_of(length, count));
+}
+
+/* The first share has the inversion that the CRC starts with, and the last the one that it ends with. */
+uint32_t crc32_share(const void *piece, size_t bytes, bool is_first, uint64_t bytes_after) {
+    uint32_t crc = libdeflate_crc32(is_first ? 0 : UINT32_MAX, piece, bytes);
+    return bytes_after ? mirrored(followed_by_zeros(mirrored(~crc), bytes_after)) : crc;
 }

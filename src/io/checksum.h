@@ -19,3 +19,6 @@ struct checksum scidac_zeros_checksum(uint64_t first_site, uint64_t sites, size_
  * pieces, each told how many bytes follow it, and finish with the length of the whole. */
 uint32_t cksum_share(const void *piece, size_t bytes, uint64_t bytes_after);
 uint32_t cksum_finish(uint32_t shares, uint64_t bytes);
+
+/* Likewise for zlib's CRC-32, which is just the XOR of the shares. */
+uint32_t crc32_share(const void *piece, size_t bytes, bool is_first, uint64_t bytes_after);

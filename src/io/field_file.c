@@ -15,10 +15,12 @@ static const struct named_format {
     const struct input_format *format;
     bool has_magic;
 } formats[] = {
-    {"ildg", &lime_input, true},        {"scidac", &lime_input, true},         {"etmc", &lime_input, true},
-    {"lime", &lime_input, true},        {"nersc", &nersc_input, true},         {"milc", &milc_input, true},
-    {"openqcd", &openqcd_input, false}, {"ddalphaamg", &openqcd_input, false}, {"hirep", &hirep_input, false},
-    {"su2hmc", &su2hmc_input, false},
+    {"ildg", &lime_input, true},        {"scidac", &lime_input, true},
+    {"etmc", &lime_input, true},        {"lime", &lime_input, true},
+    {"nersc", &nersc_input, true},      {"milc", &milc_input, true},
+    {"npy", &npy_input, true},          {"chroma", &chroma_mod_input, true},
+    {"openqcd", &openqcd_input, false}, {"ddalphaamg", &openqcd_input, false},
+    {"hirep", &hirep_input, false},     {"su2hmc", &su2hmc_input, false},
 };
 
 struct format_names input_format_names(void) {
@@ -73,6 +75,32 @@ bool reader_add_links(struct reader *reader, struct encoding encoding, uint64_t 
     uint64_t bytes = lattice_sites(lattice) * site_bytes(&encoding, lattice->colors);
     reader_add_field(reader, (struct stored_field){.encoding = encoding, .time_count = lattice->extent[TIME]},
                      (struct payload_place){.offset = offset, .bytes = bytes});
+    return true;
+}
+
+bool reader_add_eigenvectors(struct reader *reader, int count, struct encoding encoding, uint64_t offset,
+                             struct failure *failure) {
+    struct field_file *file = &reader->file;
+    struct lattice space = file->lattice;
+    if (file->kind != FIELD_ANY)
+        return fail(failure, FAILURE_DATA, "holds eigenvectors, not %s",
+                    file->kind == FIELD_GAUGE ? "a gauge field" : "fermions");
+    long slices = (long)space.extent[TIME] * count;
+    space.extent[TIME] = 2; /* a file may hold a single slice */
+    if (!lattice_supported(&space, FAILURE_DATA, failure))
+        return false;
+    if (slices < 1 || slices > MAX_EXTENT)
+        return fail(failure, FAILURE_DATA,
+                    "holds %ld vectors on all its slices, which is outside the limits of 1 and %d", slices,
+                    MAX_EXTENT);
+    file->kind = FIELD_EIGENVECTORS;
+    file->eigenvector_count = count;
+    file->lattice.extent[TIME] = (int)slices;
+    encoding.vectors = encoding.spins = 1;
+    reader_add_field(
+        reader, (struct stored_field){.encoding = encoding, .time_count = (int)slices},
+        (struct payload_place){.offset = offset,
+                               .bytes = lattice_sites(&file->lattice) * site_bytes(&encoding, space.colors)});
     return true;
 }
 
@@ -263,7 +291,7 @@ bool field_file_verify(struct field_file *file, int field, struct checksum compu
     if (!byte_source_is_unchanged(&reader->source, stored->has_checksum && !reader->options.ignore_checksum,
                                   failure))
         return fail_in_file(file, failure);
-    *verdict = VERDICT_ABSENT;
+    *verdict = placement->gather_verifies ? VERDICT_OK : VERDICT_ABSENT;
     if (!stored->has_checksum && !placement->checksum_unreadable)
         return true;
     if (placement->checksum && !placement->checksum(file, field, &computed, failure))

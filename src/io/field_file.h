@@ -1,4 +1,4 @@
-/* Reading gauge and fermion files of any known format, recognised by content.
+/* Reading gauge, fermion and eigenvector files of any known format, recognised by content.
  *
  * Whatever the format, a field's payload is presented in site order, as its `encoding` describes.
  * The caller computes the checksum on a device as it reads, numbering sites on the whole lattice, and
@@ -10,8 +10,9 @@
 #include "io/ancestry.h"
 #include "io/ensemble_labels.h"
 
-/* FIELD_ANY asks for a file's gauge field or, if it has none, its fermions. */
-enum field_kind { FIELD_GAUGE, FIELD_FERMION, FIELD_ANY };
+/* FIELD_ANY asks for a file's gauge field or, if it has none, whatever it has. Eigenvectors are presented as
+ * one field of colour vectors, whose slice t * count + n is vector n of time slice t. */
+enum field_kind { FIELD_GAUGE, FIELD_FERMION, FIELD_EIGENVECTORS, FIELD_ANY };
 
 enum { MAX_EXTENT = 1 << 20, MAX_RECORDS = 100000, MAX_METADATA_BYTES = 1 << 20 };
 
@@ -82,6 +83,7 @@ struct field_file {
     const char *plaquette_advice;   /* what else than damage a wrong plaquette can mean, or NULL */
 
     struct ensemble_labels ensemble;
+    int eigenvector_count; /* on each time slice */
 
     /* Fermions only. */
     const char *solver_format; /* the output format that is the file's own: scidac, etmc, chroma, ... */

@@ -4,9 +4,11 @@
 #include "base/memory.h"
 #include "base/paths.h"
 #include "base/stop.h"
+#include "io/bytes.h"
 #include "io/checksum.h"
 #include "io/history.h"
 #include "io/lime_records.h"
+#include "io/slice_crcs.h"
 #include "io/stream.h"
 
 #include <stdlib.h>
@@ -21,11 +23,9 @@ struct named_output {
     const struct output_format *format;
 };
 
-static const struct named_output gauge_formats[] = {{"ildg", &scidac_output},
-                                                    {"nersc", &nersc_output},
-                                                    {"milc", &milc_output},
-                                                    {"openqcd", &openqcd_output},
-                                                    {NULL, NULL}};
+static const struct named_output gauge_formats[] = {{"ildg", &scidac_output}, {"nersc", &nersc_output},
+                                                    {"milc", &milc_output},   {"openqcd", &openqcd_output},
+                                                    {"npy", &npy_output},     {NULL, NULL}};
 
 static const struct named_output fermion_formats[] = {{"scidac", &scidac_output},
                                                       {"etmc", &etmc_output},
@@ -35,13 +35,20 @@ static const struct named_output fermion_formats[] = {{"scidac", &scidac_output}
                                                       {"quda", &scidac_output},
                                                       {NULL, NULL}};
 
+static const struct named_output eigenvector_formats[] = {
+    {"npy", &npy_output}, {"chroma", &chroma_mod_output}, {NULL, NULL}};
+
+static const struct named_output *const formats_by_kind[] = {gauge_formats, fermion_formats,
+                                                             eigenvector_formats};
+
 struct writer {
     struct field_writer public; /* first, so that each points to the other */
     const struct output_format *format;
     struct file_contents contents;
     uint64_t input_hash;
     uint64_t *payload_offsets;
-    int completed_fields; /* whose checksums include their zeros */
+    int completed_fields;          /* whose checksums include their zeros */
+    struct slice_crcs *slice_crcs; /* if the format has them */
 
     /* Standard output. */
     int begun_fields;
@@ -55,8 +62,10 @@ static struct writer *writer_of(struct sink *sink) {
 }
 
 static uint64_t bytes_of_slices(const struct file_description *description, int field, int count) {
-    return (uint64_t)count * slice_sites(&description->lattice) *
-           site_bytes(&description->fields[field].encoding, description->lattice.colors);
+    const struct written_field *written = &description->fields[field];
+    return (uint64_t)count *
+           (slice_sites(&description->lattice) * site_bytes(&written->encoding, description->lattice.colors) +
+            (written->has_slice_crcs ? CRC_BYTES : 0));
 }
 
 uint64_t stored_bytes(const struct file_description *description, int field) {
@@ -182,9 +191,10 @@ bool gauge_format_accepts(const char *name, const char *path, const struct latti
                           enum precision precision, struct failure *failure) {
     const struct output_format *format = format_named(gauge_formats, name);
     if (!format->streams && is_standard_stream(path))
-        return fail(failure, FAILURE_USAGE,
-                    "standard output takes LIME files only, as the %s header holds the %s; name a file", name,
-                    format->is_bare ? "plaquette" : "checksum");
+        return fail(
+            failure, FAILURE_USAGE,
+            "standard output takes LIME and NumPy files only, as the %s header holds the %s; name a file",
+            name, format->is_bare ? "plaquette" : "checksum");
     return !format->accepts || format->accepts(lattice, precision, failure);
 }
 
@@ -210,6 +220,7 @@ static void keep_description(struct writer *writer, const struct file_descriptio
     for (size_t i = 0; i < count; i++) {
         sink->checksums[i].kind = writer->format->checksum;
         fields[i] = given->fields[i];
+        fields[i].has_slice_crcs = writer->format->has_slice_crcs;
         fields[i].encoding.big_endian = writer->format->big_endian;
         fields[i].encoding.checksum = writer->format->checksum;
         fields[i].encoding.rows = given->kind == FIELD_GAUGE ? given->lattice.colors : 0;
@@ -222,6 +233,9 @@ static void keep_description(struct writer *writer, const struct file_descriptio
     kept->fields = fields;
     kept->fingerprint = text_copy(given->fingerprint);
     kept->stages = text_copy(given->stages);
+    if (writer->format->has_slice_crcs)
+        writer->slice_crcs =
+            slice_crcs_create((size_t)fields->time_count, bytes_of_slices(kept, 0, 1) - CRC_BYTES);
 }
 
 /* Counts the disk blocks that a range touches, beyond those of the ranges before it. */
@@ -306,6 +320,23 @@ static uint64_t hash_opening(const struct writer *writer, const unsigned char *p
     return hash;
 }
 
+static bool put_with_crcs(struct writer *writer, uint64_t offset, const unsigned char *from, size_t bytes,
+                          struct failure *failure) {
+    uint64_t record_bytes = bytes_of_slices(&writer->contents.description, 0, 1),
+             slice_bytes = record_bytes - CRC_BYTES;
+    for (size_t done = 0, count = 0; done < bytes; done += count) {
+        uint64_t slice = (offset + done) / slice_bytes, within = (offset + done) % slice_bytes;
+        uint64_t record = data_offset(writer, 0) + slice * record_bytes;
+        uint32_t crc = 0;
+        count = MIN(bytes - done, slice_bytes - within);
+        if (!put_in_file(writer, record + within, from + done, count, failure) ||
+            (slice_crcs_add(writer->slice_crcs, slice, within, from + done, count, &crc) &&
+             !put_in_file(writer, record + slice_bytes, &(uint32_t){htobe32(crc)}, CRC_BYTES, failure)))
+            return false;
+    }
+    return true;
+}
+
 static bool write_field(struct sink *sink, int field, uint64_t offset, size_t bytes, const void *from,
                         struct failure *failure) {
     struct writer *writer = writer_of(sink);
@@ -313,8 +344,9 @@ static bool write_field(struct sink *sink, int field, uint64_t offset, size_t by
         writer->contents.opening_hash = hash_opening(writer, from, bytes);
     uint64_t place = data_offset(writer, field) + offset;
     return bytes == 0 ||
-           (keep_going(failure) && (sink->in_order ? put_in_stream(writer, place, from, bytes, failure)
-                                                   : put_in_file(writer, place, from, bytes, failure))) ||
+           (keep_going(failure) && (writer->slice_crcs ? put_with_crcs(writer, offset, from, bytes, failure)
+                                    : sink->in_order   ? put_in_stream(writer, place, from, bytes, failure)
+                                                       : put_in_file(writer, place, from, bytes, failure))) ||
            fail_in_sink(sink, failure);
 }
 
@@ -329,6 +361,7 @@ static void release(struct sink *sink) {
     free(writer->contents.history);
     free(writer->public.fields);
     free(writer->payload_offsets);
+    free(writer->slice_crcs);
     free(writer);
 }
 
@@ -341,8 +374,7 @@ struct field_writer *field_writer_plan(const char *path, const struct file_descr
     sink->end_stream = end_stream;
     sink->release = release;
     writer->format = description->format
-                         ? format_named(description->kind == FIELD_GAUGE ? gauge_formats : fermion_formats,
-                                        description->format)
+                         ? format_named(formats_by_kind[description->kind], description->format)
                          : &as_stored_output;
     writer->public.lattice = description->lattice;
     writer->public.states_plaquette = writer->format->states_plaquette;

@@ -1,4 +1,4 @@
-/* Gauge and fermion files as sinks, with a part for each field.
+/* Gauge, fermion and eigenvector files as sinks, with a part for each field.
  *
  * A part's offsets count from the field's slice `first_time`. The slices outside its range are zero: holes on
  * disk, with their checksum in closed form. Checksums number the sites on the whole lattice, in a sub-box
@@ -14,6 +14,7 @@ struct written_field {
      */
     struct encoding encoding;
     int first_time, time_count; /* the slices that hold data; all of them for links */
+    bool has_slice_crcs;        /* set by the format */
     bool sub_box;               /* store only those slices */
     int number;                 /* of a single fermion: Nc * spin + colour of the source that it is */
 };
@@ -28,10 +29,11 @@ struct source_origin {
 /* The files that it points to stay open until the writer is destroyed. */
 struct file_description {
     enum field_kind kind;
-    /* ildg, nersc, milc, openqcd; scidac, etmc, chroma, milc, grid, quda. NULL gives `stored` back as it is,
-     * but for the fields, which take the places of its own. */
+    /* By kind: ildg, nersc, milc, openqcd, npy; scidac, etmc, chroma, milc, grid, quda; npy, chroma. NULL
+     * gives `stored` back as it is, but for the fields, which take the places of its own. */
     const char *format;
     struct lattice lattice;
+    int eigenvector_count; /* these two as in struct field_file */
     int field_count;
     const struct written_field *fields;
     struct source_origin origin;
@@ -47,6 +49,7 @@ struct file_description {
 struct file_closing {
     struct ancestry ancestry;
     double plaquette, link_trace; /* as in struct field_file, if the writer `states_plaquette` */
+    const double *eigenvalues;    /* by time, and then by number */
 };
 
 struct field_writer {

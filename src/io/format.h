@@ -26,6 +26,7 @@ struct payload_place {
                    struct failure *failure);
     /* NULL if the stated checksum covers the payload as it is presented. */
     bool (*checksum)(struct field_file *file, int field, struct checksum *computed, struct failure *failure);
+    bool gather_verifies; /* against checksums of the format's own, if each byte is read once */
     struct subset subset;
     int record; /* its number in a LIME file */
     bool checksum_unreadable;
@@ -58,12 +59,15 @@ struct input_format {
 };
 
 extern const struct input_format lime_input, nersc_input, milc_input, openqcd_input, hirep_input,
-    su2hmc_input;
+    su2hmc_input, npy_input, chroma_mod_input;
 
 void reader_add_field(struct reader *reader, struct stored_field field, struct payload_place placement);
 /* Adds the links of `file.lattice`, which must be within the limits, stored without gaps from `offset`. */
 bool reader_add_links(struct reader *reader, struct encoding encoding, uint64_t offset,
                       struct failure *failure);
+/* Likewise for `count` vectors on each slice of `file.lattice`, whose time extent it multiplies by that. */
+bool reader_add_eigenvectors(struct reader *reader, int count, struct encoding encoding, uint64_t offset,
+                             struct failure *failure);
 /* A `finish` for files that end with their links. A few stray bytes after those do no harm. */
 bool reader_expect_end(struct reader *reader, struct failure *failure);
 /* Takes the extents from the options, for a file that does not state them. */
@@ -92,6 +96,7 @@ struct output_format {
     bool big_endian, states_plaquette;
     enum precision default_precision; /* 0: the input's */
     bool is_bare;                     /* it stores neither its checksum nor a history */
+    bool has_slice_crcs;              /* each slice of its one field is followed by its CRC-32 */
     bool streams;                     /* no metadata depends on what comes after it, but for `opening_hash` */
     /* NULL, or refuses links that the format cannot hold. A 0 stands for what is not known yet. */
     bool (*accepts)(const struct lattice *lattice, enum precision precision, struct failure *failure);
@@ -102,6 +107,7 @@ struct output_format {
 
 extern const struct output_format scidac_output, etmc_output, nersc_output, milc_output, openqcd_output;
 extern const struct output_format chroma_output, milc_source_output, grid_output, as_stored_output;
+extern const struct output_format npy_output, chroma_mod_output;
 
 /* The size of a field's payload in the file. */
 uint64_t stored_bytes(const struct file_description *description, int field);

@@ -20,7 +20,6 @@ static const struct {
     {257, "ustar", "is a tar archive; unpack it"},
     {0, "version https://git-lfs", "is a Git LFS pointer; fetch the file with git lfs pull"},
     {0, "\x89HDF\r\n\x1a\n", "is an HDF5 file, which is not read; have its writer save ILDG or SciDAC"},
-    {0, "\x93NUMPY", "is a NumPy array, which is not read; have its writer save ILDG or SciDAC"},
     {0, "20103\n", "is a MILC gauge field in ASCII, which is not read; have MILC save it with save_serial"},
 };
 

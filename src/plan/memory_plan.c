@@ -16,9 +16,6 @@ static const struct slab_policy {
     int slices_per_margin_slice;
 } cpu_policy = {16 << 20, 8, 8, 12}, gpu_policy = {160 << 20, 8, 100, 4};
 
-/* Vectors that are smeared together share the loads of the links. A propagator has this many. */
-enum { BATCH_VECTORS = 48 };
-
 size_t memory_offset(const struct memory_plan *plan, enum memory_part part) {
     size_t offset = 0;
     for (enum memory_part before = 0; before < part; before++)
@@ -46,7 +43,7 @@ static struct memory_plan lay_out(const struct memory_request *request, enum sch
     struct schedule schedule = schedule_create(kind, needs, extent_of(request), request->ranks, slices);
     struct memory_plan plan = {.schedule = schedule,
                                .shape = {request->grid, schedule.ring, schedule.chunk_slices, vectors,
-                                         request->single_grid, request->double_grid, request->device},
+                                         request->grids, request->device},
                                .field_bytes = device_aligned((size_t)schedule.ring * link_bytes)};
     size_t *parts = plan.parts;
     parts[MEMORY_FIELDS] = (size_t)needs->field_count * plan.field_bytes;
@@ -143,7 +140,9 @@ static bool refuse(const struct memory_plan *least, const struct memory_request 
         request->input->path, needed.text, request->ranks > 1 ? " per rank" : "", reason,
         size_as_option(request->budget).text, needed.text,
         is_resident && needs->mixes_slices ? ", or to share the lattice among more ranks with --split" : "",
-        request->precision == PRECISION_DOUBLE ? ", or to use --precision single" : "");
+        needs->smaller_job                       ? needs->smaller_job
+        : request->precision == PRECISION_DOUBLE ? ", or to use --precision single"
+                                                 : "");
 }
 
 bool memory_plan_choose(struct memory_plan *plan, const struct memory_request *request,

@@ -30,7 +30,8 @@ struct memory_request {
     const struct action_list *list;
     const struct requirements *needs;
     const struct field_file *input;
-    const struct grid *grid, *single_grid, *double_grid;
+    const struct grid *grid;
+    const struct grids *grids;
     enum precision precision;
     const struct device *device;
     int ranks;

@@ -28,6 +28,8 @@ struct requirements {
     bool prefers_long_slabs;
     bool whole_for_gauge; /* that is for the sake of a gauge transformation, and not of an output */
     bool writes_links, reads_raw;
+    unsigned partitions;     /* of all actions */
+    const char *smaller_job; /* of the last action that has one */
 
     /* For streaming. Beyond the time extent, they only say that it is exceeded. */
     struct reach margin; /* of the input */

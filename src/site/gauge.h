@@ -34,10 +34,6 @@ struct gauge_task {
     struct slice_values beta, step;
 };
 
-SITE_FN double slice_value(const struct slice_values *values, const struct place *at) {
-    return values->of[at->nth < values->count ? at->nth : values->count - 1];
-}
-
 SITE_FN lane algebra_product(algebra a, algebra b) {
     return hermitian_trace(hermitian_of(a), hermitian_of(b));
 }
@@ -95,7 +91,7 @@ SITE_FN void take_spectra_site(const void *task, const struct place *at, struct 
 }
 
 SITE_FN algebra next_direction(const struct gauge_task *task, const struct place *at, struct hop hop) {
-    return algebra_add(algebra_at(task->fields.gradient, at, hop), slice_value(&task->beta, at),
+    return algebra_add(algebra_at(task->fields.gradient, at, hop), slice_value(&task->beta, at->nth),
                        algebra_at(task->fields.direction, at, hop));
 }
 
@@ -124,7 +120,7 @@ SITE_FN void gauge_curvature_site(const void *task, const struct place *at, stru
 SITE_FN void gauge_step_site(const void *task, const struct place *at, struct partial_sums *partial) {
     (void)partial;
     const struct gauge_task *given = (const struct gauge_task *)task;
-    double step = slice_value(&given->step, at);
+    double step = slice_value(&given->step, at->nth);
     algebra direction = algebra_of(matrix_diagonal(0));
     if (step != 0)
         direction = next_direction(given, at, hop_here());

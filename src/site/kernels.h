@@ -10,10 +10,12 @@
 #include "site/clover.h"
 #include "site/codec.h"
 #include "site/gauge.h"
+#include "site/hopping_step.h"
 #include "site/loops.h"
 #include "site/noise.h"
 #include "site/smear.h"
 #include "site/sources.h"
+#include "site/sublattice_codec.h"
 #include "site/vector_codec.h"
 
 static void decode_links(struct grid *grid, struct links links, const void *raw, struct encoding encoding,
@@ -137,9 +139,13 @@ static void gauge_step(struct grid *grid, const struct gauge_fields *fields, con
     OVER_SITES(gauge_step_site, 0, grid, slices, task, NULL);
 }
 
-static struct slices slices_of(struct vectors vectors) {
-    struct slices all = {0, vectors.slices, vectors.slices};
+static struct slices first_slices(int count) {
+    struct slices all = {0, count, count};
     return all;
+}
+
+static struct slices slices_of(struct vectors vectors) {
+    return first_slices(vectors.slices);
 }
 
 static struct centred_task centred(struct vectors vectors, const int *centre) {
@@ -154,8 +160,9 @@ static void unit_source(struct grid *grid, struct vectors vectors, const int *po
     OVER_SITES(unit_source_site, 0, grid, slices_of(vectors), task, NULL);
 }
 
-static void noise_source(struct grid *grid, struct vectors vectors, struct noise noise, int roots) {
-    struct noise_task task = {vectors, noise, roots};
+static void noise_source(struct grid *grid, struct vectors vectors, struct noise noise,
+                         struct noise_pattern pattern) {
+    struct noise_task task = {vectors, noise, pattern};
     OVER_SITES(noise_site, 0, grid, slices_of(vectors), task, NULL);
 }
 
@@ -203,6 +210,36 @@ static void count_sites(struct grid *grid, struct vectors vectors, double least,
     OVER_SITES(count_sites_site, SITE_COUNTS, grid, slices_of(vectors), task, sums);
 }
 
+static void gather_matrices(struct grid *grid, void *field, int slices, const void *raw,
+                            struct sublattices from) {
+    struct sublattice_task task = {field, (void *)raw, from};
+    OVER_SITES(gather_matrices_site, 0, grid, first_slices(slices), task, NULL);
+}
+
+static void gather_vectors(struct grid *grid, void *field, int slices, const void *raw,
+                           struct sublattices from) {
+    struct sublattice_task task = {field, (void *)raw, from};
+    OVER_SITES(gather_vectors_site, 0, grid, first_slices(slices), task, NULL);
+}
+
+static void scatter_vectors(struct grid *grid, void *raw, struct encoding encoding, struct sublattices to,
+                            bool adds, const void *field, int slices, const struct slice_factors *factors,
+                            struct sum *sums) {
+    struct scatter_task task = {{(void *)field, raw, to}, encoding, adds, {{0, {0}}, {0, {0}}}};
+    if (factors)
+        task.factors = *factors;
+    if (sums)
+        OVER_SITES(scatter_vectors_site, 1, grid, first_slices(slices), task, sums);
+    else
+        OVER_SITES(scatter_vectors_site, 0, grid, first_slices(slices), task, NULL);
+}
+
+static void take_hopping_step(struct grid *grid, const struct hopping_step *step) {
+    struct hopping_task task = hopping_task_of(grid, step);
+    OVER_SITES(hopping_step_site, 0, grid,
+               first_slices((step->count + VECTORS_PER_LINK - 1) / VECTORS_PER_LINK), task, NULL);
+}
+
 static void inner_product(struct grid *grid, struct vectors a, struct vectors b, struct sum *sums) {
     struct inner_product_task task = {a, b};
     OVER_SITES(inner_product_site, COMPLEX_SUMS, grid, slices_of(a), task, sums);
@@ -242,6 +279,10 @@ const struct kernels KERNELS = {
     .decode_vectors = decode_vectors,
     .encode_vectors = encode_vectors,
     .count_sites = count_sites,
+    .gather_matrices = gather_matrices,
+    .gather_vectors = gather_vectors,
+    .scatter_vectors = scatter_vectors,
+    .hop = take_hopping_step,
     .wuppertal_scratch_bytes = wuppertal_scratch_bytes,
     .wuppertal = wuppertal,
     .inner_product = inner_product,

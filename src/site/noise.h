@@ -20,24 +20,33 @@ SITE_FN philox4x32_ctr_t random_bits(const struct noise *noise, const struct pla
 struct noise_task {
     struct vectors vectors;
     struct noise noise;
-    int roots;
+    struct noise_pattern pattern;
 };
 
 /* Each spin and colour takes two bits of the first word: a sign, and in Z4 whether it is imaginary. */
 SITE_FN void noise_site(const void *task, const struct place *at, struct partial_sums *partial) {
     (void)partial;
     const struct noise_task *source = (const struct noise_task *)task;
+    struct noise_pattern pattern = source->pattern;
+    int colors = pattern.by_color ? NC : 1,
+        spins = source->vectors.count / colors / (pattern.by_parity ? 2 : 1);
     uint32_t bits[LANES];
-    EACH_LANE(l)
+    int parity[LANES];
+    EACH_LANE(l) {
         bits[l] = random_bits(&source->noise, at, l, 0).v[0];
+        int sum = at->x + coordinate(at, l, 1) + coordinate(at, l, 2) + source->noise.first_time + at->nth;
+        parity[l] = pattern.by_parity ? sum % 2 : 0;
+    }
     ROLLED
     for (int v = 0; v < source->vectors.count; v++) {
         vector value = vector_zero();
+        int spin = v % spins, color = v / spins % colors, piece = v / spins / colors;
         EACH(j, NC)
             EACH_LANE(l) {
-                uint32_t own = bits[l] >> 2 * (v * NC + j);
-                real sign = own & 1 ? -1 : 1;
-                bool imaginary = source->roots == 4 && own & 2;
+                uint32_t own = bits[l] >> 2 * (spin * NC + (pattern.is_color_diagonal ? 0 : j));
+                bool is_inside = parity[l] == piece && (!pattern.by_color || j == color);
+                real sign = is_inside ? own & 1 ? -1 : 1 : 0;
+                bool imaginary = pattern.roots == 4 && own & 2;
                 lane_set(&value.c[j].re, l, imaginary ? 0 : sign);
                 lane_set(&value.c[j].im, l, imaginary ? sign : 0);
             }

@@ -6,15 +6,18 @@
  *   struct hop                   a displacement from the place
  *   hop_here()
  *   hop_along(at, mu, n)         n sites along mu, for |n| up to the extent
+ *   hop_in_rows(at, n, parity)   n sites along x where y + z has this parity, and none elsewhere
  *   hop_sum(a, b)                of hops along different directions
  *   link_at, link_store          an SU(Nc) link at a hop from the place, and at the place
  *   operand_at, operand_store    the same for a link_operand, whole; `storage` is a constant
  *   algebra_at, algebra_store    the same for an element of the algebra, which takes part of a link's room
  *   vector_at, vector_store      the same for a colour vector
- *   shared_forces                an element of the algebra for each plane, which the updates of a place
- * share: shared_store, then shared_wait for all, then shared_at coordinate(at, l, mu)        of lane l, in
- * space is_site(at, l)               false for lanes that only fill a vector refuse_link(at, l, mu) records a
- * fault
+ *   shared_forces                an element of the algebra for each plane, which a place's updates share:
+ *                                shared_store, then shared_wait for all, then shared_at
+ *   in_first_slice(at)           the same sites of the stored slice 0
+ *   coordinate(at, l, mu)        of lane l, in space
+ *   is_site(at, l)               false for lanes that only fill a vector
+ *   refuse_link(at, l, mu)       records a fault
  *
  * A site function has the type `site_function`. It adds its share of any sums to `partial`. */
 #pragma once

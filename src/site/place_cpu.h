@@ -23,6 +23,7 @@ struct split_axis {
 struct layout {
     int extent[SPACE_DIRECTIONS], volume;
     struct split_axis y, z;
+    uint16_t odd_lanes; /* a bit for each whose box begins at an odd y + z */
     ptrdiff_t slice_blocks;
     size_t vector_slice_bytes;
     uint64_t *fault;
@@ -32,6 +33,7 @@ struct hop {
     ptrdiff_t blocks; /* as if the box had no faces */
     int y, z;
     bool leaves_box;
+    uint16_t resting; /* a bit for each lane that does not hop; such a hop counts as leaving the box */
 };
 
 struct place {
@@ -55,7 +57,7 @@ SITE_FN struct hop computed_hop(const struct place *at, int mu, int n) {
     int y = mu == 1 ? wrapped_step(at->y, n, layout->extent[1]) : 0;
     int z = mu == 2 ? wrapped_step(at->z, n, layout->extent[2]) : 0;
     return (struct hop){(ptrdiff_t)layout->extent[0] * (y + layout->y.piece * z), y, z,
-                        at->y + y >= layout->y.piece || at->z + z >= layout->z.piece};
+                        at->y + y >= layout->y.piece || at->z + z >= layout->z.piece, 0};
 }
 
 /* Brings the place's block and neighbours up to date, in the first `directions`. */
@@ -72,8 +74,23 @@ SITE_FN struct hop hop_along(const struct place *at, int mu, int n) {
     return n == 1 || n == -1 ? at->neighbour[mu][n > 0] : computed_hop(at, mu, n);
 }
 
+SITE_FN struct hop hop_in_rows(const struct place *at, int n, int parity) {
+    const unsigned all = (1U << LANES) - 1, odd = at->layout->odd_lanes;
+    unsigned resting = ((at->y + at->z) & 1) == parity ? odd : all & ~odd;
+    if (resting == all)
+        return hop_here();
+    return (struct hop){hop_along(at, 0, n).blocks, 0, 0, resting != 0, (uint16_t)resting};
+}
+
+SITE_FN struct place in_first_slice(const struct place *at) {
+    struct place first = *at;
+    first.block -= at->slice * at->layout->slice_blocks;
+    first.slice = 0;
+    return first;
+}
+
 SITE_FN struct hop hop_sum(struct hop a, struct hop b) {
-    return (struct hop){a.blocks + b.blocks, a.y + b.y, a.z + b.z, a.leaves_box | b.leaves_box};
+    return (struct hop){a.blocks + b.blocks, a.y + b.y, a.z + b.z, a.leaves_box | b.leaves_box, 0};
 }
 
 SITE_FN int unwrapped_coordinate(const struct place *at, int l, int mu) {
@@ -105,6 +122,15 @@ RARE_FN void refuse_link(const struct place *at, int l, int mu) {
 /* Blocks hold `width` lanes. */
 RARE_FN void gather_block(lane *to, const lane *field, int width, const struct place *at, struct hop hop) {
     const struct layout *layout = at->layout;
+    if (hop.resting) {
+        mask rests = {0};
+        EACH(l, LANES)
+            rests[l] = 1 << l;
+        rests = (rests & hop.resting) != 0;
+        for (int i = 0; i < width; i++)
+            to[i] = choose(rests, field[at->block * width + i], field[(at->block + hop.blocks) * width + i]);
+        return;
+    }
     const struct lane_sources *y = &layout->y.sources[at->y + hop.y], *z = &layout->z.sources[at->z + hop.z];
     ptrdiff_t rows = at->y + hop.y + (ptrdiff_t)layout->y.piece * (at->z + hop.z);
     const lane *origin = field + (at->block + hop.blocks - rows * layout->extent[0]) * width;

@@ -1,6 +1,7 @@
 sources += files(
   'control/branch.c',
   'control/repeat.c',
+  'measure/eigenvectors.c',
   'measure/plaquette.c',
   'measure/polyakov.c',
   'measure/topology.c',

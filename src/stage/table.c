@@ -14,6 +14,7 @@
     ROW(topology)                                                                                            \
     ROW(polyakov)                                                                                            \
     ROW(wilson_loops)                                                                                        \
+    ROW(eigenvectors)                                                                                        \
     ROW(write_gauge)                                                                                         \
     ROW(repeat)                                                                                              \
     ROW(branch)                                                                                              \

@@ -330,6 +330,21 @@ def gauge_functional(links: Field, directions: Sequence[int]) -> float:
     return float(trace(links[:, :, :, :, list(directions)]).real.mean()) / links.shape[-1]
 
 
+def laplacian(links: Field, vectors: Field) -> Field:
+    """Of the colour vectors [t, number, z, y, x, colour]."""
+    u, psi = by_direction(links), np.moveaxis(vectors, 1, -1)
+    hops = sum(transport(u, [move], psi) for j in SPACE for move in (j, ~j))
+    return np.moveaxis(6 * psi - hops, -1, 1)
+
+
+def laplacian_spectrum(links: Field) -> Field:
+    """All eigenvalues of each slice, ascending."""
+    shape = (*links.shape[1:4], links.shape[-1])
+    modes = int(np.prod(shape))
+    basis = np.broadcast_to(np.eye(modes).reshape(modes, *shape), (len(links), modes, *shape))
+    return np.linalg.eigvalsh(laplacian(links, basis).reshape(len(links), modes, modes))
+
+
 # Sources. A source is a stack of fermions, [field, t, z, y, x, spin, colour].
 
 

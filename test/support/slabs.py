@@ -37,7 +37,8 @@ JOBS = {
         <polyakov/><ape alpha="0.5" steps="3"/>{MEASUREMENTS}
         <branch><hyp links="spatial" alpha2="0.6" alpha3="0.3"/><plaquette/></branch>
         <write-gauge file="out/{{name}}.ildg"/><write-gauge file="out/{{name}}.nersc" format="nersc"/>
-        <stout rho="0.08" epsilon="0.5" steps="2"/>{SOURCES}""",
+        <stout rho="0.08" epsilon="0.5" steps="2"/>
+        <eigenvectors count="3" file="out/{{name}}.mod" format="chroma"/>{SOURCES}""",
     "4d": f"""
         <write-gauge file="out/{{name}}.thin" format="nersc" precision="single"/>
         <ape alpha="0.5" steps="2" staples="all"/><write-gauge file="out/{{name}}.ildg"/>
@@ -69,7 +70,7 @@ def random_job(chance: random.Random, extent: int, is_open: bool = False) -> str
             f'<stout rho="0.05" links="{links}" epsilon="{chance.choice([0, 1])}"/>',
             f'<hyp links="{links}" {outer} alpha2="0.5" alpha3="0.3"/>',
             chance.choice([f"<flow {chance.choice(FLOWS)}/>", '<ape alpha="0.4" staples="all"/>']),
-            "<plaquette/>",
+            chance.choice(["<plaquette/>", "<plaquette/>", '<eigenvectors count="2"/>']),
             f'<gauge-fix type="{chance.choice(["coulomb", "coulomb", "landau"])}"/>',
             f'<topology slices="true" field-strength="{chance.choice(list(reference.CLOVERS))}" margin="0"/>',
             f'<polyakov direction="{chance.choice("xy" if is_open else "xtt")}"/>',

@@ -28,6 +28,7 @@ struct planned {
     struct field_file input;
     struct action_list list;
     struct requirements needs;
+    struct grids grids;
     struct grid *grid;
 };
 
@@ -44,12 +45,13 @@ static struct planned *plan_job(const char *stages, int extent) {
     action_add_pass(job->list.actions, (struct pass){.writes = ALL_LINKS}, NULL);
     assert_true(
         action_list_prepare(&job->list, &(struct preparation){.input = &job->input}, &job->needs, &failure));
-    job->grid = cpu_open(1)->kernels(PRECISION_DOUBLE, 3)->grid_create(&job->input.lattice, 12);
+    assert_true(grids_provide(&job->grids, cpu_open(1), &job->input.lattice, 12, job->needs.partitions));
+    job->grid = grid_of(&job->grids, PARTITION_NONE, PRECISION_DOUBLE);
     return job;
 }
 
 static void release(struct planned *job) {
-    job->grid->kernels->grid_destroy(job->grid);
+    grids_release(&job->grids);
     free(job->needs.is_wanted);
     action_list_destroy(&job->list);
     plan_destroy(job->plan);
@@ -57,8 +59,8 @@ static void release(struct planned *job) {
 }
 
 static struct memory_plan choose(const struct planned *job, int ranks, size_t budget) {
-    struct memory_request request = {&job->list, &job->needs,      &job->input, job->grid, job->grid,
-                                     job->grid,  PRECISION_DOUBLE, cpu_open(1), ranks,     budget};
+    struct memory_request request = {&job->list,       &job->needs, &job->input, job->grid, &job->grids,
+                                     PRECISION_DOUBLE, cpu_open(1), ranks,       budget};
     struct memory_plan plan;
     bool fits = memory_plan_choose(&plan, &request, &(struct failure){0});
     assert_int_equal(fits, plan.bytes <= budget);

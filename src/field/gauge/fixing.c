@@ -52,7 +52,7 @@ static void start_at_random(const struct solver_task *task, int first, double bi
 
 static bool iterate(struct solver_task task) {
     struct solver_task in_single = task;
-    in_single.grid = task.slab->single_grid;
+    in_single.grid = whole_grid(&task.slab->shape, PRECISION_SINGLE);
     in_single.tolerance = fmax(task.tolerance, margin * SINGLE_TOLERANCE);
     return solver_run(&in_single) && (task.grid == in_single.grid || solver_run(&task));
 }

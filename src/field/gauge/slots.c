@@ -24,7 +24,8 @@ static struct scratch_parts scratch_parts(const struct fixing *fixing, const str
     struct encoding plain = plain_matrices(lattice->colors);
     int slices = fixing->is_landau ? shape->slices : MIN(shape->chunk, MOST_SLICE_VALUES);
     int batch = shape->device->is_gpu ? fourier_batch(lattice) : 1;
-    size_t slice_bytes = MAX(shape->grid->link_slice_bytes, shape->single_grid->link_slice_bytes);
+    size_t slice_bytes =
+        MAX(shape->grid->link_slice_bytes, whole_grid(shape, PRECISION_SINGLE)->link_slice_bytes);
     return (struct scratch_parts){slices, device_aligned((size_t)slices * slice_bytes),
                                   device_aligned((size_t)roundup(slices, batch) * spectrum_bytes(lattice)),
                                   device_aligned(slice_sites(lattice) * site_bytes(&plain, lattice->colors))};

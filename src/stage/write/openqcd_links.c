@@ -17,14 +17,14 @@ bool openqcd_takes_boundary(const struct action *action, enum boundary boundary,
 
 /* One slice of each direction, before and after its projection. */
 size_t openqcd_scratch_bytes(const struct slab_shape *shape) {
-    return 2 * DIRECTIONS * device_aligned(shape->double_grid->link_slice_bytes);
+    return 2 * DIRECTIONS * device_aligned(whole_grid(shape, PRECISION_DOUBLE)->link_slice_bytes);
 }
 
 /* Replaces the `directions` of a raw slice by the nearest SU(3) matrices, in double precision. Decoding takes
  * a sign off. The projection is a smearing whose staples have no weight; as a pass needs some, each field
  * gives its own, within the slice. */
 static void project_slice(struct slab *slab, void *raw, struct encoding encoding, unsigned directions) {
-    struct grid *grid = slab->double_grid;
+    struct grid *grid = whole_grid(&slab->shape, PRECISION_DOUBLE);
     const struct slices slice = {0, 1, 1};
     size_t bytes = device_aligned(grid->link_slice_bytes);
     struct links decoded, projected;
@@ -47,7 +47,8 @@ static void project_slice(struct slab *slab, void *raw, struct encoding encoding
 
 bool openqcd_restore_links(const struct action *action, struct slab *slab, char *raw, struct time_range times,
                            unsigned rounded) {
-    const struct lattice *lattice = &slab->grid->lattice;
+    struct grid *grid = whole_grid(&slab->shape, PRECISION_DOUBLE);
+    const struct lattice *lattice = &grid->lattice;
     bool has_sign = slab->boundary == BOUNDARY_ANTIPERIODIC && !(action->call->changed & TIME_LINKS);
     for (int t = times.first; t <= times.end; t++, raw += field_output_slice_bytes(action, 0, lattice)) {
         unsigned directions = rounded;
@@ -58,7 +59,7 @@ bool openqcd_restore_links(const struct action *action, struct slab *slab, char 
         if (!directions)
             continue;
         project_slice(slab, raw, field_output_field(action, 0)->encoding, directions);
-        if (slab->double_grid->kernels->take_fault(slab->double_grid, &(struct link_fault){0}))
+        if (grid->kernels->take_fault(grid, &(struct link_fault){0}))
             return action_fail(action, slab->failure,
                                "finds a link on slice %d too far from SU(3) to be written",
                                t % lattice->extent[TIME]);

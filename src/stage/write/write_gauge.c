@@ -59,7 +59,7 @@ static void encode(const struct action *action, struct slab *slab, void *raw, st
 static unsigned rounded_directions(const struct action *action, const struct slab *slab) {
     if (slab->raw.encoding.precision == PRECISION_SINGLE)
         return ALL_LINKS;
-    return slab->grid == slab->double_grid ? 0 : action->call->changed;
+    return action->stage->precision == PRECISION_DOUBLE ? 0 : action->call->changed;
 }
 
 /* The directions that a slot holds of the slice after its own. */
@@ -82,8 +82,9 @@ static bool fill_slot(const struct action *action, struct slab *slab, char *raw,
 
 /* A header's plaquette is that of the stored numbers, in double precision whatever the job's. */
 static void measure_stored(const struct action *action, struct slab *slab, const char *raw, int count) {
-    slab->double_grid->kernels->measure_stored_links(
-        slab->double_grid, raw, field_output_field(action, 0)->encoding, count, slab->sums);
+    struct grid *grid = whole_grid(&slab->shape, PRECISION_DOUBLE);
+    grid->kernels->measure_stored_links(grid, raw, field_output_field(action, 0)->encoding, count,
+                                        slab->sums);
     series_add(slab->totals, action->data, 0, slab->sums, count);
 }
 
