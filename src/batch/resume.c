@@ -118,7 +118,7 @@ static void take_skip(struct resume *resume, const json_t *done, enum anchor anc
 }
 
 static bool read_log(struct resume *resume, const char *path, off_t offset, struct failure *failure) {
-    struct log_reader *reader = log_reader_open(path, offset, failure);
+    struct log_reader *reader = log_reader_open(path, offset, LOG_FILES_ONLY, failure);
     if (!reader)
         return false;
     for (struct log_block block; log_reader_next(reader, &block, failure);) {

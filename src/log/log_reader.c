@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/paths.h"
 #include "log/log_runs.h"
+#include "log/record_refill.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -15,6 +16,8 @@ struct log_input {
     FILE *file;
     struct log_runs *runs;
     json_t *records, *done;
+    json_t *earlier; /* the records of the block before, to be filled again */
+    enum log_detail detail;
 };
 
 const char *record_text(const json_t *record, const char *key) {
@@ -31,13 +34,16 @@ bool record_is(const json_t *record, const char *event) {
     return strcmp(record_text(record, "event"), event) == 0;
 }
 
-struct log_reader *log_reader_open(const char *path, off_t offset, struct failure *failure) {
+struct log_reader *log_reader_open(const char *path, off_t offset, enum log_detail detail,
+                                   struct failure *failure) {
     struct log_input *reader = allocate(1, sizeof *reader);
     *reader = (struct log_input){.public = {.starts = json_array(), .jobs = json_object()},
                                  .path = text_copy(path),
                                  .file = is_standard_stream(path) ? stdin : fopen(path, "re"),
                                  .runs = log_runs_create(offset == 0),
-                                 .records = json_array()};
+                                 .records = json_array(),
+                                 .earlier = json_array(),
+                                 .detail = detail};
     if (reader->file && (offset == 0 || fseeko(reader->file, offset, SEEK_SET) == 0))
         return &reader->public;
     fail_errno(failure, "%s: cannot read the log", path);
@@ -75,13 +81,36 @@ static void take_record(struct log_input *reader, json_t *record) {
         json_array_append_new(reader->records, record);
 }
 
+static bool is_left_unread(const struct log_input *reader) {
+    static const char opening[] = "{\"event\":\"", *const needed[] = {"start\"", "input\"", "output\"",
+                                                                      "done\""};
+    bool is_left = reader->detail == LOG_FILES_ONLY && strncmp(reader->line, opening, strlen(opening)) == 0;
+    for (size_t i = 0; is_left && i < COUNT_OF(needed); i++)
+        is_left = strncmp(reader->line + strlen(opening), needed[i], strlen(needed[i])) != 0;
+    return is_left;
+}
+
+/* NULL unless the line is JSON. */
+static json_t *parse_line(struct log_input *reader, size_t length) {
+    size_t place = json_array_size(reader->records);
+    json_t *record = json_array_get(reader->earlier, place);
+    record = record_refill(record, reader->line, length) ? json_incref(record)
+                                                         : json_loadb(reader->line, length, 0, NULL);
+    json_array_set_new(reader->earlier, place, json_null());
+    return record;
+}
+
 bool log_reader_next(struct log_reader *public, struct log_block *block, struct failure *failure) {
     struct log_input *reader = (struct log_input *)public;
-    json_array_clear(reader->records);
-    json_decref(reader->done);
+    json_array_append_new(reader->records, reader->done);
+    json_decref(reader->earlier);
+    reader->earlier = reader->records;
+    reader->records = json_array();
     reader->done = NULL;
     for (ssize_t length; (length = getline(&reader->line, &reader->line_capacity, reader->file)) > 0;) {
-        json_t *record = json_loadb(reader->line, (size_t)length, 0, NULL);
+        if (is_left_unread(reader))
+            continue;
+        json_t *record = parse_line(reader, (size_t)length);
         if (!*record_text(record, "event")) {
             public->lost_lines += strspn(reader->line, " \t\r\n") < (size_t)length;
             json_decref(record);
@@ -109,6 +138,7 @@ void log_reader_close(struct log_reader *public) {
     log_runs_destroy(reader->runs);
     json_decref(reader->records);
     json_decref(reader->done);
+    json_decref(reader->earlier);
     free(reader->line);
     free(reader->path);
     free(reader);

@@ -27,8 +27,12 @@ struct log_reader {
     size_t lost_lines; /* so far: torn, foreign, or of unfinished blocks */
 };
 
+/* Whether a block has all its records, or may lack those that are neither `input` nor `output`. */
+enum log_detail { LOG_IN_FULL, LOG_FILES_ONLY };
+
 /* Reads from `offset`, where a line begins. "-" is standard input. */
-struct log_reader *log_reader_open(const char *path, off_t offset, struct failure *failure);
+struct log_reader *log_reader_open(const char *path, off_t offset, enum log_detail detail,
+                                   struct failure *failure);
 
 /* False at the end, and after a failure: a file that cannot be read, or a log of a later version. */
 bool log_reader_next(struct log_reader *reader, struct log_block *block, struct failure *failure);

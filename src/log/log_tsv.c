@@ -111,7 +111,8 @@ static void print_rows(const struct tsv_record *record, char *key, json_t *value
 static bool is_place(const json_t *keys, const json_t *record, const char *key) {
     if (strcmp(key, "event") == 0 || strcmp(key, "config") == 0)
         return true;
-    return series_keys_have(keys, record) ? series_key_kind(keys, record, key) == KEY_AXIS : has_column(key);
+    struct event_keys known = event_keys_of(keys, record);
+    return known.is_measurement ? event_key_kind(&known, key) == KEY_AXIS : has_column(key);
 }
 
 static struct tsv_record tsv_record_create(FILE *stream, const json_t *keys, json_t *record) {

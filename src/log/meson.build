@@ -6,5 +6,6 @@ sources += files(
   'log_repair.c',
   'log_runs.c',
   'log_tsv.c',
+  'record_refill.c',
   'series_keys.c',
 )

@@ -13,20 +13,20 @@ static const char *event_of(const json_t *record) {
     return event ? event : "";
 }
 
-bool series_keys_have(const json_t *keys, const json_t *record) {
-    return json_object_get(keys, event_of(record)) != NULL;
+struct event_keys event_keys_of(const json_t *keys, const json_t *record) {
+    const json_t *of_event = json_object_get(keys, event_of(record));
+    return (struct event_keys){
+        of_event != NULL,
+        {json_object_get(of_event, lists[KEY_AXIS]), json_object_get(of_event, lists[KEY_CONSTANT])}};
 }
 
-enum key_kind series_key_kind(const json_t *keys, const json_t *record, const char *key) {
-    const json_t *of_event = json_object_get(keys, event_of(record));
-    for (enum key_kind kind = 0; kind < KEY_RESULT; kind++) {
-        const json_t *list = json_object_get(of_event, lists[kind]);
-        for (size_t i = 0; i < json_array_size(list); i++) {
-            const char *listed = json_string_value(json_array_get(list, i));
-            if (listed && strcmp(listed, key) == 0)
+enum key_kind event_key_kind(const struct event_keys *keys, const char *key) {
+    for (enum key_kind kind = 0; kind < KEY_RESULT; kind++)
+        for (size_t i = 0, count = json_array_size(keys->of_kind[kind]); i < count; i++) {
+            const char *listed = json_string_value(json_array_get(keys->of_kind[kind], i));
+            if (listed && *listed == *key && strcmp(listed, key) == 0)
                 return kind;
         }
-    }
     return KEY_RESULT;
 }
 
@@ -47,7 +47,8 @@ static bool is_reserved(const char *key) {
 }
 
 void series_keys_note(json_t *keys, const json_t *record, const char *key, enum key_kind kind) {
-    if (series_key_kind(keys, record, key) == kind)
+    struct event_keys known = event_keys_of(keys, record);
+    if (event_key_kind(&known, key) == kind)
         return;
     assert(!is_reserved(key));
     json_array_append_new(member(member(keys, event_of(record), json_object), lists[kind], json_array),

@@ -17,5 +17,11 @@ void series_keys_note(json_t *keys, const json_t *record, const char *key, enum 
 /* The `series` of a block, also of one from a log of 0.1.0, which has none. */
 const json_t *series_keys_of(const json_t *done);
 
-bool series_keys_have(const json_t *keys, const json_t *record);
-enum key_kind series_key_kind(const json_t *keys, const json_t *record, const char *key);
+/* Those of one record's event. */
+struct event_keys {
+    bool is_measurement;
+    const json_t *of_kind[KEY_RESULT];
+};
+
+struct event_keys event_keys_of(const json_t *keys, const json_t *record);
+enum key_kind event_key_kind(const struct event_keys *keys, const char *key);

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "field/links/flow_scale.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,22 +43,23 @@ static struct scale *scale_create(const struct flow_reading *reading, const json
     return scale;
 }
 
-double flow_reading_take(struct flow_reading *reading, const json_t *record, const char *key, size_t id,
-                         double number, struct scale **scale) {
+bool lacks_flow_time(const json_t *record, const char *key) {
+    return is_scale(record, key) && json_object_get(record, "reason");
+}
+
+void flow_reading_take(struct flow_reading *reading, const json_t *record, const char *key, size_t id,
+                       double number, struct scale **scale) {
     if (strcmp(key, "t2e") == 0 && record_is(record, "flow")) {
         reading->points = grown(reading->points, reading->point_count, sizeof *reading->points);
         reading->points[reading->point_count++] = (struct flow_point){
             id, json_number_value(json_object_get(record, "time")), number, record_count(record, "step")};
     }
     if (!is_scale(record, key))
-        return number;
+        return;
     if (!*scale)
         *scale = scale_create(reading, record, key);
-    if (json_object_get(record, "reason"))
-        return HUGE_VAL;
-    if (reading->point_count > 0)
+    if (reading->point_count > 0 && !lacks_flow_time(record, key))
         lookup_set(reading->flow_ends, end_key(&reading->points[reading->point_count - 1], key), id);
-    return number;
 }
 
 void flow_reading_pass(struct flow_reading *reading, const json_t *record) {

@@ -34,9 +34,11 @@ void flow_reading_end(struct flow_reading *reading);
  * NO_INDEX for any other key. */
 size_t flow_reading_first_point(const struct flow_reading *reading, const json_t *record, const char *key);
 
-/* Takes each number with its id, and gives what is to be kept of it. Makes `*scale` for a scale that has
- * none. */
-double flow_reading_take(struct flow_reading *reading, const json_t *record, const char *key, size_t id,
-                         double number, struct scale **scale);
+/* Whether the key is a scale that is null because the flow time of the links is not known. */
+bool lacks_flow_time(const json_t *record, const char *key);
+
+/* Takes each number with its id. Makes `*scale` for a scale that has none. */
+void flow_reading_take(struct flow_reading *reading, const json_t *record, const char *key, size_t id,
+                       double number, struct scale **scale);
 /* After the numbers of each record. */
 void flow_reading_pass(struct flow_reading *reading, const json_t *record);

@@ -281,7 +281,7 @@ static void take_start(struct log_pass *pass, const json_t *start) {
 }
 
 bool ledger_read(struct ledger *ledger, const char *log, struct failure *failure) {
-    struct log_reader *reader = log_reader_open(log, 0, failure);
+    struct log_reader *reader = log_reader_open(log, 0, LOG_IN_FULL, failure);
     if (!reader)
         return false;
     struct log_pass pass = {ledger, ledger->log_count, is_standard_stream(log), map_create(), map_create()};

@@ -11,22 +11,31 @@ struct observable {
     struct scale *scale; /* NULL but for t0 and w0 */
 };
 
+/* Blocks of one job nearly always have the same observables in the same order, and so one range of ids. */
+struct id_range {
+    size_t first_id, count;
+    size_t offset; /* among a block's numbers */
+};
+
+struct id_ranges {
+    size_t count;
+    struct id_range *ranges;
+};
+
 struct catalogue {
     size_t count;
     struct observable *observables;
     struct map *ids, *texts;
+    struct map *shapes; /* numbers the kinds of blocks that differ in more than their results */
+    struct id_ranges *shape_ids;
     json_t *series; /* by fingerprint, as in a `done` */
 };
 
-/* The numbers of one block. A null is NaN, but in a scale that gives a `reason` it is infinite.
- * Blocks of one job nearly always have the same observables in the same order, and so one range of ids. */
+/* The numbers of one block. A null is NaN, but in a scale that gives a `reason` it is infinite. */
 struct values {
     double *numbers;
     size_t range_count;
-    struct id_range {
-        size_t first_id, count;
-        size_t offset; /* in `numbers` */
-    } * ranges;
+    const struct id_range *ranges; /* the catalogue's */
 };
 
 struct catalogue catalogue_create(void);
