@@ -261,7 +261,7 @@ enum { SITES_NOT_FINITE, SITES_NOT_ZERO, SITES_NOT_FAINT, SITE_COUNTS };
 enum conversion { CONVERSION_OK, CONVERSION_OVERFLOWS, CONVERSION_UNDERFLOWS };
 
 /* The vectors of a site in a file: number i is vector from[i] of a set, or zero if that is negative. */
-enum { MAX_ORDERED_VECTORS = 48 };
+enum { MAX_ORDERED_VECTORS = 96 };
 struct vector_order {
     int16_t from[MAX_ORDERED_VECTORS];
 };

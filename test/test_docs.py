@@ -10,6 +10,7 @@ import textwrap
 
 import pytest
 
+from support import fields, lime
 from support.program import EXECUTABLE, ROOT, SHIPPED_CONFIGURATION, TIMEOUT_SECONDS, Program, environment
 
 PAGES = sorted(str(page.relative_to(ROOT)) for page in [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
@@ -37,6 +38,16 @@ def furnish(folder):
     return folder
 
 
+def enlarge_ensemble(folder):
+    """The tutorial's loops need a longer lattice, of which four configurations are enough."""
+    shutil.rmtree(folder / "ensemble")
+    (folder / "ensemble").mkdir()
+    for number in range(4):
+        lime.write_gauge(
+            folder / f"ensemble/conf.{10 * number}", fields.random_links((8, 8, 8, 8), 3, number, 20)
+        )
+
+
 def run_shell(folder, script):
     path = os.pathsep.join([str(folder / "build"), os.path.dirname(sys.executable), os.environ["PATH"]])
     variables = environment({"PATH": path, "SMEARCTL": str(EXECUTABLE), **MPI_ON_A_SMALL_MACHINE})
@@ -61,6 +72,8 @@ def needs_a_command(job):
 @pytest.mark.parametrize("page", PAGES)
 def test_examples_run(smearctl, tmp_path, page):
     folder = furnish(tmp_path / "page")
+    if page == "docs/tutorial.md":
+        enlarge_ensemble(folder)
     has_mpi = " mpi" in smearctl("--version").stdout and shutil.which("mpirun")
     job_awaits_shell = False
     for number, (language, need, text) in enumerate(BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))):

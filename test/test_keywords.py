@@ -48,8 +48,8 @@ NEEDED = {
 
 @pytest.mark.parametrize(("group", "element", "attribute", "keyword"), list(keywords()))
 def test_a_keyword_of_the_schema_works(smearctl, configuration, group, element, attribute, keyword):
-    if keyword == "openqcd" or attribute == "sites":  # they need even extents
-        lime.write_gauge(configuration, fields.unit_links((2, 2, 2, 2)))
+    if keyword == "openqcd" or attribute in ("sites", "stride"):  # they need even extents
+        lime.write_gauge(configuration, fields.unit_links((4, 4, 4, 2)))
     like = "hyp" if element == "hex" else element
     values = {**NEEDED.get((like, keyword), NEEDED.get(like, {})), attribute: keyword}
     stage = f"<{element} " + " ".join(f'{name}="{value}"' for name, value in values.items()) + "/>"

@@ -43,6 +43,8 @@ def test_every_panel_is_drawn(smearctl, tmp_path):
         "Source radius",
         "Source profile",
         "Gradient flow",
+        "w₀ = ",
+        "Histogram of the charge",
         "Laplacian spectrum",
     ]
     assert [
@@ -104,6 +106,23 @@ def test_absent_configurations_are_mentioned(tmp_path):
     write_log(tmp_path / "log", start() + blocks(["c.1"]) + ended("c.2", "failed", "truncated"))
     plotted = plot(tmp_path, "log")
     assert plotted.returncode == 0 and "some configurations are not drawn" in plotted.stderr
+
+
+@pytest.mark.parametrize("count", [1, 5])
+def test_the_potential_and_the_slices_have_panels(smearctl, tmp_path, count):
+    """The loops of one configuration are drawn as they are."""
+    names = [
+        lime.write_gauge(tmp_path / f"conf.{n}", fields.thermal_links((4, 4, 4, 6), 3, n))
+        for n in range(count)
+    ]
+    job = '<wilson-loops max-r="4" max-t="6"/><polyakov correlator="true"/><topology slices="true"/>'
+    smearctl.run(job, *names, "--log", "log")
+    plotted = plot(tmp_path, "log", "-o", "loops.svg", "--skip", str(count // 5))
+    assert (plotted.returncode, plotted.stderr) == (0, "")
+    loops = {"Static potential", "Effective potential", "r = 1"} if count > 1 else {"wilson-loop"}
+    words = words_in(tmp_path / "loops.svg")
+    assert {"Energy by time slice", "polyakov-correlator", *loops} <= set(words.split("\n"))
+    assert f"{count - count // 5} configurations" in words
 
 
 def test_an_unknown_measurement_is_drawn_against_its_last_axis(tmp_path):

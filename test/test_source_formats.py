@@ -192,7 +192,7 @@ def test_only_the_slices_of_the_source_take_room(smearctl, tmp_path, form):
 @pytest.mark.parametrize(
     ("source", "attributes", "cause"),
     [
-        ('type="z2" seed="1"', 'file="o" format="chroma"', "not noise"),
+        ('type="z2" seed="1"', 'file="o" format="chroma"', "not other noise"),
         ('type="z2" seed="1"', 'file="o" format="milc"', "each spin and colour"),
         ('at="0 0 0 0" spins="1"', 'file="o" format="chroma"', "Dirac fields"),
         ('at="0 0 0 0" spins="1"', 'file="o" format="grid"', "Dirac fields"),

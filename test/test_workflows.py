@@ -105,6 +105,12 @@ def test_wall(run, tmp_path):
     )
 
 
+def test_campaign(run, tmp_path):
+    log = run("campaign", lime.write_gauge(tmp_path / "unit", fields.unit_links((8, 8, 8, 8), 2)))
+    assert [loop["value"] for loop in log.events("wilson-loop")] == pytest.approx([1] * 64)
+    assert log.events("flow")[-1]["time"] == 4 and len(log.events("slices")) == 21
+
+
 def test_distillation(run, tmp_path):
     spectra = [record["values"] for record in run("distillation").events("eigenvalues")]
     assert written(tmp_path) == ["conf.mod", "conf.stout"]

@@ -18,20 +18,20 @@ const char *batch_name(const struct batch *batch, size_t position) {
 }
 
 /* A pipe cannot be looked at beforehand, and a file that cannot be read fails in its turn. */
-static int colors_of(const struct batch *batch, const char *path) {
-    if (!batch->plan->splits_fields || names_pipe(path))
-        return MAX_COLORS;
+static struct lattice lattice_of(const struct batch *batch, const char *path) {
+    if (!batch->plan->paths_need_lattice || names_pipe(path))
+        return UNKNOWN_LATTICE;
     struct field_file *file =
         field_file_open(path, FIELD_GAUGE, &batch->request->engine.read, &(struct failure){0});
-    int colors = file ? file->lattice.colors : MAX_COLORS;
+    struct lattice lattice = file ? file->lattice : UNKNOWN_LATTICE;
     field_file_close(file);
-    return colors;
+    return lattice;
 }
 
 bool batch_files(const struct batch *batch, size_t position, struct plan_files *files,
                  struct failure *failure) {
     return plan_files(batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count),
-                      colors_of(batch, batch->ensemble.paths[position]), files, failure);
+                      lattice_of(batch, batch->ensemble.paths[position]), files, failure);
 }
 
 char *batch_log_path(const struct batch *batch, long shard) {

@@ -179,7 +179,7 @@ static struct plan_files files_of(const struct batch *batch, size_t position, st
     struct failure own = {0};
     if (!(is_own(batch, position) ? plan_files : plan_named_files)(batch->plan, batch_name(batch, position),
                                                                    shard_at(position, batch->shard.count),
-                                                                   MAX_COLORS, &files, &own) &&
+                                                                   UNKNOWN_LATTICE, &files, &own) &&
         own.kind != FAILURE_DATA)
         *failure = own;
     return files;
@@ -271,7 +271,7 @@ static bool admit_sample_outputs(struct registry *registry, struct failure *fail
     for (char *wildcard; (wildcard = strpbrk(name, "*?"));)
         *wildcard = '0';
     struct plan_files files;
-    if (plan_files(plan, name, 0, MAX_COLORS, &files, &(struct failure){0}))
+    if (plan_files(plan, name, 0, UNKNOWN_LATTICE, &files, &(struct failure){0}))
         admit_outputs(registry, 0, &files, failure);
     plan_files_free(&files);
     free(name);
@@ -285,7 +285,8 @@ static bool names_differ(const struct batch *batch, struct failure *failure) {
         const char *other = map_find(paths, name);
         if (other)
             fail(failure, FAILURE_USAGE,
-                 "%s and %s have one name, so they would get the same noise; rename one, or give them to "
+                 "%s and %s have one name, so they would get the same noise or positions; rename one, or "
+                 "give them to "
                  "separate runs with different seeds",
                  other, path);
         map_put_text(paths, name, path);

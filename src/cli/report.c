@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "cli/options.h"
 #include "report/export.h"
+#include "report/selection.h"
 #include "report/summary.h"
 #include "report/table.h"
 
@@ -27,28 +28,55 @@ static bool any_averaged(const struct summary *summary) {
     return false;
 }
 
-static void print_report(struct ledger *ledger, struct words logs, bool as_json, bool with_history,
+static bool keep_only(struct summary *summary, struct words patterns, struct failure *failure) {
+    bool *has_matched = allocate(patterns.count, sizeof *has_matched);
+    for (size_t i = 0; patterns.count > 0 && i < summary->count; i++)
+        select_rows(summary->ensembles[i].averages, patterns.count, patterns.text, has_matched);
+    for (size_t i = 0; any_averaged(summary) && i < patterns.count; i++)
+        if (!has_matched[i])
+            fail(failure, FAILURE_USAGE,
+                 "--only %s matches no row; give an event, a key, event.key, a label or axis=value, as in "
+                 "--only 'flow.t2e,time=2'",
+                 patterns.text[i]);
+    free(has_matched);
+    return !failure->kind;
+}
+
+struct report_request {
+    struct words logs, only;
+    bool as_json, with_history;
+};
+
+static void print_report(struct ledger *ledger, const struct report_request *request,
                          struct failure *failure) {
     struct summary summary = summary_create(ledger);
-    if (as_json)
-        summary_print(&summary, with_history);
-    else
-        table_print(&summary);
+    bool is_selected = keep_only(&summary, request->only, failure);
+    if (is_selected && (request->as_json || request->with_history))
+        summary_print(&summary, request->with_history);
+    else if (is_selected)
+        table_print(&summary, request->only.count == 0);
     if (!any_averaged(&summary))
         fail(failure, FAILURE_DATA,
-             "%s%s: no configuration is logged as finished%s, so there is nothing to average", logs.text[0],
-             logs.count > 1 ? " and the other logs" : "",
-             json_array_size(json_object_get(summary.faults, "ambiguous")) > 0 ? " in a known folder" : "");
+             "%s%s: no configuration is logged as finished%s%s, so there is nothing to average",
+             request->logs.text[0], request->logs.count > 1 ? " and the other logs" : "",
+             json_array_size(json_object_get(summary.faults, "ambiguous")) > 0 ? " in a known folder" : "",
+             ledger->skip ? " after those of --skip" : "");
     summary_destroy(&summary);
 }
 
 int command_report(int argc, char **argv) {
-    bool as_json = false, with_history = false, overwrite = false;
+    struct report_request request = {0};
+    bool overwrite = false;
+    uint64_t skip = 0;
     const char *exported = NULL;
     struct words replica_sets = {0};
     const struct command_option options[] = {
-        {"json", NULL, option_flag, &as_json, "print one JSON object, not a table", 0},
-        {"history", NULL, option_flag, &with_history, "as --json, and with every configuration's values", 0},
+        {"json", NULL, option_flag, &request.as_json, "print one JSON object, not a table", 0},
+        {"history", NULL, option_flag, &request.with_history,
+         "as --json, and with every configuration's values", 0},
+        {"skip", "N", option_unsigned, &skip, "leave out the first N configurations of each chain", 0},
+        {"only", "PATTERN", option_texts, &request.only,
+         "the rows whose event, key or label matches; repeatable", 0},
         {"replicas", "PATTERN", option_texts, &replica_sets,
          "the chains that match are one ensemble; repeatable", 0},
         {"export-openqcd", "FILE", option_text, &exported,
@@ -62,20 +90,23 @@ int command_report(int argc, char **argv) {
         "Prints the mean and error of each observable in JSON Lines logs, with autocorrelation\n"
         "taken into account, for each job and Markov chain. Names failed and missing configurations.",
         "smearctl report logs/*.jsonl\n"
+        "smearctl report --skip 100 --only t0 --only r0.value logs/*.jsonl\n"
         "smearctl report --replicas 'H101r*' logs/*.jsonl\n"
         "smearctl report --export-openqcd '{chain}.ms.dat' logs/*.jsonl",
         options,
         COUNT_OF(options)};
-    struct words logs = parse_command_line(&syntax, argc, argv);
+    struct words logs = request.logs = parse_command_line(&syntax, argc, argv);
 
     struct failure failure = {0};
-    if (exported && (as_json || with_history))
+    if (exported && (request.as_json || request.with_history || request.only.count > 0))
         fail(&failure, FAILURE_USAGE,
-             "--export-openqcd writes files in place of the report; ask for JSON in a call of its own");
+             "--export-openqcd writes files in place of the report; ask for JSON or rows in a call of its "
+             "own");
     if (overwrite && !exported)
         fail(&failure, FAILURE_USAGE, "--overwrite goes with --export-openqcd");
     struct ledger ledger = ledger_create();
     ledger.replica_set_count = replica_sets.count;
+    ledger.skip = skip;
     ledger.replica_sets = replica_sets.text;
     for (size_t i = 0; i < logs.count && !failure.kind; i++)
         if (!ledger_read(&ledger, logs.text[i], &failure))
@@ -84,8 +115,9 @@ int command_report(int argc, char **argv) {
     if (is_read && exported)
         export_openqcd(&ledger, exported, overwrite, &failure);
     else if (is_read)
-        print_report(&ledger, logs, as_json || with_history, with_history, &failure);
+        print_report(&ledger, &request, &failure);
     ledger_destroy(&ledger);
     free((void *)replica_sets.text);
+    free((void *)request.only.text);
     return exit_status_of(&failure);
 }

@@ -57,7 +57,7 @@ bool config_run_open(struct config_run *run, const struct plan *plan,
     run->input = task->file ? task->file : field_file_open(task->path, FIELD_GAUGE, &settings->read, failure);
     if (!run->input || !suits_ranks(run->input, failure) || !find_boundary(run, failure))
         return false;
-    struct list_subject subject = {task->name, settings->shard, run->input->lattice.colors, false};
+    struct list_subject subject = {task->name, settings->shard, run->input->lattice, false};
     if (!action_list_create(&run->list, plan, subject, failure))
         return false;
     load_prepare(run);

@@ -161,7 +161,7 @@ bool action_list_create(struct action_list *list, const struct plan *plan, struc
     size_t capacity = 1 + plan->call_count;
     *list = (struct action_list){.actions = allocate(capacity, sizeof *list->actions), .capacity = capacity};
     struct drafting drafting = {{.values = {.name = subject.name, .number[PLACEHOLDER_SHARD] = subject.shard},
-                                 .colors = subject.colors,
+                                 .lattice = subject.lattice,
                                  .opens_no_file = subject.opens_no_file,
                                  .hash = hash_text(HASH_START, plan->fingerprint),
                                  .failure = failure,

@@ -18,8 +18,8 @@ struct action_list {
 struct list_subject {
     const char *name;
     long shard;
-    int colors;         /* which decide the range of {field} */
-    bool opens_no_file; /* as in struct source_listing */
+    struct lattice lattice; /* these two as in struct source_listing */
+    bool opens_no_file;
 };
 
 /* To be destroyed even if it fails. */

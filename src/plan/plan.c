@@ -131,7 +131,8 @@ static void summarize(struct plan *plan) {
         const struct stage *stage = plan->calls[i].stage;
         plan->writes_stdout |= stage->output && is_standard_stream(stage->output);
         plan->has_noise |= stage->draws_noise;
-        plan->splits_fields |= stage->placeholders >> PLACEHOLDER_FIELD & 1;
+        plan->paths_need_lattice |=
+            stage->sources_need_lattice || stage->placeholders >> PLACEHOLDER_FIELD & 1;
         plan->needs_name |=
             plan->has_noise || stage->placeholders & (1U << PLACEHOLDER_NAME | 1U << PLACEHOLDER_NUMBER);
     }
@@ -142,8 +143,8 @@ static void summarize(struct plan *plan) {
 /* Finds the faults that every configuration's list of actions would have. */
 static bool check_any_configuration(const struct plan *plan, struct failure *failure) {
     struct action_list list;
-    bool ok =
-        action_list_create(&list, plan, (struct list_subject){"NAME.1234", 0, MAX_COLORS, true}, failure);
+    bool ok = action_list_create(&list, plan, (struct list_subject){"NAME.1234", 0, UNKNOWN_LATTICE, true},
+                                 failure);
     action_list_destroy(&list);
     return ok;
 }
@@ -190,14 +191,14 @@ static bool find_files(const struct plan *plan, struct list_subject subject, str
     return ok;
 }
 
-bool plan_files(const struct plan *plan, const char *name, long shard, int colors, struct plan_files *files,
-                struct failure *failure) {
-    return find_files(plan, (struct list_subject){name, shard, colors, false}, files, failure);
+bool plan_files(const struct plan *plan, const char *name, long shard, struct lattice lattice,
+                struct plan_files *files, struct failure *failure) {
+    return find_files(plan, (struct list_subject){name, shard, lattice, false}, files, failure);
 }
 
-bool plan_named_files(const struct plan *plan, const char *name, long shard, int colors,
+bool plan_named_files(const struct plan *plan, const char *name, long shard, struct lattice lattice,
                       struct plan_files *files, struct failure *failure) {
-    return find_files(plan, (struct list_subject){name, shard, colors, true}, files, failure);
+    return find_files(plan, (struct list_subject){name, shard, lattice, true}, files, failure);
 }
 
 void plan_files_free(struct plan_files *files) {

@@ -21,7 +21,7 @@ struct plan {
     bool writes_stdout;
     bool needs_name; /* uses {name}, {number} or noise */
     bool has_noise;
-    bool splits_fields; /* uses {field} */
+    bool paths_need_lattice; /* uses {field}, or has sources that the extents place */
 
     struct element *document;
     struct stage root; /* only its children count */
@@ -42,10 +42,13 @@ struct plan_files {
     char fingerprint[17]; /* the plan's, with the contents of those inputs and, for noise, the name */
 };
 
-bool plan_files(const struct plan *plan, const char *name, long shard, int colors, struct plan_files *files,
-                struct failure *failure);
+/* For a configuration that has not been opened. */
+#define UNKNOWN_LATTICE ((struct lattice){.colors = MAX_COLORS})
+
+bool plan_files(const struct plan *plan, const char *name, long shard, struct lattice lattice,
+                struct plan_files *files, struct failure *failure);
 /* The same without opening any file: it lacks the outputs that depend on one, and has no valid fingerprint.
  */
-bool plan_named_files(const struct plan *plan, const char *name, long shard, int colors,
+bool plan_named_files(const struct plan *plan, const char *name, long shard, struct lattice lattice,
                       struct plan_files *files, struct failure *failure);
 void plan_files_free(struct plan_files *files);

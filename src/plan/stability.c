@@ -54,9 +54,10 @@ static bool has_amplifying_stage(const struct stage *stage) {
     return false;
 }
 
-/* Under another momentum other waves are the short ones, and any of them may have grown the most. */
+/* Under another momentum or stride other waves are the short ones, and any of them may have grown the most.
+ */
 static void follow_momentum(struct smearing_sequence *chain, const struct form_factor *form) {
-    bool shifts = false;
+    bool shifts = chain->last && form->stride != chain->last->stride;
     for (int mu = 0; chain->last && mu < SPACE_DIRECTIONS; mu++)
         shifts |= form->momentum[mu] != chain->last->momentum[mu];
     chain->last = form;

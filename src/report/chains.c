@@ -4,6 +4,7 @@
 #include "report/gaps.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static void number_home(struct configuration *configurations, size_t count) {
     const char **names = allocate(count, sizeof(char *));
@@ -127,6 +128,7 @@ struct chains chains_create(struct ledger *ledger) {
     for (size_t i = 0; i < chains.count; i++) {
         struct chain *chain = &chains.chains[i];
         chain->place = last_place(chain);
+        chain->left_out = MIN(ledger->skip, chain->count);
         chain->spacing = gaps_survey(chain->members, chain->count);
     }
     find_shared_paths(&chains);

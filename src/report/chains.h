@@ -7,6 +7,7 @@
 struct chain {
     struct configuration *members; /* by number */
     size_t count;
+    size_t left_out;           /* the first members, as the ledger's `skip` has it */
     const struct entry *place; /* gives its job, and where it lay last */
     char *pattern;             /* the members' name, with "*" for the number */
     struct folders folders;    /* all in which it was logged */

@@ -2,7 +2,8 @@
 
 #include "base/json_real.h"
 #include "base/memory.h"
-#include "report/autocorrelation.h"
+#include "report/fluctuations.h"
+#include "report/potential.h"
 #include "report/scales.h"
 
 #include <math.h>
@@ -11,8 +12,12 @@
 /* The points before a flow's own that its interpolation reads. */
 enum { POINTS_BEHIND = 4 };
 
+/* Fewer give no fluctuations and errors to speak of. */
+enum { LEAST_MEMBERS_TO_DERIVE = 4 };
+
 struct row {
-    size_t id;
+    size_t id; /* in the catalogue, or among the derived rows */
+    bool is_derived;
     struct average average;
     size_t points_read; /* of a scale: back from the end of its flow */
 };
@@ -26,7 +31,7 @@ struct averages {
     const struct catalogue *catalogue;
     size_t length;
     struct member *members;
-    size_t chains, *chain_ends;
+    struct derivation derivation; /* has the chains */
     size_t count;
     struct row *rows;
 };
@@ -131,7 +136,7 @@ static void average_scale(const struct averaging *averaging, struct row *row, co
     size_t most =
         earlier ? scale->point_count + (was_reached ? earlier->points_read : POINTS_BEHIND) : SIZE_MAX;
     if (was_reached && has_history(averages, earlier, history)) {
-        *row = (struct row){row->id, earlier->average, most};
+        *row = (struct row){.id = row->id, .average = earlier->average, .points_read = most};
         return;
     }
     /* One member whose flow time is not known spoils the mean curve. */
@@ -140,44 +145,86 @@ static void average_scale(const struct averaging *averaging, struct row *row, co
     struct flow_curves curves = curves_create(averaging, scale, most);
     double *responses = allocate(averages->length, sizeof *responses);
     double mean = ensemble_scale(&curves, scale->is_w0, scale->reference, history, responses);
-    row->average = average_of_chains(responses, averages->chain_ends, averages->chains);
+    row->average = estimate_mean(averages->derivation.chains, responses).average;
     row->average.mean = mean;
     row->points_read = curves.points;
     free(responses);
     curves_destroy(&curves);
 }
 
+/* A list's elements are the most numerous rows, and nothing is derived from them. */
+static void derive_from(struct averages *averages, struct loop_table *loops, size_t index,
+                        const struct estimate *measured) {
+    const struct observable *observable = &averages->catalogue->observables[averages->rows[index].id];
+    if (measured->average.count < LEAST_MEMBERS_TO_DERIVE || observable->index != NO_INDEX)
+        return;
+    json_t *name = observable_name(observable);
+    averages->derivation.after = index;
+    derive_potential(&averages->derivation, loops, name, measured);
+    derive_fluctuations(&averages->derivation, name, measured);
+    json_decref(name);
+}
+
+static void insert_derived_rows(struct averages *averages) {
+    const struct derivation *derivation = &averages->derivation;
+    struct row *rows = allocate(averages->count + derivation->count, sizeof *rows);
+    for (size_t i = 0, next = 0; i < averages->count; i++) {
+        rows[i + next] = averages->rows[i];
+        for (; next < derivation->count && derivation->rows[next].after == i; next++)
+            rows[i + next + 1] = (struct row){
+                .id = next, .is_derived = true, .average = derivation->rows[next].estimate.average};
+    }
+    free(averages->rows);
+    averages->rows = rows;
+    averages->count += derivation->count;
+}
+
+static void average_rows(const struct averaging *averaging) {
+    struct averages *averages = averaging->averages;
+    struct loop_table loops = {0};
+    for (size_t i = 0; i < averages->count; i++) {
+        struct row *row = &averages->rows[i];
+        double *history = history_of(averages, row->id);
+        if (scale_of(averages, row->id)) {
+            average_scale(averaging, row, history);
+        } else {
+            struct estimate measured = estimate_mean(averages->derivation.chains, history);
+            row->average = measured.average;
+            derive_from(averages, &loops, i, &measured);
+        }
+        free(history);
+    }
+    derive_potential(&averages->derivation, &loops, NULL, NULL);
+    insert_derived_rows(averages);
+}
+
 struct averages *averages_create(const struct catalogue *catalogue,
-                                 const struct configuration *const *members, size_t count) {
+                                 const struct configuration *const *members, size_t count,
+                                 const json_t *dims) {
     struct averages *averages = allocate(1, sizeof *averages);
-    *averages = (struct averages){.catalogue = catalogue,
-                                  .length = count,
-                                  .members = allocate(count, sizeof(struct member)),
-                                  .chain_ends = allocate(count, sizeof(size_t))};
+    *averages =
+        (struct averages){.catalogue = catalogue,
+                          .length = count,
+                          .members = allocate(count, sizeof(struct member)),
+                          .derivation = {.chains.ends = allocate(count, sizeof(size_t)), .dims = dims}};
+    struct chain_ends *chains = &averages->derivation.chains;
     struct averaging averaging = {averages, allocate(catalogue->count, sizeof(size_t))};
     for (size_t i = 0; i < count; i++) {
         const struct values *values = averages->members[i].values = &members[i]->result->measurement->values;
         for (size_t k = 0; k < values->range_count; k++)
             add_rows(&averaging, values->ranges[k]);
         if (i + 1 == count || members[i + 1]->chain != members[i]->chain)
-            averages->chain_ends[averages->chains++] = i + 1;
+            chains->ends[chains->count++] = i + 1;
     }
-    for (size_t i = 0; i < averages->count; i++) {
-        struct row *row = &averages->rows[i];
-        double *history = history_of(averages, row->id);
-        if (scale_of(averages, row->id))
-            average_scale(&averaging, row, history);
-        else
-            row->average = average_of_chains(history, averages->chain_ends, averages->chains);
-        free(history);
-    }
+    average_rows(&averaging);
     free(averaging.places);
     return averages;
 }
 
 void averages_destroy(struct averages *averages) {
     free(averages->members);
-    free(averages->chain_ends);
+    free(averages->derivation.chains.ends);
+    derivation_destroy(&averages->derivation);
     free(averages->rows);
     free(averages);
 }
@@ -186,10 +233,31 @@ size_t averages_count(const struct averages *averages) {
     return averages->count;
 }
 
+json_t *averages_name(const struct averages *averages, size_t index) {
+    const struct row *row = &averages->rows[index];
+    return row->is_derived ? json_deep_copy(averages->derivation.rows[row->id].name)
+                           : observable_name(&averages->catalogue->observables[row->id]);
+}
+
+void averages_select(struct averages *averages, const bool *is_kept) {
+    size_t kept = 0;
+    for (size_t i = 0; i < averages->count; i++)
+        if (is_kept[i])
+            averages->rows[kept++] = averages->rows[i];
+    averages->count = kept;
+}
+
+static double member_value(struct averages *averages, const struct row *row, size_t member) {
+    if (!row->is_derived)
+        return value_of(&averages->members[member], row->id);
+    const double *history = averages->derivation.rows[row->id].estimate.history;
+    return history ? history[member] : nan("");
+}
+
 json_t *averages_describe(struct averages *averages, size_t index, bool with_history) {
     const struct row *row = &averages->rows[index];
     struct average average = row->average;
-    json_t *observable = observable_name(&averages->catalogue->observables[row->id]);
+    json_t *observable = averages_name(averages, index);
     json_object_update_new(observable, json_pack("{so so so sI sb}", "mean", json_real_or_null(average.mean),
                                                  "error", json_real_or_null(average.error), "tau_int",
                                                  json_real_or_null(average.tau_int), "count",
@@ -197,7 +265,7 @@ json_t *averages_describe(struct averages *averages, size_t index, bool with_his
     if (with_history) {
         json_t *history = json_array();
         for (size_t i = 0; i < averages->length; i++)
-            json_array_append_new(history, json_real_or_null(value_of(&averages->members[i], row->id)));
+            json_array_append_new(history, json_real_or_null(member_value(averages, row, i)));
         json_object_set_new(observable, "history", history);
     }
     return observable;

@@ -74,7 +74,7 @@ static bool members_suit(const struct replica *replica, struct failure *failure)
 static bool take_chain(struct exporting *exporting, const struct catalogue *catalogue,
                        const struct chain *chain, struct failure *failure) {
     struct replica replica = {chain, chain_name(chain), 0, allocate(chain->count, sizeof(void *)), {0}};
-    for (size_t i = 0; i < chain->count; i++)
+    for (size_t i = chain->left_out; i < chain->count; i++)
         if (is_measured(&chain->members[i]))
             replica.members[replica.count++] = &chain->members[i];
     if (replica.count > 0) {

@@ -86,6 +86,7 @@ struct ledger {
     /* The caller's: shell patterns, each for the chains of one ensemble. */
     size_t replica_set_count;
     const char *const *replica_sets;
+    size_t skip; /* the caller's too: how many configurations at the start of each chain do not count */
 };
 
 struct ledger ledger_create(void);

@@ -5,6 +5,7 @@
 #include "report/chains.h"
 #include "report/gaps.h"
 #include "report/homes.h"
+#include "report/potential.h"
 #include "report/unfinished.h"
 
 #include <string.h>
@@ -61,12 +62,12 @@ static json_t *ensemble_name(const struct ledger *ledger, const struct chain *ch
 
 static json_t *describe(const struct ledger *ledger, const struct chain *first) {
     const struct entry *place = first->place;
-    return json_pack("{so so so ss sO? sn sn s[] s[] s[] s[] s[] s[] s[] s[] sO?}", "name",
+    return json_pack("{so so so ss sO? sn sn s[] s[] s[] s[] s[] s[] s[] s[] si sO?}", "name",
                      ensemble_name(ledger, first), "folder", folder_as_given(place), "directory",
                      directory_text(place->folder), "fingerprint", place->job, "job",
                      json_object_get(ledger->jobs, place->job), "dims", "colors", "chains", "configurations",
-                     "numbers", "failed", "missing", "repeated", "replaced", "checksum_ignored", "series",
-                     json_object_get(ledger->catalogue.series, place->job));
+                     "numbers", "failed", "missing", "repeated", "replaced", "checksum_ignored", "left_out",
+                     0, "series", json_object_get(ledger->catalogue.series, place->job));
 }
 
 /* `lattice` is "" for a chain without measurements. */
@@ -122,8 +123,12 @@ static void add_member(struct chain_group *ensemble, const struct chain *chain,
 
 /* A skipped configuration is missing too: it was measured, but in a log that we were not given. */
 static void name_absentees(json_t *ensemble, const struct chain *chain) {
-    gaps_list(chain->members, chain->count, chain->spacing, json_object_get(ensemble, "missing"));
-    for (const struct configuration *next = chain->members; next < chain->members + chain->count; next++) {
+    json_integer_set(json_object_get(ensemble, "left_out"),
+                     record_count(ensemble, "left_out") + (json_int_t)chain->left_out);
+    gaps_list(chain->members + chain->left_out, chain->count - chain->left_out, chain->spacing,
+              json_object_get(ensemble, "missing"));
+    for (const struct configuration *next = chain->members + chain->left_out;
+         next < chain->members + chain->count; next++) {
         if (!next->result)
             append(ensemble, "missing", json_string(next->entry->path));
         else if (!is_measured(next))
@@ -135,7 +140,8 @@ static void name_absentees(json_t *ensemble, const struct chain *chain) {
 /* The first of the chain's ensembles names the absent ones, whose lattice no log gives. */
 static void take_chain(struct grouping *grouping, const struct chain *chain) {
     struct chain_group *first = NULL;
-    for (const struct configuration *next = chain->members; next < chain->members + chain->count; next++) {
+    for (const struct configuration *next = chain->members + chain->left_out;
+         next < chain->members + chain->count; next++) {
         if (!is_measured(next))
             continue;
         struct chain_group *ensemble = ensemble_for(grouping, chain, next->result->measurement->lattice);
@@ -155,7 +161,9 @@ static void add_ensembles(struct summary *summary, const struct ledger *ledger, 
     for (size_t i = 0; i < summary->count; i++) {
         struct chain_group *ensemble = &grouping.ensembles[i];
         summary->ensembles[i] = (struct ensemble_summary){
-            ensemble->json, averages_create(&ledger->catalogue, ensemble->members, ensemble->count)};
+            ensemble->json, averages_create(&ledger->catalogue, ensemble->members, ensemble->count,
+                                            json_object_get(ensemble->json, "dims"))};
+        note_potential_series(json_object_get(ensemble->json, "series"));
         free((void *)ensemble->members);
         map_destroy(ensemble->ignored_sources);
     }

@@ -1,7 +1,7 @@
 #include "report/table.h"
 
 #include "base/memory.h"
-#include "log/log_reader.h"
+#include "report/selection.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -78,7 +78,12 @@ static void print_row(json_t *observable, const int *widths) {
         printf(column == COUNT ? "%*s" : "%-*s  ", widths[column], cell);
         free(cell);
     }
-    puts(is_short(observable) ? " *" : "");
+    fputs(is_short(observable) ? " *" : "", stdout);
+    if (json_object_get(observable, "plateau_t"))
+        printf("  (plateau at t=%lld)", record_count(observable, "plateau_t"));
+    if (*record_text(observable, "reason"))
+        printf("  (%s)", record_text(observable, "reason"));
+    putchar('\n');
 }
 
 static void widen(int *widths, json_t *observable) {
@@ -89,7 +94,7 @@ static void widen(int *widths, json_t *observable) {
     }
 }
 
-static void print_observables(struct averages *averages) {
+static void print_observables(struct averages *averages, bool with_headlines) {
     int widths[COLUMNS] = {0};
     bool any_short = false;
     widen(widths, NULL);
@@ -99,12 +104,16 @@ static void print_observables(struct averages *averages) {
         json_decref(observable);
     }
     print_row(NULL, widths);
+    size_t headlines = 0, *order = with_headlines ? order_rows(averages, &headlines) : NULL;
     for (size_t i = 0; i < averages_count(averages); i++) {
-        json_t *observable = averages_describe(averages, i, false);
+        json_t *observable = averages_describe(averages, order ? order[i] : i, false);
+        if (i > 0 && i == headlines)
+            putchar('\n');
         print_row(observable, widths);
         any_short |= is_short(observable);
         json_decref(observable);
     }
+    free(order);
     if (any_short)
         puts("* The history is short against its autocorrelation time; the true error may be larger.");
 }
@@ -152,11 +161,13 @@ static void print_chains(const json_t *chains) {
     }
 }
 
-static void print_ensemble(const json_t *ensemble, struct averages *averages) {
+static void print_ensemble(const json_t *ensemble, struct averages *averages, bool with_headlines) {
     print_heading(ensemble);
     print_chains(json_object_get(ensemble, "chains"));
+    if (record_count(ensemble, "left_out") > 0)
+        printf("left out by --skip: %lld\n", record_count(ensemble, "left_out"));
     if (averages_count(averages) > 0)
-        print_observables(averages);
+        print_observables(averages, with_headlines);
     const json_t *failed = json_object_get(ensemble, "failed");
     for (size_t i = 0; i < json_array_size(failed); i++) {
         print_text("failed: ", record_text(json_array_get(failed, i), "config"));
@@ -201,7 +212,7 @@ static bool are_siblings(const json_t *one, const json_t *other) {
            !json_equal(json_object_get(one, "name"), json_object_get(other, "name"));
 }
 
-void table_print(const struct summary *summary) {
+void table_print(const struct summary *summary, bool with_headlines) {
     const struct ensemble_summary *ensembles = summary->ensembles;
     const json_t *unfinished = json_object_get(summary->faults, "unfinished"),
                  *ambiguous = json_object_get(summary->faults, "ambiguous");
@@ -211,7 +222,7 @@ void table_print(const struct summary *summary) {
             putchar('\n');
             any_siblings |= are_siblings(ensembles[i - 1].facts, ensembles[i].facts);
         }
-        print_ensemble(ensembles[i].facts, ensembles[i].averages);
+        print_ensemble(ensembles[i].facts, ensembles[i].averages, with_headlines);
     }
     if (any_siblings)
         puts(

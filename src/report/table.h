@@ -4,4 +4,4 @@
 #include "report/summary.h"
 
 /* Prints what summary_create made to standard output. */
-void table_print(const struct summary *summary);
+void table_print(const struct summary *summary, bool with_headlines);

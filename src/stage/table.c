@@ -19,6 +19,7 @@
     ROW(repeat)                                                                                              \
     ROW(branch)                                                                                              \
     ROW(source)                                                                                              \
+    ROW(jacobi)                                                                                              \
     ROW(wuppertal)                                                                                           \
     ROW(norm)                                                                                                \
     ROW(radius)                                                                                              \

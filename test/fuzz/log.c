@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (ledger_read(&ledger, path_holding(data, size), &(struct failure){0})) {
         struct summary summary = summary_create(&ledger);
         summary_print(&summary, true);
-        table_print(&summary);
+        table_print(&summary, true);
         summary_destroy(&summary);
     }
     ledger_destroy(&ledger);

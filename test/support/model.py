@@ -10,11 +10,11 @@ import numpy as np
 from support import lime, reference
 from support.compare import TOLERANCE, assert_close
 from support.program import Outcome, Program, Record
-from support.reference import SPACE, SPACETIME, Field
+from support.reference import SPACE, SPACETIME, Field, T
 
 PROJECTIONS = {"polar": reference.polar, "max-trace": reference.max_trace}
-DIRECTION_SETS = {"spatial": SPACE, "all": SPACETIME}
-NO_MEASUREMENTS = ("start", "input", "source-file", "output", "done")
+DIRECTION_SETS = {"spatial": SPACE, "all": SPACETIME, "time": SPACETIME}
+NO_MEASUREMENTS = ("start", "input", "source", "source-file", "output", "done")
 
 
 def measurements(outcome: Outcome, config: str) -> list[Record]:
@@ -45,7 +45,8 @@ def smear_links(links: Field, stage: ET.Element) -> Field:
             weights = 1 - number("alpha"), number("alpha") / (2 * len(planes) - 2)
         return reference.ape(links, *weights, moved, planes, project)
     alphas = [number(f"alpha{level}") for level in range(5 - len(moved), 4)]
-    return reference.hyp(links, alphas, project) if stage.tag == "hyp" else reference.hex_(links, alphas)
+    smeared = reference.hyp(links, alphas, project) if stage.tag == "hyp" else reference.hex_(links, alphas)
+    return reference.with_links(links, {T: smeared[..., T, :, :]}) if extent == "time" else smeared
 
 
 def momentum_of(stage: ET.Element) -> list[float]:
@@ -56,7 +57,8 @@ def wuppertal_weights(stage: ET.Element, steps: int) -> tuple[float, float]:
     given = {key: float(stage.get(key)) for key in ("alpha", "width", "a", "b") if key in stage.attrib}
     if "a" in given:
         return given["a"], given["b"]
-    b = given["width"] ** 2 / (4 * steps) if "width" in given else given["alpha"] / (1 + 6 * given["alpha"])
+    width = given.get("width", 0) / int(stage.get("stride", 1))
+    b = width**2 / (4 * steps) if "width" in given else given["alpha"] / (1 + 6 * given["alpha"])
     return 1 - 6 * b, b
 
 
@@ -158,6 +160,8 @@ class Model:
         direction = stage.get("direction", "t")
         value = reference.polyakov(self.links, "xyzt".index(direction))
         self.log(stage, direction=direction, re=value.real, im=value.imag, abs=abs(value))
+        for r in range(min(self.links.shape[1:4]) // 2 + 1) if stage.get("correlator") == "true" else ():
+            self.log(stage, "polyakov-correlator", r=r, value=reference.polyakov_correlator(self.links, r))
 
     def do_wilson_loops(self, stage: ET.Element) -> None:
         for r in range(1, int(stage.get("max-r")) + 1):
@@ -214,8 +218,14 @@ class Model:
     def do_wuppertal(self, stage: ET.Element) -> None:
         steps, momentum = int(stage.get("steps", 1)), momentum_of(stage)
         a, b = wuppertal_weights(stage, steps)
-        self.source.current = reference.wuppertal(self.links, self.source.current, a, b, momentum, steps)
-        self.source.step += steps
+        source, stride = self.source, int(stage.get("stride", 1))
+        source.current = reference.wuppertal(self.links, source.current, a, b, momentum, steps, stride)
+        source.step += steps
+
+    def do_jacobi(self, stage: ET.Element) -> None:
+        source, steps = self.source, int(stage.get("steps", 1))
+        source.current = reference.jacobi(self.links, source.current, float(stage.get("kappa")), steps)
+        source.step += steps
 
     def do_norm(self, stage: ET.Element) -> None:
         self.log(stage, norm2=float((abs(self.source.current) ** 2).sum()))

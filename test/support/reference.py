@@ -256,6 +256,11 @@ def polyakov(links: Field, mu: int = T) -> complex:
     return loop(links, [mu] * links.shape[T - mu])
 
 
+def polyakov_correlator(links: Field, r: int) -> float:
+    loops = trace(transport(by_direction(links), [T] * len(links)))[0] / links.shape[-1]
+    return float(np.mean([(loops * np.roll(loops, r, axis).conj()).real for axis in range(3)]))
+
+
 def loops_by_slice(links: Field, r: int, t: int, planes: Sequence[tuple[int, int]]) -> Field:
     """The mean of Re Tr / Nc over the loops that begin on each slice."""
     u = by_direction(links)
@@ -371,7 +376,13 @@ def wall_source(
 
 
 def wuppertal(
-    links: Field, source: Field, a: float, b: float, momentum: Sequence[float] = (0, 0, 0), steps: int = 1
+    links: Field,
+    source: Field,
+    a: float,
+    b: float,
+    momentum: Sequence[float] = (0, 0, 0),
+    steps: int = 1,
+    stride: int = 1,
 ) -> Field:
     occupied = source.any(axis=(0, 2, 3, 4, 5, 6))
     u = by_direction(links[occupied])
@@ -379,10 +390,14 @@ def wuppertal(
     columns = np.moveaxis(source[:, occupied], (0, 5), (5, 6))
     psi = columns.reshape(*columns.shape[:5], -1)
     for _ in range(steps):
-        psi = a * psi + b * sum(transport(boosted, [move], psi) for j in SPACE for move in (j, ~j))
+        psi = a * psi + b * sum(transport(boosted, [move] * stride, psi) for j in SPACE for move in (j, ~j))
     smeared = np.zeros(source.shape, complex)
     smeared[:, occupied] = np.moveaxis(psi.reshape(columns.shape), (5, 6), (0, 5))
     return smeared
+
+
+def jacobi(links: Field, source: Field, kappa: float, steps: int) -> Field:
+    return sum(wuppertal(links, source, 0, kappa, steps=power) for power in range(steps + 1))
 
 
 def _density_and_distance(source: Field, position: Sequence[int]) -> tuple[Field, Field]:

@@ -18,6 +18,7 @@ SOURCES = """
   <write-source file="out/{name}.{source}.chroma" format="chroma"/>
 </source>
 <source type="wall" t="5" spins="1"><wuppertal width="1" steps="2"/><norm/></source>
+<source count="2" seed="5"><jacobi kappa="0.2" steps="3"/><norm/></source>
 <source type="z4" seed="3" count="1">
   <wuppertal alpha="0.2" steps="2"/><norm/><overlap/><write-source file="out/{name}.{source}" format="etmc"/>
 </source>
@@ -30,7 +31,8 @@ SOURCES = """
 </source>
 """
 MEASUREMENTS = """
-<plaquette/><polyakov/><polyakov direction="y"/><topology/><wilson-loops max-r="2" max-t="4"/>
+<plaquette/><polyakov correlator="true"/><polyakov direction="y"/><topology/>
+<wilson-loops max-r="2" max-t="4"/>
 """
 JOBS = {
     "spatial": f"""
@@ -43,6 +45,7 @@ JOBS = {
         <write-gauge file="out/{{name}}.thin" format="nersc" precision="single"/>
         <ape alpha="0.5" steps="2" staples="all"/><write-gauge file="out/{{name}}.ildg"/>
         <branch><hyp alpha1="0.75" alpha2="0.6" alpha3="0.3"/><polyakov/></branch>
+        <branch><hyp links="time" alpha1="1" alpha2="1" alpha3="0.5"/><plaquette/></branch>
         <hex alpha1="0.9" alpha2="0.7" alpha3="0.3"/><stout links="all" rho="0.05" epsilon="0"/>
         <flow time="0.04" step="0.02" action="symanzik"/><ape alpha="0.5"/>{MEASUREMENTS}
         <write-gauge file="out/{{name}}.nersc" format="nersc"/>{SOURCES}""",
@@ -64,11 +67,12 @@ def random_job(chance: random.Random, extent: int, is_open: bool = False) -> str
     def stage(depth: int, may_write: bool) -> str:
         links, steps = chance.choice(["spatial", "spatial", "all"]), chance.randint(1, 2)
         outer = 'alpha1="0.6"' if links == "all" else ""
+        nested = chance.choice(["all", "time"]) if outer else links
         source = chance.choice([f'at="0 1 0 {chance.randrange(extent)}"', 'type="z2" seed="1" spins="1"'])
         choices = [
             f'<ape alpha="0.4" links="{links}" steps="{steps}"/>',
             f'<stout rho="0.05" links="{links}" epsilon="{chance.choice([0, 1])}"/>',
-            f'<hyp links="{links}" {outer} alpha2="0.5" alpha3="0.3"/>',
+            f'<hyp links="{nested}" {outer} alpha2="0.5" alpha3="0.3"/>',
             chance.choice([f"<flow {chance.choice(FLOWS)}/>", '<ape alpha="0.4" staples="all"/>']),
             chance.choice(["<plaquette/>", "<plaquette/>", '<eigenvectors count="2"/>']),
             f'<gauge-fix type="{chance.choice(["coulomb", "coulomb", "landau"])}"/>',

@@ -40,8 +40,8 @@ static struct planned *plan_job(const char *stages, int extent) {
         .path = "conf", .lattice = {{32, 32, 32, extent}, 3}, .field_count = 1, .fields = &job->links};
     job->plan = plan_create(&(struct job_text){.stages = stages}, 0, &failure);
     assert_string_equal(failure.message, "");
-    assert_true(action_list_create(&job->list, job->plan, (struct list_subject){.name = "conf", .colors = 3},
-                                   &failure));
+    assert_true(action_list_create(&job->list, job->plan,
+                                   (struct list_subject){.name = "conf", .lattice.colors = 3}, &failure));
     action_add_pass(job->list.actions, (struct pass){.writes = ALL_LINKS}, NULL);
     assert_true(
         action_list_prepare(&job->list, &(struct preparation){.input = &job->input}, &job->needs, &failure));

@@ -17,8 +17,11 @@ static const struct mode_kind {
     {1, false, false, true},  {2, false, false, true},  {3, false, false, true},
 };
 
-/* The axes of the wave along which the step smooths it. */
+/* The axes of the wave along which the step smooths it. A step on the time links alone has the factors of the
+ * waves that are constant in time. */
 static int smoothed_axes(const struct form_factor *form, const struct mode_kind *kind) {
+    if (form->links == TIME_LINKS)
+        return kind->has_time_part && !kind->varies_in_time ? kind->spatial_axes : 0;
     int time = kind->varies_in_time && form->planes & TIME_LINKS;
     return kind->has_time_part && !(form->links & TIME_LINKS) ? time : kind->spatial_axes + time;
 }

@@ -28,6 +28,7 @@ struct form_factor {
     bool runge_kutta;   /* the factor is 1 - x + x^2 / 2 - x^3 / 6, in place of 1 - x */
     struct overshoot harmless;
     double momentum[SPACE_DIRECTIONS]; /* of a Wuppertal step, whose modes it shifts */
+    int stride;                        /* likewise */
     char limit[160];                   /* the stable range in the user's terms, as a sentence's end */
 };
 

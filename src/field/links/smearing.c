@@ -135,7 +135,8 @@ static void smear_last_slice(struct slab *slab, const struct smear_pass *pass, s
     for (int i = 0; i < pass->update_count; i++)
         if (pass->updates[i].mu != TIME || !is_projection(pass->blend))
             others.updates[others.update_count++] = pass->updates[i];
-    slab->kernels->smear(slab->grid, &others, last);
+    if (others.update_count > 0)
+        slab->kernels->smear(slab->grid, &others, last);
     size_t bytes = slab->grid->link_slice_bytes, offset = (size_t)last.first * bytes;
     for (const struct link_update *update = pass->updates; update < pass->updates + pass->update_count;
          update++)

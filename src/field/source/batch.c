@@ -52,8 +52,11 @@ static bool fill_batch(const struct action *action, struct slab *slab) {
         struct noise noise = {{(uint32_t)set->seed, (uint32_t)((uint64_t)set->seed >> 32)},
                               source->noise_stream,
                               batch->first_time};
-        slab->kernels->noise_source(slab->grid, batch->vectors, noise,
-                                    (struct noise_pattern){.roots = set->kind == SOURCE_Z2 ? 2 : 4});
+        struct noise_pattern pattern = {.roots = set->kind == SOURCE_Z2 ? 2 : 4,
+                                        .by_color = (set->diluted | set->diagonal) & INDEX_COLOR,
+                                        .by_parity = set->diluted & INDEX_PARITY,
+                                        .is_color_diagonal = set->diagonal & INDEX_COLOR};
+        slab->kernels->noise_source(slab->grid, batch->vectors, noise, pattern);
     }
     for (int i = 0, first = 0; source->file && i < batch->record_count; i++) {
         int count = source_record_vectors(source, batch->first_record + i);

@@ -43,8 +43,8 @@ static int vector_place(const struct encoding *encoding, int colors, int field, 
 
 /* Its place among the source's vectors; -1 where it is zero. */
 static int source_vector(const struct source *source, const struct fermion *fermion, int spin) {
-    if (source_is_unit(source->set))
-        return spin == fermion->index / source->colors ? fermion->index % source->colors : -1;
+    if (!source->file)
+        return generated_vector(source, fermion->index, spin);
     return fermion->first_vector + vector_place(&fermion->encoding, source->colors, fermion->index, spin);
 }
 

@@ -1,6 +1,6 @@
 /* How the fermion fields of a source are spread over the records of a file.
  *
- * A field has `spins` colour vectors. The fields of a point or wall source, and of a propagator, are numbered
+ * A field has `spins` colour vectors. The fields of a complete source, and of a propagator, are numbered
  * Nc * spin + colour by the source's spin and colour. A propagator's record holds per site
  * [sink spin][source spin][sink colour][source colour], and a set's [field][spin][colour]. */
 #pragma once

@@ -3,14 +3,15 @@
  * Let V[P][mu] be the link mu, decorated with staples that go out in the set of directions P. V[{}] is U,
  * and V[P][mu] blends U_mu with a staple pair for each nu in P, made of V[P - nu][mu] and V[P - nu][nu].
  * Level n holds all V[P] with n directions in P, and the last level is the result.
- * The inner levels are the groups of fields with the numbers P. */
+ * The time links alone need no P with time in it. The inner levels are the groups of fields with the numbers
+ * P. */
 #include "field/links/smearing.h"
 #include "job/parameters.h"
 
 #include <stdio.h>
 
 struct nesting {
-    unsigned directions;
+    unsigned directions, links; /* of the hypercube, and those that it smears */
     enum blend blend;
     double alpha[DIRECTIONS]; /* by level */
 };
@@ -32,7 +33,7 @@ static void declare_stability(struct stage *stage, const struct nesting *nesting
     /* The inner levels strengthen the outermost one by this factor, for long waves. */
     double gain = spatial ? 1 + inner : 1 + middle * (1 + inner);
     double weight_per_alpha = gain / (spatial ? 4 : 6);
-    struct form_factor form = {.links = nesting->directions,
+    struct form_factor form = {.links = nesting->links,
                                .planes = nesting->directions,
                                .weight = outer * weight_per_alpha,
                                .across = -(spatial ? inner / 2 : middle * (1 + 2 * inner) / 4) / gain,
@@ -53,8 +54,11 @@ static bool read_nesting(struct stage *stage, enum blend blend, struct failure *
     nesting->blend = blend;
     if (!parameter_steps(stage, failure))
         return false;
-    nesting->directions = parameter_directions(stage, "links", ALL_LINKS);
-    bool spatial = nesting->directions == SPATIAL_LINKS;
+    static const char *const keywords[] = {"all", "spatial", "time", NULL};
+    static const unsigned links[] = {ALL_LINKS, SPATIAL_LINKS, TIME_LINKS};
+    nesting->links = links[parameter_keyword(stage, "links", keywords, 0)];
+    bool spatial = nesting->links == SPATIAL_LINKS;
+    nesting->directions = spatial ? SPATIAL_LINKS : ALL_LINKS;
     if (!(spatial ? parameter_refuse(stage, "alpha1",
                                      "with links=\"spatial\": its two levels are alpha2 (outer) and alpha3 "
                                      "(inner), as in QUDA and Chroma",
@@ -63,7 +67,7 @@ static bool read_nesting(struct stage *stage, enum blend blend, struct failure *
         !parameter_real(stage, "alpha2", &nesting->alpha[2], failure) ||
         !parameter_real(stage, "alpha3", &nesting->alpha[1], failure))
         return false;
-    smearing_declare(stage, nesting->directions, nesting->directions);
+    smearing_declare(stage, nesting->links, nesting->directions);
     declare_stability(stage, nesting);
     return true;
 }
@@ -96,8 +100,9 @@ static struct smear_pass level_pass(const struct action *action, long index, con
     const struct nesting *nesting = action->stage->parameters;
     int level = (int)(index % level_count(action)) + 1;
     struct smear_pass pass = smearing_weights(nesting->blend, nesting->alpha[level], level);
+    unsigned outward = nesting->links == TIME_LINKS ? SPATIAL_LINKS : nesting->directions;
     for (unsigned set = 1; set < DIRECTION_SETS; set++) {
-        if (set & ~nesting->directions || direction_count(set) != level)
+        if (set & ~outward || direction_count(set) != level)
             continue;
         const struct links *made = &out[level == level_count(action) ? CURRENT_LINKS : set];
         for (int mu = 0; mu < DIRECTIONS; mu++)

@@ -1,25 +1,19 @@
 /* <wuppertal>: psi <- a psi + b H psi, in the conventions of docs/definitions.md. */
 #include "base/memory.h"
-#include "base/stop.h"
 #include "field/links/form_factor.h"
-#include "field/source/batch.h"
-#include "field/source/underflow.h"
+#include "field/source/smearing.h"
 #include "job/parameters.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
-/* A signal is heeded between calls. The cut may change the last bits, so it is the same everywhere. */
-enum { STEPS_PER_CALL = 1024 };
+/* b is width^2 over this. */
+static double width_divisor(const struct stage *stage, const struct source_smearing *weights) {
+    return 4. * weights->stride * weights->stride * (double)stage->steps;
+}
 
-struct weights {
-    double a, b, momentum[SPACE_DIRECTIONS];
-};
-
-static bool read_alpha(struct stage *stage, struct weights *weights, struct failure *failure) {
+static bool read_alpha(struct stage *stage, struct source_smearing *weights, struct failure *failure) {
     double alpha = 0;
     if (!parameter_real(stage, "alpha", &alpha, failure))
         return false;
@@ -28,19 +22,18 @@ static bool read_alpha(struct stage *stage, struct weights *weights, struct fail
     return true;
 }
 
-static bool read_width(struct stage *stage, struct weights *weights, struct failure *failure) {
+static bool read_width(struct stage *stage, struct source_smearing *weights, struct failure *failure) {
     double width = 0;
     if (!parameter_real(stage, "width", &width, failure))
         return false;
     if (width < 0)
         return element_fail_value(stage->element, "width", "a width cannot be negative", failure);
-    double steps = (double)stage->steps;
-    weights->b = stage->steps ? width * width / (4 * steps) : 0;
+    weights->b = stage->steps ? width * width / width_divisor(stage, weights) : 0;
     weights->a = 1 - 6 * weights->b;
     return true;
 }
 
-static bool read_weights(struct stage *stage, struct weights *weights, struct failure *failure) {
+static bool read_weights(struct stage *stage, struct source_smearing *weights, struct failure *failure) {
     enum { BY_ALPHA, BY_WIDTH, BY_A_AND_B };
     static const char *const conventions[] = {"alpha", "width", "a", NULL};
     if (!element_text(stage->element, "a") != !element_text(stage->element, "b"))
@@ -59,10 +52,10 @@ static bool read_weights(struct stage *stage, struct weights *weights, struct fa
 }
 
 /* Explicit a and b equal these up to the factor a + 6 b in each step. */
-static void note_conventions(struct stage *stage, const struct weights *weights) {
+static void note_conventions(struct stage *stage, const struct source_smearing *weights) {
     const char *const names[] = {"alpha", "width", "a", "b"};
     double values[] = {weights->b / weights->a,
-                       sqrt(4 * (double)stage->steps * weights->b / (weights->a + 6 * weights->b)),
+                       sqrt(width_divisor(stage, weights) * weights->b / (weights->a + 6 * weights->b)),
                        weights->a, weights->b};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const json_t *given = json_object_get(stage->resolved, names[i]);
@@ -71,25 +64,32 @@ static void note_conventions(struct stage *stage, const struct weights *weights)
 }
 
 /* Modes grow or shrink against the constant one, whose own factor is a + 6 b. */
-static void declare_stability(struct stage *stage, const struct weights *weights) {
+static void declare_stability(struct stage *stage, const struct source_smearing *weights) {
     struct form_factor form = {.links = SPATIAL_LINKS,
                                .planes = SPATIAL_LINKS,
+                               .stride = weights->stride,
                                .weight = weights->b != 0 ? 1 / (weights->a / weights->b + 6) : 0};
     memcpy(form.momentum, weights->momentum, sizeof form.momentum);
     double width = json_real_value(json_object_get(stage->resolved, "width"));
+    double steps_per_area = 1.5 / (weights->stride * weights->stride);
     if (width > 0)
         snprintf(
             form.limit, sizeof form.limit,
-            "up to width^2 = steps / 1.5, which is width %.4g for steps=\"%ld\", or %.0f steps for width %g",
-            sqrt((double)stage->steps / 1.5), stage->steps, ceil(1.5 * width * width), width);
+            "up to width^2 = steps / %g, which is width %.4g for steps=\"%ld\", or %.0f steps for width %g",
+            steps_per_area, sqrt((double)stage->steps / steps_per_area), stage->steps,
+            ceil(steps_per_area * width * width), width);
     else
         snprintf(form.limit, sizeof form.limit, "if alpha, which is b / a, is not negative");
     form_factor_declare(stage, &form);
 }
 
 static bool read_wuppertal(struct stage *stage, struct failure *failure) {
-    struct weights *weights = stage->parameters;
+    struct source_smearing *weights = stage->parameters;
+    static const char *const strides[] = {"1", "2", NULL};
     const double *k = weights->momentum;
+    weights->stride = 1 + element_keyword(stage->element, "stride", strides, 0);
+    if (weights->stride > 1)
+        json_object_set_new(stage->resolved, "stride", json_integer(weights->stride));
     if (!parameter_steps(stage, failure) || !read_weights(stage, weights, failure) ||
         !element_reals(stage->element, "momentum", SPACE_DIRECTIONS, weights->momentum, failure))
         return false;
@@ -99,56 +99,27 @@ static bool read_wuppertal(struct stage *stage, struct failure *failure) {
     return true;
 }
 
-static struct workspace wuppertal_workspace(const struct action *action, const struct slab_shape *shape) {
-    struct vectors most = batch_shape(action->source, shape);
-    return batch_workspace(
-        action->source, shape,
-        shape->grid->kernels->wuppertal_scratch_bytes(shape->grid, most.count, most.slices));
-}
-
-static bool smear_batch(const struct action *action, struct slab *slab) {
-    const struct vector_batch *batch = &action->source->batch;
-    const struct weights *weights = action->stage->parameters;
-    struct wuppertal smearing = {.a = weights->a,
-                                 .b = weights->b,
-                                 .first_slice = modulo(batch->first_time - slab->origin, slab->ring),
-                                 .one_slice = action->source->set->on_slice};
-    for (int mu = 0; mu < SPACE_DIRECTIONS; mu++) {
-        double extent = slab->grid->lattice.extent[mu];
-        smearing.phase[mu] = 2 * M_PI * fmod(weights->momentum[mu], extent) / extent;
-    }
-    for (long done = 0; done < action->stage->steps; done += smearing.steps) {
-        if (done > 0 && !slab->device->wait(slab->failure))
-            return false;
-        smearing.steps = (int)MIN(action->stage->steps - done, STEPS_PER_CALL);
-        slab->kernels->wuppertal(slab->grid, batch->vectors, slab->in[CURRENT_LINKS], &smearing,
-                                 batch_scratch(action->source, slab));
-        if (!keep_going(slab->failure))
-            return false;
-    }
+static bool prepare_wuppertal(struct action *action, const struct preparation *given,
+                              struct failure *failure) {
+    const int *extent = given->input->lattice.extent;
+    if (((const struct source_smearing *)action->stage->parameters)->stride == 1)
+        return true;
+    for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
+        if (extent[mu] % 2 != 0 || extent[mu] == 2)
+            return action_fail(action, failure,
+                               "has stride=\"2\", which needs even extents of 4 or more in space, but the "
+                               "lattice has %d sites along %c",
+                               extent[mu], "xyz"[mu]);
+    action->partitions = 1U << PARTITION_CORNERS;
     return true;
-}
-
-#define SLOWER_FALL "smeared links, on which it falls more slowly, or a and b, both scaled up"
-
-static bool apply_wuppertal(struct action *action, struct slab *slab) {
-    enum precision precision = action->stage->precision;
-    double least = fmax(least_to_smear(precision), action->source->set->is_squared ? least_to_square() : 0);
-    bool *occupied = find_occupied_slices(action, slab);
-    if (!smear_batch(action, slab)) {
-        free(occupied);
-        return false;
-    }
-    return check_underflow(action, slab, occupied, least,
-                           precision == PRECISION_SINGLE ? "use precision=\"double\", " SLOWER_FALL
-                                                         : "use " SLOWER_FALL);
 }
 
 const struct stage_type wuppertal_type = {
     .name = "wuppertal",
     .role = ROLE_ON_SOURCE,
-    .parameter_bytes = sizeof(struct weights),
+    .parameter_bytes = sizeof(struct source_smearing),
     .read = read_wuppertal,
-    .workspace = wuppertal_workspace,
-    .apply = apply_wuppertal,
+    .prepare = prepare_wuppertal,
+    .workspace = source_smearing_workspace,
+    .apply = apply_source_smearing,
 };

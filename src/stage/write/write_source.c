@@ -40,6 +40,11 @@ struct source_writing {
     struct vector_selection *selections; /* for each record */
 };
 
+/* One for each spin and colour. */
+static bool has_all_fields(const struct source_set *set, int components, int fields) {
+    return set->kind == SOURCE_FILE ? fields == 0 || fields == components : source_is_complete(set);
+}
+
 /* Why the format cannot hold such a source, or NULL. A 0 stands for what is not known yet. */
 static const char *objection(const struct source_output *output, const struct source_set *set, int spins,
                              int colors, int fields) {
@@ -51,14 +56,15 @@ static const char *objection(const struct source_output *output, const struct so
                "\"quda\"";
     if (output->splits && !formats[format].splits)
         return "holds all fields of a source in one file; take {field} out of the path";
-    if (format == CHROMA && !source_is_unit(set))
-        return "holds a point or wall source and its position, not noise or another program's fields; use "
+    if (format == CHROMA && !source_is_complete(set))
+        return "holds a point, a wall or noise with a field for each spin and colour, not other noise or "
+               "another program's fields; use "
                "format=\"scidac\"";
     if (format == MILC && colors == 2)
         return "holds SU(3) only; use format=\"scidac\"";
-    if (format == MILC && spins == 4 && (source_is_noise(set) || (fields > 0 && fields != spins * colors)))
+    if (format == MILC && spins == 4 && !has_all_fields(set, spins * colors, fields))
         return "holds a Dirac field for each spin and colour; use format=\"scidac\", or noise with "
-               "spins=\"1\"";
+               "spins=\"1\" or dilution=\"spin color\"";
     if (format == MILC && spins == 1 && fields > colors)
         return "holds at most a colour vector for each colour; use format=\"scidac\" or \"quda\"";
     return NULL;
@@ -70,6 +76,10 @@ static bool read_write_source(struct stage *stage, struct failure *failure) {
     const struct source_set *set = source_set_of(stage->source);
     if (!parameter_path(stage, "file", source_placeholders(set), &stage->output, failure))
         return false;
+    if (!tells_drawn_points_apart(set, stage->placeholders))
+        return element_fail(
+            stage->element, failure,
+            "could write two random points to one path; put {source} in it, or all of {x}, {y}, {z} and {t}");
     output->splits = stage->placeholders >> PLACEHOLDER_FIELD & 1;
     output->format = parameter_keyword(stage, "format", format_names, SCIDAC);
     output->precision = parameter_precision(stage, stage->precision);
@@ -109,7 +119,7 @@ static bool pack(struct action *action, const struct source_output *output, bool
     struct source *source = action->source;
     int spins = source_spins(source), fields = source_field_count(source);
     enum packing packing = as_stored ? PACK_AS_STORED : formats[output->format].packing;
-    if (output->format == GRID && !as_stored && fields != spins * source->colors)
+    if (output->format == GRID && !as_stored && !has_all_fields(source->set, spins * source->colors, fields))
         packing = PACK_SEPARATELY;
     const char *cause = objection(output, source->set, spins, source->colors, fields);
     if (as_stored && (output->extent != SLICE || formats[output->format].has_sub_boxes))
@@ -175,7 +185,7 @@ static bool prepare_write_source(struct action *action, const struct preparation
                                                .lattice = given->input->lattice,
                                                .field_count = records.count,
                                                .fields = records.records,
-                                               .origin = {.is_wall = source->set->kind == SOURCE_WALL,
+                                               .origin = {.is_wall = source->set->kind != SOURCE_POINT,
                                                           .is_smeared = action->call->source_steps > 0,
                                                           .momentum = source->set->momentum,
                                                           .sites = source->set->sites},
