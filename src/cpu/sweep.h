@@ -58,11 +58,8 @@ static void sweep_row(void *context, long row) {
     struct sum *sums = task->row_sums + row * sweep->sum_count;
     struct partial_sums partial = {0};
     unsigned mode = sweep->flushes_denormals ? flush_denormals() : 0;
-    settle_place(&at, DIRECTIONS);
-    for (; at.x < at.layout->extent[0]; at.x++) {
-        settle_place(&at, 1);
+    for (settle_place(&at); at.x < layout->extent[0]; advance_place(&at))
         sweep->function(sweep->task, &at, &partial);
-    }
     if (sweep->flushes_denormals)
         restore_denormals(mode);
     for (int i = 0; i < sweep->sum_count; i++)

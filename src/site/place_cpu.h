@@ -60,14 +60,22 @@ SITE_FN struct hop computed_hop(const struct place *at, int mu, int n) {
                         at->y + y >= layout->y.piece || at->z + z >= layout->z.piece, 0};
 }
 
-/* Brings the place's block and neighbours up to date, in the first `directions`. */
-SITE_FN void settle_place(struct place *at, int directions) {
+/* Finds the block and the neighbours of a place that begins a row. */
+SITE_FN void settle_place(struct place *at) {
     const struct layout *layout = at->layout;
     at->block = at->slice * layout->slice_blocks + at->x +
                 (ptrdiff_t)layout->extent[0] * (at->y + layout->y.piece * at->z);
-    EACH(mu, directions)
+    EACH(mu, DIRECTIONS)
         EACH(ahead, 2)
             at->neighbour[mu][ahead] = computed_hop(at, mu, 2 * ahead - 1);
+}
+
+/* To the next site along x. Copying whole hops would make the processor wait for the last site's stores. */
+SITE_FN void advance_place(struct place *at) {
+    at->x++;
+    at->block++;
+    EACH(ahead, 2)
+        at->neighbour[0][ahead].blocks = computed_hop(at, 0, 2 * ahead - 1).blocks;
 }
 
 SITE_FN struct hop hop_along(const struct place *at, int mu, int n) {
