@@ -13,11 +13,13 @@ static bool multiply(struct columns out, cublasOperation_t a_form, struct column
     static void *library;
     static cublasHandle_t handle;
     cudaStream_t stream = gpu().stream;
-    if (!handle && !(load_library(&library, LIBRARY_NAME("cublas", CUBLAS_VER_MAJOR),
-                                  "eigenvectors on a GPU need cuBLAS", failure) &&
-                     succeeded(FUNCTION_OF(library, cublasCreate_v2)(&handle), failure) &&
-                     succeeded(FUNCTION_OF(library, cublasSetStream_v2)(handle, stream), failure)))
+    static bool is_ready;
+    if (!is_ready && !(load_library(&library, LIBRARY_NAME("cublas", CUBLAS_VER_MAJOR),
+                                    "eigenvectors on a GPU need cuBLAS", failure) &&
+                       succeeded(FUNCTION_OF(library, cublasCreate_v2)(&handle), failure) &&
+                       succeeded(FUNCTION_OF(library, cublasSetStream_v2)(handle, stream), failure)))
         return false;
+    is_ready = true;
     static const auto zgemm = FUNCTION_OF(library, cublasZgemm_v2_64);
     const double2 one = {1, 0}, zero = {0, 0};
     return succeeded(zgemm(handle, a_form, CUBLAS_OP_N, out.rows, out.count, b.rows, &one,

@@ -70,6 +70,29 @@ def test_no_damage_to_a_mod_files_data_or_index_goes_unseen(smearctl, out):
     assert len(smearctl("info", *damaged, status=1).stderr.splitlines()) == len(damaged)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (b"e+00 ", b"e+01 ", "list of eigenvalues is damaged"),
+        (b"XXXX\0\0\0\1", b"XXXX\0\0\0\2", "another version"),
+        (b"<num_vecs>4", b"<num_vecs>5", "does not fit"),
+        (b"5 6</lattSize>", b"5 7</lattSize>", "does not fit"),
+    ],
+)
+def test_nor_does_damage_to_its_header(smearctl, out, old, new, cause):
+    (out / "changed").write_bytes((out / "e.mod").read_bytes().replace(old, new, 1))
+    assert cause in smearctl("info", out / "changed", status=1).stderr
+
+
+def test_resuming_keeps_another_jobs_array_that_begins_alike(smearctl, configuration):
+    job = '<hyp links="time" alpha1="{}" alpha2="0.5" alpha3="0.3"/><write-gauge format="npy" file="links"/>'
+    smearctl.run(job.format(0.5), configuration, "--log", "first")
+    smearctl.run(job.format(0.7), configuration, "--overwrite")
+    other = (smearctl.folder / "links").read_bytes()
+    smearctl.run(job.format(0.5), configuration, "--log", "first", "--resume", status=1)
+    assert (smearctl.folder / "links").read_bytes() == other
+
+
 def test_chromas_own_files_may_have_any_order_and_some_of_the_slices(smearctl, out):
     vectors = np.load(out / "e.npy")
     keys = [(t, n) for n, t in itertools.product(range(4), range(6))]

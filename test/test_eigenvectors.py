@@ -83,6 +83,15 @@ def test_nearly_unit_links_have_nearly_equal_levels(smearctl, bias):
         verify(smearctl, count, inputs)
 
 
+@pytest.mark.parametrize(("bias", "twisted", "count"), [(400, 1, 6), (100, 3, 32)])
+def test_a_cluster_wider_than_the_basis_converges_all_the_same(smearctl, bias, twisted, count):
+    """Polyakov loops of -1 make the lowest levels of SU(2) wider than those of unit links."""
+    links = fields.random_links((6, 6, 6, 2), 2, 1, bias)
+    for mu in range(twisted):
+        np.moveaxis(links, 3 - mu, 0)[-1, ..., mu, :, :] *= -1
+    verify(smearctl, count, {"twisted": links})
+
+
 def test_every_mode_of_a_slice_can_be_had(on_device):
     verify(
         on_device, 24, {"su3": fields.thermal_links((2, 2, 2, 3)), "su2": fields.unit_links((2, 3, 2, 2), 2)}
@@ -176,7 +185,7 @@ def test_a_signal_is_heeded_within_a_slice(smearctl):
         ('count="2" tolerance="1e-15"', "between 1e-13"),
         ('count="2" format="chroma"', "without a file"),
         ('count="2" file="-"', "standard output"),
-        ('count="2" file="e.mod"', 'format="chroma"'),
+        ('count="2" file="e.mod.100"', 'format="chroma"'),
     ],
 )
 def test_mistakes_are_named(smearctl, configuration, attributes, cause):

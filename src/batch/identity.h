@@ -34,8 +34,8 @@ bool input_is_unchanged(const char *path, const struct input_identity *identity,
                         json_int_t logged_change_time, const struct read_options *options,
                         const struct device *cpu);
 
-/* A hash of a plain file's header and first links. It tells which file a bare one is (io/field_writer.h),
- * also when that is damaged further on. Empty if there is no such file. */
+/* A hash of a plain file's header and of some of its numbers. It tells which file a bare one is
+ * (io/field_writer.h), also when that is damaged further on. Empty if there is no such file. */
 struct opening {
     char text[17];
 };

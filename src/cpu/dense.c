@@ -12,7 +12,6 @@
 enum { MOST_RUNS = 48, LEAST_RUN_ROWS = 512 };
 
 /* Fortran's interface, with the lengths of its strings at the end. */
-static void *library;
 static void (*zgemm)(const char *a_form, const char *b_form, const int *rows, const int *columns,
                      const int *inner, const double complex *alpha, const void *a, const int *a_stride,
                      const void *b, const int *b_stride, const double complex *beta, void *c,
@@ -24,18 +23,17 @@ static void (*zhegvd)(const int *type, const char *job, const char *triangle, co
                       size_t);
 
 bool dense_load(struct failure *failure) {
-    if (library)
+    if (zhegvd)
         return true;
-    library = dlopen("libopenblas.so.0", RTLD_LAZY);
-    if (!library)
+    void *library = dlopen("libopenblas.so.0", RTLD_LAZY);
+    if (!library || !(*(void **)&zhegvd = dlsym(library, "zhegvd_")))
         return fail(failure, FAILURE_USAGE,
-                    "eigenvectors need OpenBLAS: %s; install it (libopenblas0 on Debian), or put it on "
-                    "LD_LIBRARY_PATH",
+                    "eigenvectors need OpenBLAS with its LAPACK: %s; install it (libopenblas0 on Debian), or "
+                    "put it on LD_LIBRARY_PATH",
                     dlerror());
     void (*set_threads)(int);
     *(void **)&set_threads = dlsym(library, "openblas_set_num_threads");
     *(void **)&zgemm = dlsym(library, "zgemm_");
-    *(void **)&zhegvd = dlsym(library, "zhegvd_");
     /* A build on OpenMP would also change the count of the thread that asks. */
 #pragma omp parallel num_threads(1)
     set_threads(1);

@@ -21,4 +21,5 @@ enum {
 
 /* Ours have these tags besides Chroma's. */
 #define MOD_CHECKSUM_TAG "smearctl-checksum"
+#define MOD_WEIGHTS_TAG "smearctl-weights-crc" /* follows <Weights>, and covers that element */
 #define MOD_INPUT_TAG "smearctl-input"

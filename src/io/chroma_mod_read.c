@@ -19,6 +19,7 @@ struct mod_index {
         uint32_t time, number;
         uint64_t offset;
     } * entries;
+    int stated_vectors; /* on each slice, or 0 */
     struct slice_crcs *crcs;
     atomic_bool is_damaged;
 };
@@ -41,6 +42,13 @@ static bool read_number(struct reader *reader, uint64_t offset, int bytes, uint6
     return true;
 }
 
+static bool has_sound_weights(const char *xml) {
+    const char *start = strstr(xml, "<Weights>"), *end = strstr(xml, "<" MOD_WEIGHTS_TAG ">");
+    uint32_t crc = 0;
+    return start && end && end > start && tag_hex(end, MOD_WEIGHTS_TAG, &crc) &&
+           crc == libdeflate_crc32(0, start, (size_t)(end - start));
+}
+
 static bool take_xml(struct reader *reader, const char *xml, struct stored_field *own,
                      struct failure *failure) {
     struct field_file *file = &reader->file;
@@ -60,14 +68,20 @@ static bool take_xml(struct reader *reader, const char *xml, struct stored_field
         own->checksum = (struct checksum){(uint32_t)strtoul(value, NULL, 16),
                                           (uint32_t)strtoul(strchr(value, ' '), NULL, 16)};
     }
-    return true;
+    tag_integers(xml, "num_vecs", &((struct mod_index *)reader->state)->stated_vectors, 1);
+    return !own->has_checksum || has_sound_weights(xml) || reader->options.ignore_checksum ||
+           fail_damaged(failure, "list of eigenvalues");
 }
 
 static bool read_header(struct reader *reader, struct stored_field *own, uint64_t *index_offset,
                         struct failure *failure) {
-    uint64_t start = 3 * MOD_WORD + strlen(MOD_MAGIC), bytes = 0;
-    if (!read_number(reader, start - MOD_WORD, MOD_WORD, &bytes, failure))
+    uint64_t start = 3 * MOD_WORD + strlen(MOD_MAGIC), bytes = 0, version = 0;
+    if (!read_number(reader, start - 2 * (uint64_t)MOD_WORD, MOD_WORD, &version, failure) ||
+        !read_number(reader, start - MOD_WORD, MOD_WORD, &bytes, failure))
         return false;
+    if (version != MOD_VERSION)
+        return fail(failure, FAILURE_DATA, "is a map object of QDP++ of another version than %d",
+                    MOD_VERSION);
     if (bytes > MAX_XML_BYTES)
         return fail_damaged(failure, "header");
     char *xml = allocate(bytes + 1, 1);
@@ -172,6 +186,12 @@ static bool open_mod(struct reader *reader, struct failure *failure) {
     size_t count = vectors_per_slice(index);
     if (count == 0)
         return fail(failure, FAILURE_DATA, "does not hold the same vectors on each of its time slices");
+    size_t stated_slices = (size_t)file->lattice.extent[TIME];
+    if ((index->stated_vectors && (size_t)index->stated_vectors != count) ||
+        (stated_slices && index->entries[index->count - 1].time >= stated_slices) ||
+        (own.has_checksum && index->count != count * stated_slices))
+        return fail(failure, FAILURE_DATA,
+                    "its index does not fit its num_vecs and lattSize: the file is damaged or unfinished");
     file->lattice.extent[TIME] = (int)(index->count / count);
     if (!measure_records(&file->lattice, index, index_offset, &own.encoding))
         return fail(failure, FAILURE_DATA,

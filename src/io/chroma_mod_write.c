@@ -46,8 +46,11 @@ static char *xml_of(const struct file_contents *contents) {
         extent[0], extent[1], extent[2], slices, count,
         checksum_text(CHECKSUM_SCIDAC, contents->checksums->sum).text,
         ancestry_text(&contents->closing.ancestry).input, contents->history);
+    long weights = ftell(out);
     print_eigenvalues(contents->closing.eigenvalues, count, slices, out);
-    fputs("</MODMetaData>\n", out);
+    fflush(out);
+    fprintf(out, "<" MOD_WEIGHTS_TAG ">%08x</" MOD_WEIGHTS_TAG "></MODMetaData>\n",
+            libdeflate_crc32(0, xml + weights, bytes - (size_t)weights));
     return required(fclose(out) == 0 ? xml : NULL);
 }
 

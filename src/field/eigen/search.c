@@ -3,17 +3,19 @@
 #include "base/memory.h"
 #include "base/stop.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { PROBE_DEGREE = 12, MOST_PROBES = 8, MOST_DEGREE = 2000, MOST_SLOW_TURNS = 16 };
+enum { PROBE_DEGREE = 12, MOST_PROBES = 8, MOST_DEGREE = 2000, MOST_IDLE_TURNS = 16 };
 
 /* What single precision allows one filter: to raise the top of the spectrum in a random column by FIRST_GAIN,
  * and to lower a residual by MOST_GAIN, leaving errors of ROUNDING. */
 #define FIRST_GAIN 1e4
 #define MOST_GAIN 1e5
 #define ROUNDING 1e-7
+#define MARGIN_OVER_ROUNDING 1e4
 
 /* From this residual on, one more filter on the wanted columns will do. */
 #define CLOSE_RESIDUAL 1e-6
@@ -87,8 +89,8 @@ static bool start_at_random(struct search *search, enum search_state state, stru
 bool search_begin(struct search *search, int time, struct ritz_scratch *scratch) {
     const struct eigenproblem *problem = search->laplacian.problem;
     search->time = time;
-    search->slow_turns = 0;
-    search->worst = HUGE_VAL;
+    search->slow_turns = search->idle_turns = 0;
+    search->worst = search->best = HUGE_VAL;
     laplacian_load(&search->laplacian, time);
     if (is_complete(problem))
         return start_at_random(search, SEARCH_ITERATES, (struct chebyshev){0}, scratch);
@@ -132,9 +134,17 @@ static double choose_cut(const struct search *search) {
                 value_below(problem, search->values[problem->count - 1], least_gap));
 }
 
-/* Each column holds as much of a higher mode as that mode's own column lacks, which must not swamp it. */
+/* By modes above the cut that have no column. A filter gains less against those, so none is then shortened.
+ */
+static bool is_held_up(const struct search *search) {
+    return search->slow_turns > 2;
+}
+
+/* Each column holds as much of a higher mode as that mode's own column lacks, which must not swamp it. Even
+ * what double precision leaves of it grows, and is rounded in single: that may hold the residual up. */
 static int most_degree(const struct search *search) {
-    int most = MOST_DEGREE;
+    double clean_gain = search->worst / (MARGIN_OVER_ROUNDING * DBL_EPSILON * ROUNDING);
+    int most = is_held_up(search) ? degree_for(clean_gain, search->cut, search->values[0]) : MOST_DEGREE;
     for (int k = 0; k < search->laplacian.problem->count; k++) {
         double error = fmin(1, fmax(search->residuals[k] / (search->values[k] - search->cut), ROUNDING));
         most = MIN(most, degree_for(MOST_GAIN / error, search->cut, search->values[k]));
@@ -150,7 +160,8 @@ static void choose_degrees(struct search *search, bool guards_rest) {
     for (int k = 0; k < problem->count; k++) {
         double excess =
             laplacian_residual(problem, search->values[k], search->residuals[k]) / problem->tolerance;
-        int degree = degree_for(fmin(safety * excess, MOST_GAIN), search->cut, search->values[k]);
+        int degree = degree_for(is_held_up(search) ? MOST_GAIN : fmin(safety * excess, MOST_GAIN),
+                                search->cut, search->values[k]);
         search->degrees[k] = 2 * excess <= 1 ? 0 : MIN(most, degree);
     }
     for (int k = problem->count; k < problem->width; k++)
@@ -165,9 +176,12 @@ static void judge(struct search *search) {
         double residual = laplacian_residual(problem, search->values[k], search->residuals[k]);
         search->worst = fmax(search->worst, isnan(residual) ? HUGE_VAL : residual);
     }
+    search->slow_turns += search->worst >= before / 4;
+    search->idle_turns = search->worst < search->best / 2 ? 0 : search->idle_turns + 1;
+    search->best = search->idle_turns ? search->best : search->worst;
     if (search->worst <= problem->tolerance && ritz_is_orthonormal(&search->ritz, problem->count))
         search->state = SEARCH_IS_DONE;
-    else if (search->worst >= before / 4 && ++search->slow_turns > MOST_SLOW_TURNS)
+    else if (search->idle_turns > MOST_IDLE_TURNS)
         search->state = SEARCH_HAS_FAILED;
 }
 
@@ -177,8 +191,8 @@ static bool iterate(struct search *search, struct ritz_scratch *scratch) {
     judge(search);
     if (search->state != SEARCH_ITERATES)
         return true;
-    bool guards_rest =
-        search->worst < CLOSE_RESIDUAL && search->ritz.order == problem->width && !is_complete(problem);
+    bool guards_rest = search->worst < CLOSE_RESIDUAL && search->ritz.order == problem->width &&
+                       !is_held_up(search) && !is_complete(problem);
     int width =
         guards_rest ? MIN(problem->width, problem->count + MAX(4, problem->count / 8)) : problem->width;
     search->cut = choose_cut(search);

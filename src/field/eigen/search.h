@@ -21,6 +21,8 @@ struct search {
     double cut;
     double worst;   /* the largest residual of a wanted vector, under A */
     int slow_turns; /* those that gained little */
+    double best;    /* `worst`, when it had last been halved */
+    int idle_turns; /* since then */
 };
 
 /* Given the `laplacian` and the `basis`. */

@@ -1,7 +1,6 @@
 #include "field/eigen/solver.h"
 
 #include "base/stop.h"
-#include "cpu/dense.h"
 
 #include <sys/param.h>
 
@@ -71,8 +70,6 @@ static bool take_rounds(struct slot *slots, int count, struct slab *slab, struct
 
 bool eigensolver_run(const struct eigenproblem *problem, struct slab *slab,
                      struct eigensolver_client client) {
-    if (!dense_load(slab->failure))
-        return false;
     char *memory = slab->scratch, *work = carve(&memory, laplacian_work_bytes(problem, &slab->shape));
     struct ritz_scratch scratch = {.matrices = carve(&memory, ritz_matrices_bytes(problem))};
     scratch.spare = carve_basis(&memory, problem);

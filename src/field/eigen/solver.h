@@ -14,4 +14,5 @@ struct eigensolver_client {
     void *context;
 };
 
+/* After dense_load (cpu/dense.h). */
 bool eigensolver_run(const struct eigenproblem *problem, struct slab *slab, struct eigensolver_client client);

@@ -1,12 +1,14 @@
 /* <eigenvectors>. To the writer, each vector on each slice is one slice of a colour field. */
 #include "base/memory.h"
 #include "base/paths.h"
+#include "cpu/dense.h"
 #include "field/eigen/phases.h"
 #include "field/eigen/solver.h"
 #include "field/field_output.h"
 #include "field/history.h"
 #include "job/parameters.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -32,6 +34,12 @@ static const struct distillation *settings_of(const struct action *action) {
     return action->stage->parameters;
 }
 
+/* Chroma's users often put the configuration's number after the suffix. */
+static bool names_mod_file(const char *path) {
+    const char *suffix = strstr(basename(path), ".mod");
+    return suffix && !isalpha((unsigned char)suffix[strlen(".mod")]);
+}
+
 static bool read_file(struct stage *stage, struct failure *failure) {
     struct distillation *settings = stage->parameters;
     if (!element_text(stage->element, "file"))
@@ -43,8 +51,7 @@ static bool read_file(struct stage *stage, struct failure *failure) {
     settings->format = (enum format)parameter_keyword(stage, "format", formats, NPY);
     settings->precision =
         parameter_precision(stage, settings->format == CHROMA ? PRECISION_SINGLE : stage->precision);
-    const char *suffix = strrchr(stage->output, '.');
-    if (!element_text(stage->element, "format") && suffix && strncmp(suffix, ".mod", strlen(".mod")) == 0)
+    if (!element_text(stage->element, "format") && names_mod_file(stage->output))
         return element_fail(stage->element, failure,
                             "would write a NumPy array to a .mod file; give format=\"chroma\", or "
                             "format=\"npy\" if that is meant");
@@ -182,7 +189,7 @@ static bool prepare_eigenvectors(struct action *action, const struct preparation
     action->prefers_long_slabs = true;
     action->smaller_job = ", or to lower the count of eigenvectors";
     action->inner_steps = STEPS_PER_VECTOR * settings->count;
-    return !action->path || plan_file(action, given, failure);
+    return dense_load(failure) && (!action->path || plan_file(action, given, failure));
 }
 
 static struct workspace eigenvectors_workspace(const struct action *action, const struct slab_shape *shape) {
