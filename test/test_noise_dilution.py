@@ -151,3 +151,11 @@ def test_eight_fields_of_su2_are_a_propagator_only_by_spin_and_colour(smearctl):
 )
 def test_mistakes_are_named(smearctl, conf, attributes, cause):
     assert cause in smearctl.run(noise(attributes), conf, status=2).stderr
+
+
+def test_standard_output_takes_a_volumes_pieces_as_one_record(smearctl, conf):
+    job = '<source type="z2" seed="1" dilution="spin"><write-source file="-" format="{}"/></source>'
+    assert "fields of noise on the whole lattice" in smearctl.run(job.format("scidac"), conf, status=1).stderr
+    piped = smearctl.run(job.format("quda"), conf).raw_stdout
+    smearctl.run(job.format("quda").replace('"-"', '"set"'), conf)
+    assert piped == (smearctl.folder / "set").read_bytes()

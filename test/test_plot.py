@@ -112,10 +112,10 @@ def test_absent_configurations_are_mentioned(tmp_path):
 def test_the_potential_and_the_slices_have_panels(smearctl, tmp_path, count):
     """The loops of one configuration are drawn as they are."""
     names = [
-        lime.write_gauge(tmp_path / f"conf.{n}", fields.thermal_links((4, 4, 4, 6), 3, n))
+        lime.write_gauge(tmp_path / f"conf.{n}", fields.random_links((4, 4, 4, 6), 3, n, 8))
         for n in range(count)
     ]
-    job = '<wilson-loops max-r="4" max-t="6"/><polyakov correlator="true"/><topology slices="true"/>'
+    job = '<wilson-loops max-r="3" max-t="5"/><polyakov correlator="true"/><topology slices="true"/>'
     smearctl.run(job, *names, "--log", "log")
     plotted = plot(tmp_path, "log", "-o", "loops.svg", "--skip", str(count // 5))
     assert (plotted.returncode, plotted.stderr) == (0, "")
@@ -123,6 +123,17 @@ def test_the_potential_and_the_slices_have_panels(smearctl, tmp_path, count):
     words = words_in(tmp_path / "loops.svg")
     assert {"Energy by time slice", "polyakov-correlator", *loops} <= set(words.split("\n"))
     assert f"{count - count // 5} configurations" in words
+
+
+def test_loops_without_a_plateau_are_drawn_themselves(tmp_path):
+    loop = {"event": "wilson-loop", "label": "", "step": 0, "r": 1, "t": 1}
+    write_log(
+        tmp_path / "log", start() + [r for n in range(5) for r in block(f"c.{n}", {**loop, "value": n})]
+    )
+    assert plot(tmp_path, "log", "-o", "loops.svg").returncode == 0
+    assert "wilson-loop" in words_in(tmp_path / "loops.svg") and "potential" not in words_in(
+        tmp_path / "loops.svg"
+    )
 
 
 def test_an_unknown_measurement_is_drawn_against_its_last_axis(tmp_path):

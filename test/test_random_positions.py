@@ -84,7 +84,9 @@ def test_check_and_resume_know_the_paths(smearctl, conf):
     assert [done["status"] for done in select(log, "done")] == ["ok", "skipped"]
     assert all(f"writes: {output['path']}\n" in stated for output in select(log, "output"))
     assert "the output exists" in smearctl.run(job, "conf", status=1).stderr
-    smearctl.run(job, "-", "--name", "conf", "--overwrite", stdin=conf.read_bytes())
+    piped = ["-", "--name", "conf", "--overwrite"]
+    assert "state them in --dims" in smearctl.run(job, *piped, status=2).stderr
+    smearctl.run(job, *piped, "--dims", "4,6,2,8", stdin=conf.read_bytes())
     assert len(os.listdir(smearctl.folder / "out")) == 3
 
 
@@ -92,7 +94,7 @@ def test_check_and_resume_know_the_paths(smearctl, conf):
     ("attributes", "path", "cause"),
     [
         ('count="2" seed="1"', "{name}.{t}", "put {source} in it"),
-        ('count="2" seed="1"', "{x}.{y}.{z}.{t}", "put {name} in"),
+        ('count="300" seed="1"', "{x}.{y}.{z}.{t}", "put {name} in"),
         ('grid="2 1 1 2" seed="1"', "{name}.{t}", "more than once"),
         ('count="2"', "{name}.{source}", "needs the attribute seed"),
         ('at="0 0 0 0" seed="1"', "{name}", "goes with count or grid"),
@@ -113,3 +115,22 @@ def test_paths_that_could_clash_and_other_mistakes_are_refused_at_once(
 def test_a_grid_must_divide_the_lattice(smearctl, conf):
     refused = smearctl.run('<source grid="1 4 1 1" seed="1"/>', conf, status=1)
     assert "4 points along y, which does not divide the lattice's 6 sites" in refused.stderr
+
+
+@pytest.mark.parametrize("source", ['type="z2" seed="1" dilution="time"', 'grid="1 1 1 8" seed="1"'])
+def test_the_real_paths_are_held_against_inputs_the_log_and_each_other(smearctl, conf, source):
+    def refusal(path, *arguments):
+        job = f'<source {source}><write-source file="{path}"/></source>'
+        return smearctl.run(job, *arguments, "--overwrite", status=2).stderr
+
+    copies(conf, 11)
+    assert "is also the input conf.5" in refusal("conf.{t}", "conf.5")
+    assert "is also the log" in refusal("out.{t}", "conf", "--log", "out.7")
+    for shard in ("0/1", "0/2", "1/2"):
+        assert "is also the input conf.10" in refusal("{name}{t}", "conf.1", "conf.10", "--shard", shard)
+
+
+def test_given_and_random_points_can_share_a_pattern(smearctl, conf):
+    sources = ['at="0 0 0 0"', 'count="2" seed="1"', 'count="2" seed="2"']
+    outcome = smearctl.run("".join(f"<source {source}>{WRITTEN}</source>" for source in sources), conf)
+    assert len(outcome.events("output")) == 5

@@ -155,6 +155,12 @@ def test_each_stage_of_loops_has_its_own_potential(smearctl):
     assert found[-1]["mean"] == pytest.approx(3.3 - COULOMB / 3)
 
 
+def test_a_lost_loop_costs_only_its_configuration(smearctl):
+    records = [loop_records(scale * loops_of()) for scale in (0.99, 1, 1.01, 1, 1)]
+    del records[0][2]
+    assert find(ensemble_of(smearctl, records), "r0", "value")["mean"] == pytest.approx(5.024, abs=1e-3)
+
+
 def test_three_configurations_have_no_derived_rows(smearctl):
     ensemble = ensemble_of(smearctl, [[{"event": "plaquette", "total": n}] for n in range(3)])
     assert [row["key"] for row in ensemble["observables"]] == ["total"]

@@ -35,6 +35,7 @@ def test_skip_leaves_out_the_start_of_each_chain(smearctl, log):
         (["scale"], ["t0", "w0"]),
         (["fat", "flow.t2*,time=0.5"], ["total", "susceptibility", "t2e"]),
         (["plaquette.total,step=[03]"], ["total", "total"]),
+        (["time=1.0"], ["t2e"]),
         (["label=f*,sus*"], ["susceptibility"]),
     ],
 )
@@ -60,7 +61,7 @@ def test_a_line_is_read_alike_whatever_the_block_before_held(smearctl, tmp_path)
         "[5]",
         '"x"',
         "0.25",
-        "1e999",
+        "007.",
         "0.5.",
         "7.0",
     ]
@@ -99,3 +100,17 @@ def test_the_table_opens_with_the_headlines_and_has_each_row_once(smearctl, log)
     ]
     (ensemble,) = json.loads(smearctl("report", "--json", log, "--replicas", "*").stdout)["ensembles"]
     assert len(set(map(tuple, rows))) == len(rows) == len(ensemble["observables"]) + 1
+
+
+def test_headlines_go_by_the_smearing_and_not_by_the_order(smearctl, tmp_path):
+    def measured(n):
+        loops = [{"event": "polyakov", "step": 0, "direction": direction, "abs": n} for direction in "xt"]
+        charges = [{"event": "topology", "step": step, "charge": n} for step in (5, 0)]
+        return [{**plaquette(n), "step": 5}, plaquette(n), *loops, *charges]
+
+    write_log(tmp_path / "log", start() + [r for n in range(4) for r in block(f"c.{n}", *measured(n))])
+    assert [line.split()[:4] for line in smearctl("report", "log").stdout.splitlines()[2:5]] == [
+        ["topology", "-", "5", "-"],
+        ["plaquette", "-", "0", "-"],
+        ["polyakov", "-", "0", "direction=t"],
+    ]

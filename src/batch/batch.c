@@ -17,13 +17,18 @@ const char *batch_name(const struct batch *batch, size_t position) {
     return basename(path);
 }
 
-/* A pipe cannot be looked at beforehand, and a file that cannot be read fails in its turn. */
-static struct lattice lattice_of(const struct batch *batch, const char *path) {
-    if (!batch->plan->paths_need_lattice || names_pipe(path))
-        return UNKNOWN_LATTICE;
-    struct field_file *file =
-        field_file_open(path, FIELD_GAUGE, &batch->request->engine.read, &(struct failure){0});
-    struct lattice lattice = file ? file->lattice : UNKNOWN_LATTICE;
+struct lattice batch_lattice(const struct batch *batch, size_t position) {
+    const struct read_options *read = &batch->request->engine.read;
+    const char *path = batch->ensemble.paths[position];
+    struct lattice lattice = UNKNOWN_LATTICE;
+    if (!batch->plan->splits_fields && !batch->plan->paths_need_extents)
+        return lattice;
+    if (names_pipe(path)) {
+        memcpy(lattice.extent, read->extent, sizeof lattice.extent);
+        return lattice;
+    }
+    struct field_file *file = field_file_open(path, FIELD_GAUGE, read, &(struct failure){0});
+    lattice = file ? file->lattice : lattice;
     field_file_close(file);
     return lattice;
 }
@@ -31,7 +36,7 @@ static struct lattice lattice_of(const struct batch *batch, const char *path) {
 bool batch_files(const struct batch *batch, size_t position, struct plan_files *files,
                  struct failure *failure) {
     return plan_files(batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count),
-                      lattice_of(batch, batch->ensemble.paths[position]), files, failure);
+                      batch_lattice(batch, position), files, failure);
 }
 
 char *batch_log_path(const struct batch *batch, long shard) {

@@ -41,6 +41,10 @@ void batch_close(struct batch *batch);
 /* {name} of the configuration at `position` in the ensemble; NULL for unnamed standard input. */
 const char *batch_name(const struct batch *batch, size_t position);
 
+/* The lattice, if the job's paths depend on it. A pipe cannot be looked at beforehand, and has the extents of
+ * --dims. A file that cannot be read has none, and fails in its turn. */
+struct lattice batch_lattice(const struct batch *batch, size_t position);
+
 /* What the job touches for that configuration. `files` is to be freed after a failure too. */
 bool batch_files(const struct batch *batch, size_t position, struct plan_files *files,
                  struct failure *failure);

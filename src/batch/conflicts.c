@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/paths.h"
 #include "base/stop.h"
+#include "field/transfers.h"
 #include "job/placeholders.h"
 
 #include <fnmatch.h>
@@ -20,6 +21,7 @@ struct registry {
     struct map *outputs;      /* resolved path -> size_t: the position of its configuration */
     char *pattern_folder;     /* the resolved folder before the first wildcard of <input files>, or NULL */
     const char *pattern_rest; /* what follows it */
+    struct lattice *lattices; /* of each configuration, as far as its paths depend on that */
 };
 
 /* A file's resolved path and, if it is to be had, its inode, which links of both kinds share. */
@@ -172,14 +174,34 @@ static bool admit_outputs(struct registry *registry, size_t position, const stru
     return !failure->kind;
 }
 
-/* Nothing is opened for a configuration of another shard. A configuration whose own positions or source
- * file is bad has no files: it fails in its turn, and writes nothing. */
-static struct plan_files files_of(const struct batch *batch, size_t position, struct failure *failure) {
+/* Nothing is opened for a configuration of another shard, so it is taken to have the lattice of the one
+ * before. Where a pipe's paths stay unknown, nothing could keep them from replacing other files. */
+static bool find_lattices(struct registry *registry, struct failure *failure) {
+    const struct batch *batch = registry->batch;
+    bool is_needed = batch->plan->paths_need_extents && (size_t)batch->shard.index < batch->ensemble.count;
+    struct lattice lattice = is_needed ? batch_lattice(batch, (size_t)batch->shard.index) : UNKNOWN_LATTICE;
+    for (size_t i = 0; i < batch->ensemble.count && keep_going(failure); i++) {
+        const char *path = batch->ensemble.paths[i];
+        bool is_opened = is_needed && is_own(batch, i);
+        registry->lattices[i] = lattice = is_opened ? batch_lattice(batch, i) : lattice;
+        if (is_opened && !lattice.extent[TIME] && batch->request->overwrite && names_pipe(path))
+            return fail(failure, FAILURE_USAGE,
+                        "%s is a pipe, and the outputs' paths depend on its extents; with --overwrite, state "
+                        "them in --dims",
+                        path);
+    }
+    return !failure->kind;
+}
+
+/* A configuration whose own positions or source file is bad has no files: it fails in its turn, and writes
+ * nothing. */
+static struct plan_files files_of(const struct registry *registry, size_t position, struct failure *failure) {
+    const struct batch *batch = registry->batch;
     struct plan_files files;
     struct failure own = {0};
-    if (!(is_own(batch, position) ? plan_files : plan_named_files)(batch->plan, batch_name(batch, position),
-                                                                   shard_at(position, batch->shard.count),
-                                                                   UNKNOWN_LATTICE, &files, &own) &&
+    if (!(is_own(batch, position) ? plan_files : plan_named_files)(
+            batch->plan, batch_name(batch, position), shard_at(position, batch->shard.count),
+            registry->lattices[position], &files, &own) &&
         own.kind != FAILURE_DATA)
         *failure = own;
     return files;
@@ -188,7 +210,7 @@ static struct plan_files files_of(const struct batch *batch, size_t position, st
 static bool keep_job_inputs(struct registry *registry, struct failure *failure) {
     const struct batch *batch = registry->batch;
     for (size_t i = 0; i < batch->ensemble.count && !failure->kind && keep_going(failure); i++) {
-        struct plan_files files = files_of(batch, i, failure);
+        struct plan_files files = files_of(registry, i, failure);
         for (size_t k = 0; k < files.input_count; k++)
             keep_input(registry, "the input", files.inputs[k]);
         plan_files_free(&files);
@@ -199,7 +221,7 @@ static bool keep_job_inputs(struct registry *registry, struct failure *failure) 
 static bool admit_all_outputs(struct registry *registry, struct failure *failure) {
     const struct batch *batch = registry->batch;
     for (size_t i = 0; i < batch->ensemble.count && !failure->kind && keep_going(failure); i++) {
-        struct plan_files files = files_of(batch, i, failure);
+        struct plan_files files = files_of(registry, i, failure);
         admit_outputs(registry, i, &files, failure);
         plan_files_free(&files);
     }
@@ -211,7 +233,6 @@ static bool admit_all_outputs(struct registry *registry, struct failure *failure
  * except under --overwrite, where a clash would go unnoticed. */
 static char *stand_in_output(struct registry *registry, const char *pattern, const char *positions,
                              size_t position) {
-    const unsigned coordinates = ((1U << DIRECTIONS) - 1) << PLACEHOLDER_X;
     const struct batch *batch = registry->batch;
     const struct placeholder_values values = {.name = batch_name(batch, position),
                                               .number[PLACEHOLDER_SHARD] =
@@ -219,7 +240,7 @@ static char *stand_in_output(struct registry *registry, const char *pattern, con
     struct failure ignored = {0}; /* the configuration's own shard reports it */
     unsigned used = 0;
     placeholders_check(pattern, ~0U, &used, &ignored);
-    bool may_differ = (used & coordinates) && !batch->request->overwrite;
+    bool may_differ = (used & COORDINATE_PLACEHOLDERS) && !batch->request->overwrite;
     char *path = placeholders_fill(pattern, &values, &ignored);
     char *file = placeholders_fill(may_differ ? positions : "", &values, &ignored);
     char *resolved = path && file ? path_resolved(registry->folders, path) : NULL;
@@ -296,7 +317,13 @@ static bool names_differ(const struct batch *batch, struct failure *failure) {
 }
 
 bool free_of_conflicts(const struct batch *batch, struct failure *failure) {
-    struct registry registry = {batch, map_create(), map_create(), map_create(), NULL, NULL};
+    struct registry registry = {batch,
+                                map_create(),
+                                map_create(),
+                                map_create(),
+                                NULL,
+                                NULL,
+                                allocate(batch->ensemble.count, sizeof(struct lattice))};
     if (batch->plan->input_pattern)
         split_pattern(&registry, batch->plan->input_pattern);
     keep_input(&registry, "the job", batch->request->job.path);
@@ -304,11 +331,13 @@ bool free_of_conflicts(const struct batch *batch, struct failure *failure) {
     for (size_t i = 0; i < batch->ensemble.count; i++)
         keep_input(&registry, "the input", batch->ensemble.paths[i]);
     bool clear = (!batch->plan->has_noise || names_differ(batch, failure)) &&
-                 keep_job_inputs(&registry, failure) && admit_logs(&registry, failure) &&
+                 find_lattices(&registry, failure) && keep_job_inputs(&registry, failure) &&
+                 admit_logs(&registry, failure) &&
                  (batch->ensemble.count > 0 ? admit_all_outputs(&registry, failure)
                                             : admit_sample_outputs(&registry, failure)) &&
                  (batch->shard.count == 1 || admit_patterns(&registry, batch->plan->resolved, NULL, failure));
     free(registry.pattern_folder);
+    free(registry.lattices);
     map_destroy(registry.outputs);
     map_destroy(registry.kept);
     map_destroy(registry.folders);

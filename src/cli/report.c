@@ -36,7 +36,7 @@ static bool keep_only(struct summary *summary, struct words patterns, struct fai
         if (!has_matched[i])
             fail(failure, FAILURE_USAGE,
                  "--only %s matches no row; give an event, a key, event.key, a label or axis=value, as in "
-                 "--only 'flow.t2e,time=2'",
+                 "--only 'flow.t2e,time=2'. Derived rows, such as r0, need four configurations",
                  patterns.text[i]);
     free(has_matched);
     return !failure->kind;

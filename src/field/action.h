@@ -97,7 +97,7 @@ struct workspace {
 struct source_listing {
     struct placeholder_values values; /* to be set for each source */
     const char *path;                 /* the stage's `input`, filled in, or NULL */
-    struct lattice lattice; /* its extents are 0 if they are not known; sources then get stand-in positions */
+    struct lattice lattice;           /* without extents, the sources that need them are left out */
     bool opens_no_file; /* so the sources of a position file are left out, and a stored file has one field */
     long count;         /* of the job's sources so far */
     uint64_t hash;      /* of all that decides them */

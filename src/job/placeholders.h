@@ -23,6 +23,11 @@ enum placeholder {
     PLACEHOLDER_COUNT,
 };
 
+enum {
+    COORDINATE_PLACEHOLDERS =
+        1U << PLACEHOLDER_X | 1U << PLACEHOLDER_Y | 1U << PLACEHOLDER_Z | 1U << PLACEHOLDER_T
+};
+
 struct placeholder_values {
     const char *name;               /* also gives {number}; NULL if the configuration has none */
     long number[PLACEHOLDER_COUNT]; /* from PLACEHOLDER_SHARD on */

@@ -30,12 +30,22 @@ static const char *refill_string(json_t *string, const char *text) {
     return end;
 }
 
+static const char *after_digits(const char *text) {
+    const char *start = text;
+    while (*text >= '0' && *text <= '9')
+        text++;
+    return text > start ? text : NULL;
+}
+
+/* JSON's numbers are fewer than those of strtod. */
 static const char *refill_number(json_t *number, const char *text) {
-    const char *digits_end = text + strspn(text, "-0123456789"),
-               *number_end = digits_end + strspn(digits_end, ".0123456789eE+-");
+    const char *first = text + (*text == '-'), *whole_end = *first == '0' ? first + 1 : after_digits(first);
+    const char *number_end = after_letter(whole_end, '.') ? after_digits(whole_end + 1) : whole_end;
+    if (after_letter(number_end, 'e'))
+        number_end = after_digits(number_end + 1 + (number_end[1] == '-' || number_end[1] == '+'));
     char *end = NULL;
     errno = 0;
-    if (digits_end == text || json_is_integer(number) != (number_end == digits_end))
+    if (!number_end || json_is_integer(number) != (number_end == whole_end))
         return NULL;
     if (json_is_integer(number))
         json_integer_set(number, strtoll(text, &end, 10));

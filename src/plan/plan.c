@@ -127,12 +127,15 @@ static uint64_t hash_stages(uint64_t hash, const struct stage *parent) {
 }
 
 static void summarize(struct plan *plan) {
+    bool follows_extents = false;
     for (size_t i = 0; i < plan->call_count; i++) {
         const struct stage *stage = plan->calls[i].stage;
         plan->writes_stdout |= stage->output && is_standard_stream(stage->output);
         plan->has_noise |= stage->draws_noise;
-        plan->paths_need_lattice |=
-            stage->sources_need_lattice || stage->placeholders >> PLACEHOLDER_FIELD & 1;
+        plan->splits_fields |= stage->placeholders >> PLACEHOLDER_FIELD & 1;
+        follows_extents |= stage->sources_need_lattice;
+        plan->paths_need_extents |=
+            follows_extents && stage->placeholders & (COORDINATE_PLACEHOLDERS | 1U << PLACEHOLDER_SOURCE);
         plan->needs_name |=
             plan->has_noise || stage->placeholders & (1U << PLACEHOLDER_NAME | 1U << PLACEHOLDER_NUMBER);
     }

@@ -21,7 +21,8 @@ struct plan {
     bool writes_stdout;
     bool needs_name; /* uses {name}, {number} or noise */
     bool has_noise;
-    bool paths_need_lattice; /* uses {field}, or has sources that the extents place */
+    bool splits_fields;      /* uses {field} */
+    bool paths_need_extents; /* a path has the position or number of a source, which may follow from them */
 
     struct element *document;
     struct stage root; /* only its children count */

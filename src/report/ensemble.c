@@ -61,14 +61,15 @@ struct averaging {
     size_t *places; /* by id: 1 + the index of its row, or 0 if no member has it */
 };
 
-static void add_rows(struct averaging *averaging, struct id_range range) {
+static void add_rows(struct averaging *averaging, const struct values *values) {
     struct averages *averages = averaging->averages;
-    for (size_t id = range.first_id; id < range.first_id + range.count; id++)
-        if (!averaging->places[id]) {
-            averages->rows = grown(averages->rows, averages->count, sizeof *averages->rows);
-            averages->rows[averages->count++] = (struct row){.id = id};
-            averaging->places[id] = averages->count;
-        }
+    for (size_t k = 0; k < values->range_count; k++)
+        for (size_t id = values->ranges[k].first_id, end = id + values->ranges[k].count; id < end; id++)
+            if (!averaging->places[id]) {
+                averages->rows = grown(averages->rows, averages->count, sizeof *averages->rows);
+                averages->rows[averages->count++] = (struct row){.id = id};
+                averaging->places[id] = averages->count;
+            }
 }
 
 static const struct scale *scale_of(const struct averages *averages, size_t id) {
@@ -209,10 +210,15 @@ struct averages *averages_create(const struct catalogue *catalogue,
                           .derivation = {.chains.ends = allocate(count, sizeof(size_t)), .dims = dims}};
     struct chain_ends *chains = &averages->derivation.chains;
     struct averaging averaging = {averages, allocate(catalogue->count, sizeof(size_t))};
+    /* The fullest block sets the order of the rows, since one that has lost a line would disturb it. */
+    const struct values *fullest = &(struct values){0};
     for (size_t i = 0; i < count; i++) {
         const struct values *values = averages->members[i].values = &members[i]->result->measurement->values;
-        for (size_t k = 0; k < values->range_count; k++)
-            add_rows(&averaging, values->ranges[k]);
+        fullest = values->count > fullest->count ? values : fullest;
+    }
+    add_rows(&averaging, fullest);
+    for (size_t i = 0; i < count; i++) {
+        add_rows(&averaging, averages->members[i].values);
         if (i + 1 == count || members[i + 1]->chain != members[i]->chain)
             chains->ends[chains->count++] = i + 1;
     }

@@ -221,8 +221,8 @@ struct values catalogue_values(struct catalogue *catalogue, const char *job, con
         catalogue->shape_ids[shape] = find_ids(catalogue, job, block);
     }
     /* A copy, since shrinking in place would leave holes that no later block fits. */
-    struct values values = {allocate(found.count, sizeof(double)), catalogue->shape_ids[shape].count,
-                            catalogue->shape_ids[shape].ranges};
+    struct values values = {allocate(found.count, sizeof(double)), found.count,
+                            catalogue->shape_ids[shape].count, catalogue->shape_ids[shape].ranges};
     if (found.count > 0)
         memcpy(values.numbers, found.numbers, found.count * sizeof(double));
     free(found.numbers);

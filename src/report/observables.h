@@ -34,7 +34,7 @@ struct catalogue {
 /* The numbers of one block. A null is NaN, but in a scale that gives a `reason` it is infinite. */
 struct values {
     double *numbers;
-    size_t range_count;
+    size_t count, range_count;
     const struct id_range *ranges; /* the catalogue's */
 };
 

@@ -21,10 +21,11 @@ static bool term_matches(const char *term, json_t *name) {
     json_object_foreach(name, axis, value) {
         if (is_match || strcmp(axis, "key") == 0 || !strchr(term, '='))
             break;
-        /* Numbers are as the table prints them. */
-        is_match =
-            matches(term, json_is_number(value) ? text_format("%s=%.12g", axis, json_number_value(value))
-                                                : text_format("%s=%s", axis, record_text(name, axis)));
+        /* Numbers are as the table prints them, and whole ones also as JSON does. */
+        double number = json_number_value(value);
+        is_match = !json_is_number(value) ? matches(term, text_format("%s=%s", axis, record_text(name, axis)))
+                                          : matches(term, text_format("%s=%.12g", axis, number)) ||
+                                                matches(term, text_format("%s=%.12g.0", axis, number));
     }
     return is_match;
 }
@@ -51,10 +52,11 @@ void select_rows(struct averages *averages, size_t count, const char *const *pat
     free(is_kept);
 }
 
-/* Of a label's rows, the first has the least smearing and the last the most. */
+/* Of a label's rows, each takes the first with the fewest steps of link smearing, or the last with the most.
+ */
 static const struct headline {
     const char *event, *key;
-    bool takes_first;
+    bool takes_fewest;
 } headline_rows[] = {
     {"scale", "t0", false},
     {"scale", "w0", false},
@@ -68,6 +70,19 @@ static const struct headline {
     {"radius", "rms", false},
 };
 
+static bool takes_headline(const struct averages *averages, const struct headline *headline,
+                           const json_t *name, const json_t *holder) {
+    if (!record_is(name, headline->event) || strcmp(record_text(name, "key"), headline->key) != 0 ||
+        strpbrk(record_text(name, "direction"), "xyz"))
+        return false;
+    if (!holder)
+        return true;
+    json_t *held = averages_name(averages, (size_t)json_integer_value(holder));
+    bool has_fewer = record_count(name, "step") < record_count(held, "step");
+    json_decref(held);
+    return has_fewer == headline->takes_fewest;
+}
+
 /* By the place in `headline_rows`: an object with the index of each label's row. */
 static json_t *find_headlines(const struct averages *averages) {
     json_t *found = json_array();
@@ -76,12 +91,10 @@ static json_t *find_headlines(const struct averages *averages) {
     for (size_t row = 0; row < averages_count(averages); row++) {
         json_t *name = averages_name(averages, row);
         const char *label = record_text(name, "label");
-        for (size_t i = 0; i < COUNT_OF(headline_rows); i++) {
-            const struct headline *headline = &headline_rows[i];
-            if (record_is(name, headline->event) && strcmp(record_text(name, "key"), headline->key) == 0 &&
-                !(headline->takes_first && json_object_get(json_array_get(found, i), label)))
+        for (size_t i = 0; i < COUNT_OF(headline_rows); i++)
+            if (takes_headline(averages, &headline_rows[i], name,
+                               json_object_get(json_array_get(found, i), label)))
                 json_object_set_new(json_array_get(found, i), label, json_integer((json_int_t)row));
-        }
         json_decref(name);
     }
     return found;

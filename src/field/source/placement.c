@@ -22,14 +22,12 @@ static struct positions positions_create(size_t count) {
 static bool place_at_random(const struct source_set *set, const char *name, const struct lattice *lattice,
                             struct positions *positions, struct failure *failure) {
     uint64_t sites = lattice_sites(lattice);
-    if (sites && (uint64_t)set->drawn_points > sites)
+    if ((uint64_t)set->drawn_points > sites)
         return fail(failure, FAILURE_DATA, "has count=\"%ld\", but the lattice has only %" PRIu64 " sites",
                     set->drawn_points, sites);
     *positions = positions_create((size_t)set->drawn_points);
-    for (size_t i = 0; !sites && i < positions->count; i++)
-        positions->at[i][0] = (int)i;
     struct map *taken = map_create();
-    for (uint64_t draw = 0; sites && map_count(taken) < positions->count; draw++) {
+    for (uint64_t draw = 0; map_count(taken) < positions->count; draw++) {
         uint64_t site = draw_site(set, name, draw, sites);
         char key[32];
         snprintf(key, sizeof key, "%" PRIx64, site);
@@ -50,7 +48,7 @@ static bool place_on_grid(const struct source_set *set, const char *name, const 
                         "has a grid of %d points along %c, which does not divide the lattice's %d sites",
                         set->grid[mu], "xyzt"[mu], lattice -> extent[mu]);
         points.extent[mu] = set->grid[mu];
-        cell.extent[mu] = lattice->extent[mu] ? lattice->extent[mu] / set->grid[mu] : 1;
+        cell.extent[mu] = lattice->extent[mu] / set->grid[mu];
     }
     int offset[DIRECTIONS];
     site_position(&cell, draw_site(set, name, 0, lattice_sites(&cell)), offset);
@@ -67,7 +65,7 @@ bool place_sources(const struct source_set *set, const char *name, const struct 
                    struct positions *positions, struct failure *failure) {
     if (set->kind == SOURCE_POINT)
         return (set->drawn_points ? place_at_random : place_on_grid)(set, name, lattice, positions, failure);
-    *positions = positions_create(lattice->extent[TIME] ? (size_t)lattice->extent[TIME] : 2);
+    *positions = positions_create((size_t)lattice->extent[TIME]);
     for (size_t i = 0; i < positions->count; i++)
         positions->at[i][TIME] = (int)i;
     return true;

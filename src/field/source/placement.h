@@ -6,7 +6,6 @@
 
 #include "field/source/source.h"
 
-/* The list is to be freed. Without extents it has stand-ins, which are the same for every name. A failure's
- * message is the cause alone. */
+/* The list is to be freed. A failure's message is the cause alone. */
 bool place_sources(const struct source_set *set, const char *name, const struct lattice *lattice,
                    struct positions *positions, struct failure *failure);

@@ -16,9 +16,8 @@ unsigned source_placeholders(const struct source_set *set) {
 }
 
 bool tells_drawn_points_apart(const struct source_set *set, unsigned placeholders) {
-    const unsigned coordinates = ((1U << DIRECTIONS) - 1) << PLACEHOLDER_X;
     return set->drawn_points < 2 || placeholders >> PLACEHOLDER_SOURCE & 1 ||
-           (placeholders & coordinates) == coordinates;
+           (placeholders & COORDINATE_PLACEHOLDERS) == COORDINATE_PLACEHOLDERS;
 }
 
 struct field_counts source_field_counts(const struct source_set *set, int colors) {

@@ -68,7 +68,7 @@ static bool list_sources(const struct call *call, struct source_listing *listing
                             source_is_noise(set) ? "noise" : "positions");
     if (!set->on_slice || set->positions.count)
         return add_sources_at(call, listing, set->positions);
-    if (listing->opens_no_file && !call->stage->sources_need_lattice)
+    if (call->stage->sources_need_lattice ? !listing->lattice.extent[TIME] : listing->opens_no_file)
         return true;
     struct positions positions = {0};
     bool ok = find_positions(call, listing, &positions) && add_sources_at(call, listing, positions);

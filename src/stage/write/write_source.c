@@ -150,7 +150,7 @@ static bool arrange_batches(struct action *action, const struct source_records *
     return !regroups ||
            action_fail(action, failure,
                        "cannot regroup the fields of %s while they go to standard output; name a file",
-                       source->path);
+                       source->path ? source->path : "noise on the whole lattice");
 }
 
 static void shape_records(const struct source *source, const struct source_output *output, bool as_stored,
