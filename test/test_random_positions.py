@@ -134,3 +134,11 @@ def test_given_and_random_points_can_share_a_pattern(smearctl, conf):
     sources = ['at="0 0 0 0"', 'count="2" seed="1"', 'count="2" seed="2"']
     outcome = smearctl.run("".join(f"<source {source}>{WRITTEN}</source>" for source in sources), conf)
     assert len(outcome.events("output")) == 5
+
+
+def test_a_path_without_the_position_is_checked_and_resumed_too(smearctl, conf):
+    job = '<source count="1" seed="1"><write-source file="{}"/></source>'
+    assert "is also the input" in smearctl.run(job.format("{name}"), "conf", "--overwrite", status=2).stderr
+    for _ in range(2):
+        smearctl.run(job.format("out"), "conf", "--log", "log", "--resume")
+        (smearctl.folder / "out").unlink()

@@ -61,6 +61,16 @@ def test_ranks_in_their_least_memory(with_mpi, job):
     assert results(with_mpi, split(with_mpi, 4, JOBS[job], conf, "--memory", least)) == expected
 
 
+def test_ranks_agree_on_placed_and_diluted_sources(with_mpi, device):
+    program = with_mpi.on(device)
+    conf = lime.write_gauge(program.folder / "conf", fields.thermal_links((4, 6, 4, 9)))
+    stages = '<wuppertal stride="2" alpha="0.3" steps="6"/><norm/><write-source file="out/{source}"/>'
+    sources = ['grid="1 1 2 3"', 'type="z2" dilution="parity"', 'type="z4" diagonal="spin" dilution="time"']
+    job = "".join(f'<source seed="1" {source}>{stages}</source>' for source in sources)
+    expected = results(program, program.run(job, conf))
+    assert results(program, split(program, 3, job, conf)) == expected
+
+
 def test_ranks_share_the_slices_of_eigenvectors(with_mpi, device):
     program = with_mpi.on(device)
     conf = lime.write_gauge(program.folder / "conf", fields.thermal_links((4, 6, 4, 7)))

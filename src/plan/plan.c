@@ -134,8 +134,8 @@ static void summarize(struct plan *plan) {
         plan->has_noise |= stage->draws_noise;
         plan->splits_fields |= stage->placeholders >> PLACEHOLDER_FIELD & 1;
         follows_extents |= stage->sources_need_lattice;
-        plan->paths_need_extents |=
-            follows_extents && stage->placeholders & (COORDINATE_PLACEHOLDERS | 1U << PLACEHOLDER_SOURCE);
+        plan->paths_need_extents |= (stage->output && stage->source && stage->source->sources_need_lattice) ||
+                                    (follows_extents && stage->placeholders >> PLACEHOLDER_SOURCE & 1);
         plan->needs_name |=
             plan->has_noise || stage->placeholders & (1U << PLACEHOLDER_NAME | 1U << PLACEHOLDER_NUMBER);
     }

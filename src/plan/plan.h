@@ -22,7 +22,7 @@ struct plan {
     bool needs_name; /* uses {name}, {number} or noise */
     bool has_noise;
     bool splits_fields;      /* uses {field} */
-    bool paths_need_extents; /* a path has the position or number of a source, which may follow from them */
+    bool paths_need_extents; /* which place some sources, and so decide their files */
 
     struct element *document;
     struct stage root; /* only its children count */
