@@ -27,19 +27,25 @@ def facts(smearctl, *arguments, **options):
 
 @pytest.mark.parametrize("colors", [3, 2])
 def test_a_mod_file_holds_the_vectors_and_their_values(on_device, colors, precision):
-    """A vector of 40^3 sites is written in several pieces."""
-    out, dtype = on_device.folder / "out", lime.STORED[precision]
-    job = BOTH.replace("file=", f'precision="{precision}" tolerance="1e-4" file=')
-    for dims in [(3, 4, 5, 6), (40, 40, 40, 2)][: 1 + (colors == 3 and precision == "double")]:
-        on_device("generate", "unit" if dims[0] == 40 else "random", *dims, dims[0], "--colors", colors)
-        records = on_device.run(job, dims[0], "--overwrite").events("eigenvalues", label="mod")
-        metadata, vectors = map_object.read(out / "e.mod", dtype, colors)
-        assert vectors.shape == (dims[3], 4, *dims[2::-1], colors)
-        assert np.array_equal(vectors, np.load(out / "e.npy"))
-        assert (metadata.findtext("id"), metadata.findtext("decay_dir")) == ("eigenVecsTimeSlice", "3")
-        weights = [[float(word) for word in elem.text.split()] for elem in metadata.find("Weights")]
-        assert np.transpose(weights).tolist() == [record["values"] for record in records]
-        assert facts(on_device, "out/e.mod")["checksum"] == "ok"
+    lime.write_gauge(on_device.folder / "conf", fields.thermal_links((3, 4, 5, 6), colors))
+    outcome = on_device.run(BOTH.replace("file=", f'precision="{precision}" file='), "conf")
+    metadata, vectors = map_object.read(on_device.folder / "out/e.mod", lime.STORED[precision], colors)
+    assert vectors.shape == (6, 4, 5, 4, 3, colors)
+    assert np.array_equal(vectors, np.load(on_device.folder / "out/e.npy"))
+    assert (metadata.findtext("id"), metadata.findtext("decay_dir")) == ("eigenVecsTimeSlice", "3")
+    weights = [[float(word) for word in elem.text.split()] for elem in metadata.find("Weights")]
+    assert np.transpose(weights).tolist() == [r["values"] for r in outcome.events("eigenvalues", label="mod")]
+    assert facts(on_device, "out/e.mod")["checksum"] == "ok"
+
+
+def test_a_vector_that_is_written_in_two_pieces_has_its_crc(on_device):
+    """A slice's vectors are just over the size of a piece."""
+    on_device("generate", "unit", 16, 16, 16, 2, "unit")
+    on_device.run(
+        '<eigenvectors count="11" tolerance="1e-4" file="mod" format="chroma" precision="double"/>', "unit"
+    )
+    _, vectors = map_object.read(on_device.folder / "mod", ">c16")
+    assert_close(np.linalg.norm(vectors.reshape(2, 11, -1), axis=-1), np.ones((2, 11)), 1e-13)
 
 
 def test_info_and_diff_read_both(smearctl, out):

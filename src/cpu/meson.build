@@ -3,8 +3,7 @@ sources += files('dense.c', 'device.c', 'fourier.c', 'free_memory.c', 'threads.c
 instruction_sets = {'baseline': ['-DLANE_BYTES=16']}
 if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {
-    # With sixteen registers, scheduling before their allocation saves up to a fifth.
-    'avx2': ['-DLANE_BYTES=32', '-mavx2', '-mfma'] + cc.get_supported_arguments('-fschedule-insns', '-fsched-pressure'),
+    'avx2': ['-DLANE_BYTES=32', '-mavx2', '-mfma'],
     'avx512': ['-DLANE_BYTES=64', '-mavx512f', '-mavx512dq', '-mavx512vl', '-mfma'],
   }
 endif

@@ -203,7 +203,9 @@ static bool open_mod(struct reader *reader, struct failure *failure) {
     file->fields->checksum = own.checksum;
     reader->placements->gather = gather;
     reader->placements->gather_verifies = true;
-    index->crcs = slice_crcs_create(index->count, reader->placements->bytes / index->count);
+    index->crcs =
+        slice_crcs_create(index->count, slice_sites(&file->lattice) *
+                                            site_bytes(&file->fields->encoding, file->lattice.colors));
     return true;
 }
 

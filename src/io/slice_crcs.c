@@ -22,7 +22,7 @@ struct slice_crcs *slice_crcs_create(size_t slices, uint64_t slice_bytes) {
 bool slice_crcs_add(struct slice_crcs *crcs, size_t slice, uint64_t offset, const void *piece, size_t bytes,
                     uint32_t *crc) {
     crcs->of[slice].shares ^= crc32_share(piece, bytes, offset == 0, crcs->slice_bytes - offset - bytes);
-    if ((crcs->of[slice].bytes += bytes) != crcs->slice_bytes)
+    if (atomic_fetch_add(&crcs->of[slice].bytes, bytes) + bytes != crcs->slice_bytes)
         return false;
     *crc = crcs->of[slice].shares;
     return true;

@@ -177,7 +177,9 @@ static void end_table(struct derivation *derivation, struct loop_table *table) {
         free(table->loops[i].history);
     free(table->loops);
     json_decref(table->name);
-    *table = (struct loop_table){0};
+    table->loops = NULL;
+    table->name = NULL;
+    table->count = table->heights = 0;
 }
 
 static bool is_next_loop(const struct loop_table *table, const json_t *name) {

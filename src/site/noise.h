@@ -45,7 +45,7 @@ SITE_FN void noise_site(const void *task, const struct place *at, struct partial
             EACH_LANE(l) {
                 uint32_t own = bits[l] >> 2 * (spin * NC + (pattern.is_color_diagonal ? 0 : j));
                 bool is_inside = parity[l] == piece && (!pattern.by_color || j == color);
-                real sign = is_inside ? own & 1 ? -1 : 1 : 0;
+                real sign = (real)(is_inside ? own & 1 ? -1 : 1 : 0);
                 bool imaginary = pattern.roots == 4 && own & 2;
                 lane_set(&value.c[j].re, l, imaginary ? 0 : sign);
                 lane_set(&value.c[j].im, l, imaginary ? sign : 0);

@@ -20,7 +20,7 @@ double complex chebyshev_turn(int degree, int n) {
     int stride = (int)lround(degree * (3 - sqrt(5)) / 2);
     while (common_divisor(degree, stride) != 1)
         stride++;
-    return cexp(CMPLX(0, 2 * M_PI * (double)((long)n * stride % degree) / degree));
+    return cexp((double complex)I * (2 * M_PI * (double)((long)n * stride % degree) / degree));
 }
 
 /* In x = 2 B / cut - 1, the roots are cosh(rate + 2 pi i n / d). */

@@ -164,7 +164,7 @@ void laplacian_filter(const struct laplacian *laplacian, struct columns columns,
     struct block block = take_columns(laplacian, PRECISION_SINGLE, residuals);
     struct linear_factor factors[MOST_SLICE_VALUES];
     struct slice_factors weights;
-    double growth[MOST_SLICE_VALUES];
+    double growth[MOST_SLICE_VALUES] = {0};
     for (int k = 0; k < block.count; k++) {
         growth[k] = exp(chebyshev_rate(filter.cut, values[k]));
         set_factor(&weights, k, chebyshev_weight(filter, growth[k]));
