@@ -3,9 +3,8 @@
 #include "base/hash.h"
 #include "base/paths.h"
 #include "base/stop.h"
-#include "io/byte_source.h"
 #include "io/field_writer.h"
-#include "io/format.h"
+#include "io/opening.h"
 #include "log/log_reader.h"
 
 #include <fcntl.h>
@@ -16,7 +15,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-enum { READ_BYTES = 8 << 20, OPENING_BYTES = 256, MIDDLE_BYTES = 1024 };
+enum { READ_BYTES = 8 << 20 };
 
 /* An inode alone is soon used again, so the time of birth goes with it. */
 struct folder_id folder_id_of(const char *path) {
@@ -99,32 +98,6 @@ bool input_is_unchanged(const char *path, const struct input_identity *identity,
                      (compute_checksum(file, 0, cpu, &computed) && has_identity(file, computed, identity));
     field_file_close(file);
     return unchanged;
-}
-
-static bool hash_part(struct byte_source *source, uint64_t offset, size_t count, uint64_t *hash) {
-    unsigned char bytes[MIDDLE_BYTES];
-    bool ok = byte_source_read(source, offset, count, bytes, &(struct failure){0});
-    for (size_t i = 0; ok && i < count; i++)
-        *hash = hash_byte(*hash, bytes[i]);
-    return ok;
-}
-
-/* openQCD's header has the plaquette. An array has nothing but its numbers, and those of a boundary never
- * change. */
-struct opening opening_of(const char *path) {
-    struct opening opening = {""};
-    if (file_change_time(path) == 0)
-        return opening;
-    struct byte_source source;
-    uint64_t hash = HASH_START;
-    if (byte_source_open(&source, path, &(struct failure){0}) &&
-        byte_source_extend_head(&source, OPENING_BYTES, &(struct failure){0}) &&
-        hash_part(&source, 0, MIN(OPENING_BYTES, source.bytes), &hash) &&
-        (!npy_input.recognises(source.head, source.head_bytes) ||
-         hash_part(&source, source.bytes / 2, MIN(MIDDLE_BYTES, source.bytes / 2), &hash)))
-        snprintf(opening.text, sizeof opening.text, "%016" PRIx64, hash);
-    byte_source_close(&source);
-    return opening;
 }
 
 void note_outputs(json_t *block) {

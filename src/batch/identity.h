@@ -34,13 +34,6 @@ bool input_is_unchanged(const char *path, const struct input_identity *identity,
                         json_int_t logged_change_time, const struct read_options *options,
                         const struct device *cpu);
 
-/* A hash of a plain file's header and of some of its numbers. It tells which file a bare one is
- * (io/field_writer.h), also when that is damaged further on. Empty if there is no such file. */
-struct opening {
-    char text[17];
-};
-struct opening opening_of(const char *path);
-
 /* Adds to a block's `done` the change time of each of its outputs, and to the record of a bare one its
  * opening. */
 void note_outputs(json_t *block);

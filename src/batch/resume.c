@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "batch/identity.h"
 #include "io/field_writer.h"
+#include "io/opening.h"
 #include "log/json_text.h"
 #include "log/log_reader.h"
 

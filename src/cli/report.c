@@ -88,7 +88,8 @@ int command_report(int argc, char **argv) {
         1,
         ANY_NUMBER,
         "Prints the mean and error of each observable in JSON Lines logs, with autocorrelation\n"
-        "taken into account, for each job and Markov chain. Names failed and missing configurations.",
+        "taken into account, for each job and Markov chain. Derives t0, w0, r0 and susceptibilities.\n"
+        "Names failed and missing configurations.",
         "smearctl report logs/*.jsonl\n"
         "smearctl report --skip 100 --only t0 --only r0.value logs/*.jsonl\n"
         "smearctl report --replicas 'H101r*' logs/*.jsonl\n"

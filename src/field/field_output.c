@@ -1,12 +1,27 @@
 #include "field/field_output.h"
 
+#include "field/history.h"
 #include "io/checksum.h"
+
+#include <stdlib.h>
 
 bool field_output_plan(struct action *action, const struct file_description *description,
                        struct failure *failure) {
     struct field_writer *writer = field_writer_plan(action->path, description, failure);
     action->sink = writer ? &writer->sink : NULL;
     return writer;
+}
+
+bool field_output_plan_result(struct action *action, const struct preparation *given,
+                              struct file_description description, struct failure *failure) {
+    char *history = history_text(&(struct history){.before = action->call->history, .stage = action->stage});
+    description.field_count = 1;
+    description.fingerprint = given->fingerprint;
+    description.stages = history;
+    description.input = given->input;
+    bool planned = field_output_plan(action, &description, failure);
+    free(history);
+    return planned;
 }
 
 size_t field_output_slice_bytes(const struct action *action, int field, const struct lattice *lattice) {

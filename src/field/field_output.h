@@ -1,4 +1,4 @@
-/* What the stages that write gauge and fermion files share. */
+/* What the stages that write field files share. */
 #pragma once
 
 #include "field/record_builder.h"
@@ -7,6 +7,11 @@
 /* Gives the action its sink. */
 bool field_output_plan(struct action *action, const struct file_description *description,
                        struct failure *failure);
+
+/* The same for one field that the stage itself makes, so that the history ends with it. Fills in what `given`
+ * knows. */
+bool field_output_plan_result(struct action *action, const struct preparation *given,
+                              struct file_description description, struct failure *failure);
 
 static inline const struct written_field *field_output_field(const struct action *action, int field) {
     return &field_writer_of(action->sink)->fields[field];

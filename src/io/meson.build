@@ -21,6 +21,7 @@ sources += files(
   'ms_dat.c',
   'nersc.c',
   'npy.c',
+  'opening.c',
   'openqcd.c',
   'slice_cache.c',
   'slice_crcs.c',

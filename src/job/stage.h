@@ -28,7 +28,7 @@ struct stage {
     bool smears_in_time;             /* so it needs all links that a boundary holds fixed */
     bool winds_around_time;          /* so the lattice can have no ends */
     bool averages_all_slices;        /* so it cannot leave out a slice that is no part of the lattice */
-    bool draws_noise;                /* by the configuration's name */
+    bool draws_noise;                /* or positions, by the configuration's name */
     bool sources_need_lattice;       /* their number or positions follow from its extents */
     size_t sum_count, log_records;   /* at least, on any lattice; for the limits of plan/log_size.h */
     const char *input, *output;      /* path patterns */

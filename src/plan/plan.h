@@ -19,8 +19,8 @@ struct plan {
     json_t *resolved;          /* the stages, each parameter in every convention */
     char fingerprint[17];      /* of all that decides results; where they are written does not */
     bool writes_stdout;
-    bool needs_name; /* uses {name}, {number} or noise */
-    bool has_noise;
+    bool needs_name;         /* uses {name}, {number} or noise */
+    bool has_noise;          /* or random positions */
     bool splits_fields;      /* uses {field} */
     bool paths_need_extents; /* which place some sources, and so decide their files */
 

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Released jobs depend on these draws, as on their noise. */
+/* Results depend on these draws: like the noise, they never change. */
 static uint64_t draw_site(const struct source_set *set, const char *name, uint64_t draw, uint64_t sites) {
     philox2x64_ctr_t counter = {{draw, hash_text(HASH_START, name)}};
     return philox2x64(counter, (philox2x64_key_t){{(uint64_t)set->seed}}).v[0] % sites;

@@ -5,7 +5,6 @@
 #include "field/eigen/phases.h"
 #include "field/eigen/solver.h"
 #include "field/field_output.h"
-#include "field/history.h"
 #include "job/parameters.h"
 
 #include <ctype.h>
@@ -155,19 +154,12 @@ static bool plan_file(struct action *action, const struct preparation *given, st
     lattice.extent[TIME] *= (int)settings->count;
     struct written_field vectors = {.encoding = {.precision = settings->precision, .vectors = 1, .spins = 1},
                                     .time_count = lattice.extent[TIME]};
-    char *history = history_text(&(struct history){.before = action->call->history, .stage = action->stage});
     struct file_description description = {.kind = FIELD_EIGENVECTORS,
                                            .format = formats[settings->format],
                                            .lattice = lattice,
                                            .eigenvector_count = (int)settings->count,
-                                           .field_count = 1,
-                                           .fields = &vectors,
-                                           .fingerprint = given->fingerprint,
-                                           .stages = history,
-                                           .input = given->input};
-    bool planned = field_output_plan(action, &description, failure);
-    free(history);
-    return planned;
+                                           .fields = &vectors};
+    return field_output_plan_result(action, given, description, failure);
 }
 
 static bool prepare_eigenvectors(struct action *action, const struct preparation *given,

@@ -4,7 +4,6 @@
 #include "base/stop.h"
 #include "field/field_output.h"
 #include "field/gauge/fixing.h"
-#include "field/history.h"
 #include "field/links/ends.h"
 #include "job/parameters.h"
 
@@ -139,18 +138,9 @@ static bool plan_transform(struct action *action, const struct preparation *give
                                                   .spins = 1,
                                                   .is_matrix = true},
                                      .time_count = lattice->extent[TIME]};
-    char *history = history_text(&(struct history){.before = action->call->history, .stage = action->stage});
-    struct file_description description = {.kind = FIELD_FERMION,
-                                           .format = "scidac",
-                                           .lattice = *lattice,
-                                           .field_count = 1,
-                                           .fields = &matrices,
-                                           .fingerprint = given->fingerprint,
-                                           .stages = history,
-                                           .input = given->input};
-    bool planned = field_output_plan(action, &description, failure);
-    free(history);
-    return planned;
+    struct file_description description = {
+        .kind = FIELD_FERMION, .format = "scidac", .lattice = *lattice, .fields = &matrices};
+    return field_output_plan_result(action, given, description, failure);
 }
 
 static bool prepare_gauge_fix(struct action *action, const struct preparation *given,

@@ -49,11 +49,6 @@ static size_t shell_of(const struct lattice *lattice, const int *centre, size_t 
     return r2;
 }
 
-static struct encoding profile_encoding(int colors) {
-    return (struct encoding){
-        .precision = PRECISION_DOUBLE, .big_endian = HOST_IS_BIG_ENDIAN, .vectors = colors};
-}
-
 static bool prepare_radius(struct action *action, const struct preparation *given, struct failure *failure) {
     (void)failure;
     struct radius_series *series = action->data;
@@ -65,7 +60,7 @@ static bool prepare_radius(struct action *action, const struct preparation *give
 }
 
 static size_t profile_bytes(const struct lattice *lattice) {
-    struct encoding encoding = profile_encoding(lattice->colors);
+    struct encoding encoding = plain_vectors(lattice->colors);
     return slice_sites(lattice) * site_bytes(&encoding, lattice->colors);
 }
 
@@ -94,7 +89,7 @@ static bool measure_profile(const struct action *action, struct slab *slab) {
     const struct lattice *lattice = &slab->grid->lattice;
     void *raw = batch_scratch(action->source, slab);
     /* A field that is not finite shows in the moments. */
-    slab->kernels->encode_vectors(slab->grid, raw, profile_encoding(lattice->colors),
+    slab->kernels->encode_vectors(slab->grid, raw, plain_vectors(lattice->colors),
                                   action->source->batch.vectors, NULL);
     double *reals = allocate(1, profile_bytes(lattice));
     bool ok = drain_to_host(slab->device, reals, raw, profile_bytes(lattice), slab->failure);
