@@ -17,10 +17,11 @@ enum { GHOST_PLANES = 2, LINES_PER_BLOCK = 64 };
 
 /* Fields in this gauge pad each x-y plane to whole bundles. */
 struct axial_gauge {
-    char *rotations;  /* an ordinary link field */
-    char *twists;     /* a plane of links per slice */
-    char *links[2];   /* along x and y */
-    char *vectors[2]; /* two sets, for steps to go back and forth */
+    char *rotations;     /* an ordinary link field */
+    char *twists;        /* a plane of links per slice */
+    char *links[2];      /* along x and y */
+    char *vectors[2];    /* two sets, for steps to go back and forth */
+    char *inhomogeneous; /* a third, for Jacobi smearing; it needs no ghosts */
     int plane_bundles;
     size_t vector_bytes, bytes; /* of each vector, and of all the above */
     double phase;
@@ -31,7 +32,7 @@ static int plane_bundles(const int *extent) {
 }
 
 static axial_gauge axial_gauge_in(void *memory, const struct grid *grid, int vector_count, int slices,
-                                  double phase) {
+                                  bool has_origin, double phase) {
     axial_gauge gauge = {};
     gauge.phase = phase;
     gauge.plane_bundles = plane_bundles(grid->lattice.extent);
@@ -47,6 +48,7 @@ static axial_gauge axial_gauge_in(void *memory, const struct grid *grid, int vec
         gauge.links[i] = take(sites * sizeof(group));
         gauge.vectors[i] = take(vector_count * gauge.vector_bytes);
     }
+    gauge.inhomogeneous = take(has_origin ? vector_count * gauge.vector_bytes : 0);
     return gauge;
 }
 
@@ -156,14 +158,16 @@ struct rotation_task {
     const void *links[2]; /* in the original gauge */
 };
 
-template <bool ENTERING>
+enum rotation_kind { ENTER_WITH_LINKS, ENTER, LEAVE };
+
+template <rotation_kind KIND>
 SITE_FN void rotate_site(const void *task, const struct place *at, struct partial_sums *) {
     const rotation_task &rotate = *(const rotation_task *)task;
     const axial_gauge &gauge = rotate.gauge;
     unsigned index =
         plane_index(gauge, *at->layout, at->slice, at->z) + at->x + at->y * at->layout->stride[1];
     matrix rotation = matrix_at(gauge.rotations, at, hop_here());
-    EACH(mu, ENTERING ? 2 : 0) {
+    EACH(mu, KIND == ENTER_WITH_LINKS ? 2 : 0) {
         group link = product(leading_rows(rotation), matrix_at(rotate.links[mu], at, hop_here()));
         item_store(gauge.links[mu], index,
                    product(link, adjoint(matrix_at(gauge.rotations, at, hop_along(at, mu, 1)))));
@@ -172,7 +176,7 @@ SITE_FN void rotate_site(const void *task, const struct place *at, struct partia
     for (int v = 0; v < rotate.original.count; v++) {
         void *original = vector_field(rotate.original, at, v),
              *rotated = rotate.rotated + v * gauge.vector_bytes;
-        if (ENTERING)
+        if (KIND != LEAVE)
             item_store(rotated, index,
                        add_applied(vector_zero(), rotation, vector_at(original, at, hop_here())));
         else
@@ -188,12 +192,15 @@ static void enter_axial_gauge(struct grid *grid, const axial_gauge &gauge, struc
     launch(build_rotations, blocks_of_lines(layout, 1), LINES_PER_BLOCK, 0, gauge, layout,
            (const void *)links[2].field);
     rotation_task task = {gauge, vectors, gauge.vectors[0], {links[0].field, links[1].field}};
-    sweep_sites<rotate_site<true>, 0>(grid, {0, vectors.slices, vectors.slices}, task, NULL);
+    sweep_sites<rotate_site<ENTER_WITH_LINKS>, 0>(grid, {0, vectors.slices, vectors.slices}, task, NULL);
     launch(fill_ghost_links, blocks_of_lines(layout, 2), LINES_PER_BLOCK, 0, gauge, layout);
     launch(fill_ghost_vectors, blocks_of_lines(layout, vectors.count), LINES_PER_BLOCK, 0, gauge, layout);
 }
 
-static void leave_axial_gauge(struct grid *grid, const axial_gauge &gauge, int set, struct vectors vectors) {
-    rotation_task task = {gauge, vectors, gauge.vectors[set]};
-    sweep_sites<rotate_site<false>, 0>(grid, {0, vectors.slices, vectors.slices}, task, NULL);
+/* Between `vectors` and those that are `rotated`, once the gauge is made. */
+template <rotation_kind KIND>
+static void rotate_vectors(struct grid *grid, const axial_gauge &gauge, char *rotated,
+                           struct vectors vectors) {
+    rotation_task task = {gauge, vectors, rotated};
+    sweep_sites<rotate_site<KIND>, 0>(grid, {0, vectors.slices, vectors.slices}, task, NULL);
 }

@@ -6,23 +6,28 @@
  *     twice(z) = a once(z) + b [once(z - 1) + H once(z)]  +  b once(z + 1), which the next plane adds.
  * Later planes are copied into the block's window meanwhile, and the margins of `once` come from the adjacent
  * blocks of its cluster. A cluster that does not close around the plane has no such margins at its ends, so
- * it overlaps its neighbours. A site's arithmetic is the same in any tiling. */
+ * it overlaps its neighbours. A site's arithmetic is the same in any tiling.
+ *
+ * Two Jacobi steps give (b H)^2 in + a (1 + b H) origin. That last term is the same for every pair, and comes
+ * ready made, as the `inhomogeneous` vectors. */
 #pragma once
 
 #include "window.cuh"
+
+enum pair_kind { PAIR_PLAIN, PAIR_BOOSTED, PAIR_JACOBI };
 
 /* The planes of all tiles of all slices, z fastest, are cut into equal shares, one per cluster and bunch.
  * The grid is (blocks of a cluster, bunches, shares), so blocks that read the same links run side by side. */
 struct double_step {
     struct hopping hopping;
     axial_gauge gauge;
-    char *to, *from; /* the first vector of the launch */
+    char *to, *from, *inhomogeneous; /* the first vector of the launch */
     struct tiling tiling;
     int share, planes;
 };
 
 /* A thread on a march. Turn 0 and the last turn take only the first step, on the planes next to its own. */
-template <int VECTORS, bool BOOSTED>
+template <int VECTORS, pair_kind KIND>
 struct march {
     const double_step &step;
     plane_window<VECTORS> &window;
@@ -62,11 +67,15 @@ struct march {
     __device__ void copy_links(int turn) {
         const struct tiling &tiling = step.tiling;
         int mu = warp - (tiling.run / 2 - 1);
-        if ((mu == 0 || mu == 1) && threadIdx.x % BUNDLE == 0)
-            window.links[mu].fill(window.links_in, step.gauge.links[mu] + plane_at(turn) * sizeof(group),
-                                  step.gauge.plane_bundles, first_bundle,
-                                  mu ? -tiling.margin : -tiling.x_margin,
-                                  tiling.run + (mu ? 0 : tiling.x_margin));
+        if ((mu != 0 && mu != 1) || threadIdx.x % BUNDLE != 0)
+            return;
+        const char *links = step.gauge.links[mu] + plane_at(turn) * sizeof(group);
+        if (mu == 0)
+            window.x_links.fill(window.links_in, links, step.gauge.plane_bundles, first_bundle,
+                                -min(1, tiling.x_margin), tiling.run + tiling.x_margin);
+        else
+            window.y_links.fill(window.links_in, links, step.gauge.plane_bundles, first_bundle,
+                                -tiling.margin, tiling.run);
     }
 
     __device__ void load_links_and_hop(vector *hops, int slot) {
@@ -74,8 +83,9 @@ struct march {
             hops[v] = vector_zero();
         EACH(mu, 2)
             EACH(ahead, 2) {
-                matrix link = completed(window.links[mu].get(ahead ? threadIdx.x : beside[mu][0]));
-                if (BOOSTED)
+                int cell = ahead ? threadIdx.x : beside[mu][0];
+                matrix link = completed(mu ? window.y_links.get(cell) : window.x_links.get(cell));
+                if (KIND == PAIR_BOOSTED)
                     link = boosted(&step.hopping.boost, mu, link);
                 links[mu][ahead] = ahead ? link : adjoint(link);
                 EACH(v, VECTORS)
@@ -84,15 +94,18 @@ struct march {
             }
     }
 
-    /* `once` comes with the hops in the plane. Also completes, and stores, the plane before. */
+    /* `once` comes with the hops in the plane. Also completes, and stores, the plane before. For Jacobi
+     * steps, it leaves `once` of that plane in its place, so that nothing waits for the load into `twice`. */
     __device__ void finish_first_step(vector *once, int turn, int lower_slot, int slot, int upper_slot) {
         const int own = threadIdx.x;
         const real a = step.hopping.a, b = step.hopping.b;
         EACH(v, VECTORS) {
             vector along_z =
                 vector_plus(window.planes[lower_slot][v].get(own), window.planes[upper_slot][v].get(own));
-            once[v] = vector_add_scaled(vector_scaled(a, window.planes[slot][v].get(own)), b,
-                                        vector_plus(once[v], along_z));
+            vector hops = vector_plus(once[v], along_z);
+            once[v] = KIND == PAIR_JACOBI
+                          ? vector_scaled(b, hops)
+                          : vector_add_scaled(vector_scaled(a, window.planes[slot][v].get(own)), b, hops);
         }
         fence_before_copies(); /* before the stores, for which it would wait */
         if (side != 0) {
@@ -105,14 +118,20 @@ struct march {
             EACH(v, VECTORS)
                 item_store(vector_plane(step.to, v, turn - 1), site, vector_add_scaled(twice[v], b, once[v]));
         EACH(v, VECTORS) {
-            twice[v] = vector_add_scaled(vector_scaled(a, once[v]), b, window.planes[ONCE][v].get(own));
+            vector below = window.planes[ONCE][v].get(own);
             window.planes[ONCE][v].set(own, once[v]);
+            if (KIND == PAIR_JACOBI) {
+                once[v] = below;
+                twice[v] = item_at<vector>(vector_plane(step.inhomogeneous, v, turn), max(site, 0));
+            } else {
+                twice[v] = vector_add_scaled(vector_scaled(a, once[v]), b, below);
+            }
         }
     }
 
-    __device__ void second_step(void) {
+    __device__ void second_step(const vector *below) {
         EACH(v, VECTORS) {
-            vector hops = vector_zero();
+            vector hops = KIND == PAIR_JACOBI ? below[v] : vector_zero();
             EACH(mu, 2)
                 EACH(ahead, 2)
                     hops = add_applied(hops, links[mu][ahead], window.planes[ONCE][v].get(beside[mu][ahead]));
@@ -155,7 +174,7 @@ struct march {
             if (side != 0)
                 window.margins_in.wait(phase);
             if (turn > 0 && turn < last_turn)
-                second_step();
+                second_step(once);
             __syncwarp();
             if (side != 0 && threadIdx.x % BUNDLE == 0)
                 window.room_in_neighbours.arrive_in_block(neighbour());
@@ -181,13 +200,13 @@ struct march {
     }
 };
 
-template <int VECTORS, bool BOOSTED>
+template <int VECTORS, pair_kind KIND>
 __global__ static void __launch_bounds__(LONGEST_RUN *BUNDLE)
     double_step_kernel(const __grid_constant__ double_step step,
                        const __grid_constant__ struct layout layout) {
     extern __shared__ float4 shared_memory[];
     const struct tiling &tiling = step.tiling;
-    struct march<VECTORS, BOOSTED> march = {
+    struct march<VECTORS, KIND> march = {
         step, *(plane_window<VECTORS> *)shared_memory
     };
     march.warp = __shfl_sync(~0u, threadIdx.x / BUNDLE, 0);

@@ -20,7 +20,7 @@ struct smear_range {
     bool decorated; /* the staples are not made of the base links */
 };
 
-template <enum blend BLEND, int PLANES, int STORAGE = UNPACKED>
+template <enum blend BLEND, int PLANES, int STORAGE = UNPACKED, bool RING = false>
 __global__ static void __launch_bounds__(BUNDLE *DIRECTIONS,
                                          STORAGE == UNPACKED ? SMEAR_BLOCKS : LARGE_SMEAR_BLOCKS)
     smear_kernel(const __grid_constant__ struct smear_pass pass, const __grid_constant__ struct layout layout,
@@ -53,17 +53,25 @@ __global__ static void __launch_bounds__(BUNDLE *DIRECTIONS,
              plane < plane_total(&pass); plane += warps)
             share_plaquette(&shared, plane, &pass, &at);
     }
-    smear_link(&pass, update, {BLEND, PLANES, STORAGE}, &at, &shared);
+    __shared__ shared_staples given;
+    group kept;
+    int member = threadIdx.y;
+    if (RING)
+        kept = share_staple(&given, member == PLANES ? 0 : member + 1, update, &at);
+    smear_link(&pass, update, {BLEND, PLANES, STORAGE, RING}, &at, {&shared, &given, member, &kept});
 }
 
 typedef void smear_function(struct smear_pass, struct layout, struct smear_range);
 
 /* The common passes have kernels without a loop over planes. */
 template <enum blend BLEND>
-static smear_function *smear_kernel_for(int planes, int storage) {
+static smear_function *smear_kernel_for(int planes, bool is_in_rings, int storage) {
     smear_function *kernel = planes == 1   ? smear_kernel<BLEND, 1>
                              : planes == 2 ? smear_kernel<BLEND, 2>
                                            : smear_kernel<BLEND, 3>;
+    if (is_in_rings)
+        kernel =
+            planes == 2 ? smear_kernel<BLEND, 2, UNPACKED, true> : smear_kernel<BLEND, 3, UNPACKED, true>;
     if constexpr (BLEND != BLEND_EXPONENTIAL)
         with_storage(storage, [&](auto reals) {
             if constexpr (reals.value != UNPACKED)
@@ -78,11 +86,11 @@ static smear_function *smear_kernel_for(const struct smear_pass *pass, int packe
         storage = update->out.packed || update->base.packed ? packed_storage : UNPACKED;
     switch (pass->blend) {
     case BLEND_POLAR:
-        return smear_kernel_for<BLEND_POLAR>(planes, storage);
+        return smear_kernel_for<BLEND_POLAR>(planes, pass->is_in_rings, storage);
     case BLEND_MAX_TRACE:
-        return smear_kernel_for<BLEND_MAX_TRACE>(planes, storage);
+        return smear_kernel_for<BLEND_MAX_TRACE>(planes, pass->is_in_rings, storage);
     case BLEND_EXPONENTIAL:
-        return smear_kernel_for<BLEND_EXPONENTIAL>(planes, storage);
+        return smear_kernel_for<BLEND_EXPONENTIAL>(planes, pass->is_in_rings, storage);
     case BLEND_STOUT:
         return planes == 2 ? smear_kernel<BLEND_STOUT, 2> : smear_kernel<BLEND_STOUT, 3>;
     case BLEND_RECTANGLES:
@@ -107,7 +115,8 @@ static bool reads_other_slices(const struct smear_pass *pass) {
 
 static void smear(struct grid *grid, const struct smear_pass *pass, struct slices slices) {
     struct layout layout = layout_for(grid, slices.ring);
-    int updates_per_block = min(pass->update_count, DIRECTIONS);
+    int updates_per_block =
+        pass->is_in_rings ? pass->updates[0].plane_count + 1 : min(pass->update_count, DIRECTIONS);
     while (pass->update_count % updates_per_block != 0)
         updates_per_block--;
     bool in_time = reads_other_slices(pass);

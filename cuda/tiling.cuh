@@ -47,7 +47,7 @@ static bool window_fits(const int *extent) {
 static bool pairs_possible(const struct lattice *lattice) {
     cudaFuncAttributes code = {};
     gpu();
-    note(cudaFuncGetAttributes(&code, double_step_kernel<1, false>));
+    note(cudaFuncGetAttributes(&code, double_step_kernel<1, PAIR_PLAIN>));
     return HOPPER_TOOLKIT && code.ptxVersion >= HOPPER_CODE && window_fits<1>(lattice->extent);
 }
 
@@ -84,13 +84,13 @@ static double share_out(bunch_launch *bunch, int depth) {
     return least;
 }
 
-static bunch_launch best_tiling(bunch_launch bunch, const int *extent, int slices) {
+static bunch_launch best_tiling(bunch_launch bunch, const int *extent, int slices, int longest_run) {
     bunch_launch best = bunch;
     double least = INFINITY;
     for (int cluster = 1; cluster <= LARGEST_CLUSTER; cluster++) {
         /* The shortest run that needs no more tiles than the longest. */
-        bunch.tiling = tiling_of(extent, cluster, LONGEST_RUN);
-        for (int run = LONGEST_RUN - 1; run > 0; run--) {
+        bunch.tiling = tiling_of(extent, cluster, longest_run);
+        for (int run = longest_run - 1; run > 0; run--) {
             struct tiling shorter = tiling_of(extent, cluster, run);
             if (shorter.tile > 0 && shorter.tiles <= bunch.tiling.tiles)
                 bunch.tiling = shorter;
@@ -113,18 +113,21 @@ static bunch_launch best_tiling(bunch_launch bunch, const int *extent, int slice
 
 /* Plans the vectors from `first` on, in bunches as large as the card's shared memory allows. */
 template <int VECTORS = MOST_BUNCHED>
-static void plan_pairs(pair_plan *plan, const int *extent, struct vectors vectors, bool boost,
+static void plan_pairs(pair_plan *plan, const int *extent, struct vectors vectors, pair_kind kind,
                        int first = 0) {
-    bunch_launch bunch = {boost ? double_step_kernel<VECTORS, true> : double_step_kernel<VECTORS, false>,
+    bunch_launch bunch = {kind == PAIR_JACOBI    ? double_step_kernel<VECTORS, PAIR_JACOBI>
+                          : kind == PAIR_BOOSTED ? double_step_kernel<VECTORS, PAIR_BOOSTED>
+                                                 : double_step_kernel<VECTORS, PAIR_PLAIN>,
                           sizeof(plane_window<VECTORS>), first,
                           window_fits<VECTORS>(extent) ? (vectors.count - first) / (VECTORS) : 0};
     if (bunch.bunches > 0) {
         note(cudaFuncSetAttribute(bunch.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                   (int)bunch.shared_bytes));
-        plan->launches[plan->launch_count++] = best_tiling(bunch, extent, vectors.slices);
+        int longest_run = min(LONGEST_RUN, plane_window<VECTORS>::END - margin_bundles(extent));
+        plan->launches[plan->launch_count++] = best_tiling(bunch, extent, vectors.slices, longest_run);
     }
     if constexpr (VECTORS > 1)
-        plan_pairs<VECTORS / 2>(plan, extent, vectors, boost, first + bunch.bunches * VECTORS);
+        plan_pairs<VECTORS / 2>(plan, extent, vectors, kind, first + bunch.bunches * VECTORS);
 }
 
 /* False if the card would not say how many blocks it holds, which it does only after a fault. */
@@ -139,8 +142,9 @@ static void take_double_step(const pair_plan &plan, const struct layout &layout,
                              const struct hopping &hopping, const axial_gauge &gauge, char *to, char *from) {
     for (const bunch_launch *bunch = plan.launches; bunch < plan.launches + plan.launch_count; bunch++) {
         size_t skipped = bunch->first_vector * gauge.vector_bytes;
-        double_step step = {hopping,       gauge,        to + skipped, from + skipped,
-                            bunch->tiling, bunch->share, bunch->planes};
+        double_step step = {
+            hopping,       gauge,        to + skipped, from + skipped, gauge.inhomogeneous + skipped,
+            bunch->tiling, bunch->share, bunch->planes};
         cudaLaunchAttribute attribute;
         cudaLaunchConfig_t configuration =
             configuration_of(*bunch, rounded_up_quotient(bunch->planes, bunch->share), &attribute);

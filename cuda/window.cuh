@@ -20,11 +20,11 @@ enum { LONGEST_RUN = 8, WIDEST_MARGIN = LONGEST_RUN / 2, MOST_BUNCHED = BY_PRECI
 /* Three planes of the vectors, as they come; then one after the first step. */
 enum { ONCE = 3, PLANE_SLOTS };
 
-/* A cell is a site's number, counted from the start of the run. */
-template <typename Item, int MARGIN>
+/* A cell is a site's number, counted from the start of the run. There is room from bundle -MARGIN to END. */
+template <typename Item, int MARGIN, int END>
 struct cells {
     typedef chunked<Item> chunks;
-    typename chunks::chunk bundles[LONGEST_RUN + 2 * MARGIN][chunks::COUNT][BUNDLE];
+    typename chunks::chunk bundles[MARGIN + END][chunks::COUNT][BUNDLE];
 
     __device__ typename chunks::chunk *at(int cell) {
         return bundles[MARGIN][0] + (cell + (cell & -BUNDLE) * (chunks::COUNT - 1));
@@ -62,12 +62,16 @@ struct cells {
     }
 };
 
-/* The largest bunch of vectors leaves room for narrow margins only. */
+/* The largest bunch of vectors leaves less room: its widest margin needs a shorter run. */
 template <int VECTORS>
 struct plane_window {
-    enum { MARGIN = VECTORS == MOST_BUNCHED ? WIDEST_MARGIN / 2 : WIDEST_MARGIN };
-    cells<group, MARGIN> links[2];
-    cells<vector, MARGIN> planes[PLANE_SLOTS][VECTORS];
+    enum {
+        MARGIN = WIDEST_MARGIN - (VECTORS == MOST_BUNCHED),
+        END = LONGEST_RUN + (VECTORS == MOST_BUNCHED ? MARGIN - 1 : MARGIN)
+    };
+    cells<group, 1, END> x_links; /* the link behind is in the cell before, or at the far end of the row */
+    cells<group, MARGIN, LONGEST_RUN> y_links;
+    cells<vector, MARGIN, END> planes[PLANE_SLOTS][VECTORS];
     counting_barrier start_in; /* the two planes that a march begins with */
     counting_barrier links_in, vectors_in, margins_in, room_in_neighbours;
 

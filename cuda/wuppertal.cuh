@@ -1,6 +1,6 @@
 /* Wuppertal smearing on the GPU. Whole fields are bound by memory, and take their steps in pairs
  * (double_step.cuh). A source on one slice lives in the cache and is bound by the gaps between kernels,
- * so one kernel takes all its steps. That kernel also serves for a few steps, for Jacobi smearing, for links
+ * so one kernel takes all its steps. That kernel also serves for a few steps, for links
  * of 18 or 8 reals, for rows too long for a window, and on cards without clusters. */
 #pragma once
 
@@ -79,14 +79,26 @@ static void take_single_steps(struct grid *grid, single_steps steps, char *room)
 static void take_double_steps(struct grid *grid, const single_steps &steps, const axial_gauge &gauge) {
     struct layout layout = layout_for(grid, steps.home.slices);
     pair_plan plan = {};
-    plan_pairs(&plan, grid->lattice.extent, steps.home, steps.hopping.boost.is_on);
+    plan_pairs(&plan, grid->lattice.extent, steps.home,
+               steps.origin.data           ? PAIR_JACOBI
+               : steps.hopping.boost.is_on ? PAIR_BOOSTED
+                                           : PAIR_PLAIN);
     if (!is_complete(plan))
         return;
     enter_axial_gauge(grid, gauge, steps.home, steps.links);
+    if (steps.origin.data) {
+        single_steps first = steps;
+        first.hopping.b *= first.hopping.a;
+        first.home = steps.origin;
+        first.away.data = gauge.vectors[1];
+        first.count = 1;
+        take_single_steps<UNPACKED>(grid, first, NULL);
+        rotate_vectors<ENTER>(grid, gauge, gauge.inhomogeneous, first.away);
+    }
     int set = 0;
     for (int pair = 0; pair < steps.count / 2; pair++, set = 1 - set)
         take_double_step(plan, layout, steps.hopping, gauge, gauge.vectors[1 - set], gauge.vectors[set]);
-    leave_axial_gauge(grid, gauge, set, steps.home);
+    rotate_vectors<LEAVE>(grid, gauge, gauge.vectors[set], steps.home);
 }
 
 static bool takes_pairs(const struct grid *grid) {
@@ -97,9 +109,10 @@ static size_t vectors_bytes(const struct grid *grid, int count, int slices) {
     return (size_t)count * slices * grid->vector_slice_bytes;
 }
 
-static size_t wuppertal_scratch_bytes(const struct grid *grid, int vector_count, int slice_count) {
+static size_t wuppertal_scratch_bytes(const struct grid *grid, int vector_count, int slice_count,
+                                      bool has_origin) {
     if (takes_pairs(grid))
-        return axial_gauge_in(NULL, grid, vector_count, slice_count, 0).bytes;
+        return axial_gauge_in(NULL, grid, vector_count, slice_count, has_origin, 0).bytes;
     int packed_fields = ((const gpu_grid *)grid)->storage == UNPACKED ? 0 : SPACE_DIRECTIONS;
     return vectors_bytes(grid, vector_count, slice_count) +
            packed_fields * slice_count * grid->link_slice_bytes;
@@ -120,9 +133,10 @@ static void wuppertal(struct grid *grid, struct vectors vectors, struct links li
     for (int mu = 0; mu < SPACE_DIRECTIONS; mu++)
         steps.links[mu] = links_from_slice(grid, links.along[mu], smearing->first_slice);
 
-    if (!smearing->one_slice && !smearing->origin && steps.count >= LEAST_PAIRED_STEPS && takes_pairs(grid)) {
+    if (!smearing->one_slice && steps.count >= LEAST_PAIRED_STEPS && takes_pairs(grid)) {
         take_double_steps(grid, steps,
-                          axial_gauge_in(scratch, grid, vectors.count, vectors.slices, smearing->phase[2]));
+                          axial_gauge_in(scratch, grid, vectors.count, vectors.slices, smearing->origin,
+                                         smearing->phase[2]));
         steps.count %= 2;
     }
     if (steps.count > 0)

@@ -107,6 +107,7 @@ struct smear_pass {
     double time_weight, rectangle_weight, memory_weight;
     double embedded[2];  /* unless both are 0, `memory_out` gets this combination of Z and Z' in place of Z */
     bool is_within_step; /* a later pass removes the rounding errors of `out` */
+    bool is_in_rings;    /* see field/links/rings.h */
     int update_count;
     struct link_update updates[MOST_UPDATES];
 };
@@ -127,9 +128,10 @@ struct clover_sum {
 struct wuppertal {
     double a, b, phase[SPACE_DIRECTIONS];
     int steps;
-    const void *origin; /* Jacobi smearing: these vectors, shaped like psi, take its place in `a psi` */
-    int first_slice;    /* the stored slice of the links that belongs to the vectors' slice 0 */
-    bool one_slice;     /* the source lives on one slice by its nature, whatever the slab */
+    const void
+        *origin; /* Jacobi smearing: these vectors, shaped like psi, take its place in `a psi`; no phases */
+    int first_slice; /* the stored slice of the links that belongs to the vectors' slice 0 */
+    bool one_slice;  /* the source lives on one slice by its nature, whatever the slab */
 };
 
 /* Philox4x32-10 at the counter (site number, stream): the same numbers on every device. */
@@ -372,7 +374,8 @@ struct kernels {
     void (*hop)(struct grid *grid, const struct hopping_step *step);
 
     /* Smears in place. May leave the vectors unfinished once a stop is requested (base/stop.h). */
-    size_t (*wuppertal_scratch_bytes)(const struct grid *grid, int vector_count, int slice_count);
+    size_t (*wuppertal_scratch_bytes)(const struct grid *grid, int vector_count, int slice_count,
+                                      bool has_origin);
     void (*wuppertal)(struct grid *grid, struct vectors vectors, struct links links,
                       const struct wuppertal *smearing, void *scratch);
 

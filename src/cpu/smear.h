@@ -19,13 +19,34 @@ SITE_FN void prefetch_ahead(const struct link_update *update, const struct place
             __builtin_prefetch((const char *)wanted[i] + line * LINE_BYTES);
 }
 
+SITE_FN void smear_rings(const struct smear_pass *pass, enum blend blend, const struct place *at) {
+    int members = pass->updates[0].plane_count + 1;
+    for (const struct link_update *ring = pass->updates; ring < pass->updates + pass->update_count;
+         ring += members) {
+        shared_staples given;
+        group kept[DIRECTIONS];
+        for (int i = 0; i < members; i++)
+            kept[i] = share_staple(&given, i + 1 < members ? i + 1 : 0, &ring[i], at);
+        for (int i = 0; i < members; i++) {
+            prefetch_ahead(&ring[i], at);
+            smear_link(pass, &ring[i], (struct smear_kind){blend, ANY_PLANES, UNPACKED, true}, at,
+                       (struct sharing){NULL, &given, i, &kept[i]});
+        }
+    }
+}
+
 SITE_FN void smear_place(const struct smear_pass *pass, enum blend blend, const struct place *at) {
-    shared_forces shared;
+    if (blend <= BLEND_EXPONENTIAL && pass->is_in_rings) {
+        smear_rings(pass, blend, at);
+        return;
+    }
+    shared_forces forces;
     for (int plane = 0; shares_plaquettes(blend) && plane < plane_total(pass); plane++)
-        share_plaquette(&shared, plane, pass, at);
+        share_plaquette(&forces, plane, pass, at);
     for (int i = 0; i < pass->update_count; i++) {
         prefetch_ahead(&pass->updates[i], at);
-        smear_link(pass, &pass->updates[i], (struct smear_kind){blend, ANY_PLANES, UNPACKED}, at, &shared);
+        smear_link(pass, &pass->updates[i], (struct smear_kind){blend, ANY_PLANES, UNPACKED, false}, at,
+                   (struct sharing){.forces = &forces});
     }
 }
 

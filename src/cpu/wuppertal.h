@@ -26,7 +26,9 @@ static int slices_together(const struct grid *grid, int slice_count) {
     return MIN(slice_count, MAX(1, SITES_TOGETHER / layout_of(grid)->volume));
 }
 
-static size_t wuppertal_scratch_bytes(const struct grid *grid, int vector_count, int slice_count) {
+static size_t wuppertal_scratch_bytes(const struct grid *grid, int vector_count, int slice_count,
+                                      bool has_origin) {
+    (void)has_origin;
     return (size_t)vector_count * (size_t)slices_together(grid, slice_count) * grid->vector_slice_bytes;
 }
 

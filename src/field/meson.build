@@ -23,7 +23,7 @@ sources += files(
   'links/form_factor.c',
   'links/observables.c',
   'links/polyakov_correlator.c',
-  'links/runge_kutta.c',
+  'links/rings.c', 'links/runge_kutta.c',
   'links/smearing.c',
   'links/stout_step.c',
   'pool.c',

@@ -33,7 +33,12 @@ SITE_FN uint64_t raw_index(const struct raw_place *where, int l, int j) {
     return 2 * (where->site[l] + (uint64_t)(where->offset + j * where->stride));
 }
 
+SITE_FN void *by_complex_numbers(const void *raw, enum precision precision) {
+    return precision == PRECISION_DOUBLE ? (void *)ALIGNED(raw, 16) : (void *)ALIGNED(raw, 8);
+}
+
 SITE_FN void read_lanes(vector *v, const void *raw, struct encoding encoding, const struct raw_place *where) {
+    raw = by_complex_numbers(raw, encoding.precision);
     EACH_LANE(l)
         EACH(j, NC) {
             lane_set(&v->c[j].re, l, (real)raw_get(raw, raw_index(where, l, j), encoding));
@@ -43,6 +48,7 @@ SITE_FN void read_lanes(vector *v, const void *raw, struct encoding encoding, co
 
 SITE_FN void write_lanes(void *raw, struct encoding encoding, const struct raw_place *where,
                          const struct place *at, const vector *v) {
+    raw = by_complex_numbers(raw, encoding.precision);
     EACH_LANE(l)
         if (is_site(at, l))
             EACH(j, NC) {

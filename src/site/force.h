@@ -103,13 +103,13 @@ SITE_FN algebra add_plaquettes(algebra force, shared_forces *shared, const struc
 
 /* Also gives the link. */
 SITE_FN algebra link_force(const struct smear_pass *pass, const struct link_update *update,
-                           struct smear_kind kind, const struct place *at, shared_forces *shared,
+                           struct smear_kind kind, const struct place *at, struct sharing sharing,
                            matrix *link) {
     if (kind.blend == BLEND_ZEUTHEN) {
         *link = matrix_at(update->base.field, at, hop_here());
         return zeuthen_force(update, at, *link);
     }
-    matrix staples = staple_sum(pass, update, kind, at);
+    matrix staples = staple_sum(pass, update, kind, at, sharing);
     if (kind.blend == BLEND_RECTANGLES)
         staples =
             add_tall_staples(matrix_scaled(lane_of((real)pass->staple_weight), staples), pass, update, at);
@@ -121,5 +121,5 @@ SITE_FN algebra link_force(const struct smear_pass *pass, const struct link_upda
                         algebra_add(algebra_at(update->force, at, hop_here()), 1, force_behind(update, at)));
     else
         force = algebra_scaled(pass->staple_weight, force);
-    return shares_plaquettes(kind.blend) ? add_plaquettes(force, shared, pass, update) : force;
+    return shares_plaquettes(kind.blend) ? add_plaquettes(force, sharing.forces, pass, update) : force;
 }

@@ -203,6 +203,18 @@ SITE_FN algebra shared_at(const shared_forces *shared, int plane) {
     return shared->of[plane];
 }
 
+typedef struct {
+    group of[DIRECTIONS];
+} shared_staples;
+
+SITE_FN void staple_store(shared_staples *shared, int member, group staple) {
+    shared->of[member] = staple;
+}
+
+SITE_FN group staple_at(const shared_staples *shared, int member) {
+    return shared->of[member];
+}
+
 SITE_FN vector vector_at(const void *field, const struct place *at, struct hop hop) {
     vector spare;
     return *(const vector *)block_at(field, sizeof spare, at, hop, &spare);

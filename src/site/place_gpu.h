@@ -204,6 +204,18 @@ SITE_FN algebra shared_at(const shared_forces *shared, int plane) {
     return chunked<algebra>::read<BUNDLE>(&shared->of[plane][0][threadIdx.x]);
 }
 
+struct shared_staples {
+    chunked<group>::chunk of[DIRECTIONS][chunked<group>::COUNT][BUNDLE];
+};
+
+SITE_FN void staple_store(shared_staples *shared, int member, group staple) {
+    chunked<group>::write<BUNDLE>(&shared->of[member][0][threadIdx.x], staple);
+}
+
+SITE_FN group staple_at(const shared_staples *shared, int member) {
+    return chunked<group>::read<BUNDLE>(&shared->of[member][0][threadIdx.x]);
+}
+
 SITE_FN matrix operand_at(struct link_operand operand, int storage, const struct place *at, struct hop hop) {
 #if NC == 3
     unsigned index = link_index(at, hop);

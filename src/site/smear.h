@@ -20,7 +20,7 @@ SITE_FN algebra carried_exponent(const struct smear_pass *pass, const struct lin
 }
 
 SITE_FN void smear_link(const struct smear_pass *pass, const struct link_update *update,
-                        struct smear_kind kind, const struct place *at, shared_forces *shared) {
+                        struct smear_kind kind, const struct place *at, struct sharing sharing) {
     if (kind.blend == BLEND_PAIRS) {
         prepare_rectangles(pass, update, at);
         return;
@@ -29,13 +29,13 @@ SITE_FN void smear_link(const struct smear_pass *pass, const struct link_update 
     group result;
     if (is_projection(kind.blend)) {
         matrix staples =
-            matrix_scaled(lane_of((real)pass->staple_weight), staple_sum(pass, update, kind, at));
+            matrix_scaled(lane_of((real)pass->staple_weight), staple_sum(pass, update, kind, at, sharing));
         matrix link = operand_at(update->base, kind.storage, at, hop_here());
         result =
             project(add_weighted(staples, pass->link_weight, link), kind.blend == BLEND_MAX_TRACE, &refused);
     } else {
         matrix link;
-        algebra exponent = link_force(pass, update, kind, at, shared, &link);
+        algebra exponent = link_force(pass, update, kind, at, sharing, &link);
         if (kind.blend != BLEND_EXPONENTIAL)
             exponent = carried_exponent(pass, update, at, exponent);
         if (kind.blend == BLEND_RECTANGLES && !update->out.field)

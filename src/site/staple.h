@@ -27,6 +27,15 @@ struct smear_kind {
     enum blend blend;
     int planes;  /* of every update, or ANY_PLANES */
     int storage; /* reals per link of packed operands */
+    bool is_in_rings;
+};
+
+/* What the updates at one place have from each other. */
+struct sharing {
+    shared_forces *forces;
+    shared_staples *given; /* to each member of a ring */
+    int member;
+    const group *kept; /* the upper staple in this member's first plane */
 };
 
 SITE_FN bool shares_plaquettes(enum blend blend) {
@@ -37,6 +46,31 @@ SITE_FN bool shares_plaquettes(enum blend blend) {
 SITE_FN matrix weighted_in_time(matrix sum, const struct smear_pass *pass, const struct link_update *update) {
     bool is_weighted = pass->time_weight != 1 && update->planes[0].nu == TIME;
     return __builtin_expect(is_weighted, 0) ? matrix_scaled(lane_of((real)pass->time_weight), sum) : sum;
+}
+
+/* Of the two upper staples in the update's first plane, gives one to the `next` member and returns its own.
+ */
+SITE_FN group share_staple(shared_staples *given, int next, const struct link_update *update,
+                           const struct place *at) {
+    const struct staple_plane *plane = update->planes;
+    matrix far_sides =
+        completed(product(link_at(plane->along.field, at, hop_along(at, plane->nu, 1)),
+                          adjoint(matrix_at(plane->across.field, at, hop_along(at, update->mu, 1)))));
+    staple_store(given, next, product(link_at(plane->along.field, at, hop_here()), adjoint(far_sides)));
+    return product(link_at(plane->across.field, at, hop_here()), far_sides);
+}
+
+SITE_FN matrix ring_staple_sum(const struct link_update *update, int planes, struct sharing sharing,
+                               const struct place *at) {
+    struct hop ahead = hop_along(at, update->mu, 1);
+    matrix sum = completed(*sharing.kept);
+    EACH(p, SPACE_DIRECTIONS)
+        if (p < 2 || p < planes)
+            sum = add_group(sum, lower_staple(&update->planes[p], 1, UNPACKED, at, hop_here(), ahead));
+    if (planes > 2)
+        sum = add_group(sum, upper_staple(&update->planes[2], 1, UNPACKED, at, hop_here(), ahead));
+    shared_wait();
+    return add_group(sum, staple_at(sharing.given, sharing.member));
 }
 
 /* `sum` is not read if `is_empty`. Stout and its kin leave out the upper staple: see force.h. */
@@ -52,7 +86,10 @@ SITE_FN matrix add_plane(matrix sum, bool is_empty, const struct staple_plane *p
 }
 
 SITE_FN matrix staple_sum(const struct smear_pass *pass, const struct link_update *update,
-                          struct smear_kind kind, const struct place *at) {
+                          struct smear_kind kind, const struct place *at, struct sharing sharing) {
+    if (kind.is_in_rings)
+        return ring_staple_sum(update, kind.planes == ANY_PLANES ? update->plane_count : kind.planes, sharing,
+                               at);
     struct hop ahead = hop_along(at, update->mu, 1);
     matrix sum = matrix_diagonal(0);
     EACH(p, kind.planes) {

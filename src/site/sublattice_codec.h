@@ -85,7 +85,7 @@ SITE_FN void scatter_vectors_site(const void *task, const struct place *at, stru
     struct raw_place where = sublattice_place(at, codec->parts, 1);
     vector value = with_factor(&scatter->factors, at, vector_at(codec->field, at, hop_here()));
     if (scatter->adds)
-        add_lanes((double *)codec->raw, &where, at, value);
+        add_lanes((double *)by_complex_numbers(codec->raw, PRECISION_DOUBLE), &where, at, value);
     else
         raw_vector_write(codec->raw, scatter->encoding, &where, at, &value);
     sums_add(partial, 0, length2(value));

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "cpu/dense.h"
-#include "field/transfers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,15 +12,16 @@ size_t ritz_matrices_bytes(const struct eigenproblem *problem) {
     return device_aligned(2 * (size_t)problem->width * (size_t)problem->width * sizeof(double complex));
 }
 
-struct ritz ritz_create(int width) {
+struct ritz ritz_create(const struct device *device, int width) {
+    size_t bytes = 4 * (size_t)width * (size_t)width * sizeof(double complex);
     return (struct ritz){.worker = worker_start(),
-                         .matrices = allocate(4 * (size_t)width * (size_t)width, sizeof(double complex)),
+                         .matrices = required(device->allocate_pinned(bytes)),
                          .values = allocate((size_t)width, sizeof(double))};
 }
 
-void ritz_destroy(struct ritz *ritz) {
+void ritz_destroy(struct ritz *ritz, const struct device *device) {
     worker_stop(ritz->worker);
-    free(ritz->matrices);
+    device->release_pinned(ritz->matrices);
     free(ritz->values);
 }
 
@@ -87,9 +87,10 @@ bool ritz_begin(struct ritz *ritz, const struct laplacian *laplacian, struct col
     ritz->order = basis.count;
     double complex *matrices = scratch.matrices;
     if (!project(slab, matrices, basis, columns_part(scratch.spare, 0, basis.count)) ||
-        !project(slab, matrices + elements(ritz), basis, basis) ||
-        !drain_to_host(slab->device, ritz->matrices, matrices, 2 * elements(ritz) * sizeof *matrices,
-                       slab->failure))
+        !project(slab, matrices + elements(ritz), basis, basis))
+        return false;
+    slab->device->copy(ritz->matrices, matrices, 2 * elements(ritz) * sizeof *matrices);
+    if (!slab->device->wait(slab->failure))
         return false;
     worker_submit(ritz->worker, solve, ritz);
     return true;
@@ -98,11 +99,11 @@ bool ritz_begin(struct ritz *ritz, const struct laplacian *laplacian, struct col
 bool ritz_finish(struct ritz *ritz, struct slab *slab, struct columns basis, struct ritz_scratch scratch) {
     worker_finish(ritz->worker);
     struct columns rotation = {scratch.matrices, (size_t)ritz->order, (size_t)ritz->order, ritz->order};
-    return !ritz->is_solved ||
-           (fill_from_host(slab->device, rotation.data, rotation_of(ritz),
-                           elements(ritz) * sizeof(double complex), slab->failure) &&
-            slab->device->combine(columns_part(scratch.spare, 0, ritz->order),
-                                  columns_part(basis, 0, ritz->order), rotation, slab->failure));
+    if (!ritz->is_solved)
+        return true;
+    slab->device->copy(rotation.data, rotation_of(ritz), elements(ritz) * sizeof(double complex));
+    return slab->device->combine(columns_part(scratch.spare, 0, ritz->order),
+                                 columns_part(basis, 0, ritz->order), rotation, slab->failure);
 }
 
 /* A vector that is a small difference of long ones has their rounding errors. */

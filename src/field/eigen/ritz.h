@@ -17,15 +17,15 @@ size_t ritz_matrices_bytes(const struct eigenproblem *problem);
 struct ritz {
     struct worker *worker;
     int order;
-    double complex *matrices; /* the projections of B and of 1; then a copy of both to work on */
+    double complex *matrices; /* pinned: the projections of B and of 1; then a copy of both to work on */
     double *values;           /* descending */
     bool is_solved;
     bool is_regular; /* the basis was independent within rounding */
 };
 
 /* For bases of up to `width` columns. */
-struct ritz ritz_create(int width);
-void ritz_destroy(struct ritz *ritz);
+struct ritz ritz_create(const struct device *device, int width);
+void ritz_destroy(struct ritz *ritz, const struct device *device);
 
 /* Leaves the small problem to the thread. */
 bool ritz_begin(struct ritz *ritz, const struct laplacian *laplacian, struct columns basis,

@@ -22,14 +22,14 @@ enum { PROBE_DEGREE = 12, MOST_PROBES = 8, MOST_DEGREE = 2000, MOST_IDLE_TURNS =
 
 void search_create(struct search *search) {
     size_t width = (size_t)search->basis.count;
-    search->ritz = ritz_create(search->basis.count);
+    search->ritz = ritz_create(search->laplacian.slab->device, search->basis.count);
     search->values = allocate(width, sizeof *search->values);
     search->residuals = allocate(width, sizeof *search->residuals);
     search->degrees = allocate(width, sizeof *search->degrees);
 }
 
 void search_destroy(struct search *search) {
-    ritz_destroy(&search->ritz);
+    ritz_destroy(&search->ritz, search->laplacian.slab->device);
     free(search->values);
     free(search->residuals);
     free(search->degrees);

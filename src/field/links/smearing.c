@@ -1,6 +1,7 @@
 #include "field/links/smearing.h"
 
 #include "base/memory.h"
+#include "field/links/rings.h"
 #include "job/parameters.h"
 
 #include <math.h>
@@ -128,6 +129,11 @@ void smearing_add_pass(struct action *action, smearing_function *make, launch_fu
     action->check = check_links;
 }
 
+static void smear_slices(struct slab *slab, const struct smear_pass *pass, struct slices slices) {
+    struct smear_pass arranged = arranged_in_rings(pass);
+    slab->kernels->smear(slab->grid, &arranged, slices);
+}
+
 /* The zeros of the last slice cannot be projected, so a projection leaves them out. */
 static void smear_last_slice(struct slab *slab, const struct smear_pass *pass, struct slices last) {
     struct smear_pass others = *pass;
@@ -136,7 +142,7 @@ static void smear_last_slice(struct slab *slab, const struct smear_pass *pass, s
         if (pass->updates[i].mu != TIME || !is_projection(pass->blend))
             others.updates[others.update_count++] = pass->updates[i];
     if (others.update_count > 0)
-        slab->kernels->smear(slab->grid, &others, last);
+        smear_slices(slab, &others, last);
     size_t bytes = slab->grid->link_slice_bytes, offset = (size_t)last.first * bytes;
     for (const struct link_update *update = pass->updates; update < pass->updates + pass->update_count;
          update++)
@@ -166,7 +172,7 @@ static void smear_between_ends(struct slab *slab, const struct smear_pass *pass)
         if (time == extent - 1)
             smear_last_slice(slab, &here, slab_places(slab, run));
         else
-            slab->kernels->smear(slab->grid, &here, slab_places(slab, run));
+            smear_slices(slab, &here, slab_places(slab, run));
     }
 }
 
@@ -180,6 +186,6 @@ bool smearing_launch(const struct action *action, struct slab *slab, long index,
     if (slab->boundary == BOUNDARY_OPEN && action->stage->smears_in_time)
         smear_between_ends(slab, &pass);
     else
-        slab->kernels->smear(slab->grid, &pass, slab_slices(slab, 0));
+        smear_slices(slab, &pass, slab_slices(slab, 0));
     return true;
 }

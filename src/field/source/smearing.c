@@ -21,12 +21,12 @@ static size_t origin_bytes(const struct source_smearing *smearing, const struct 
 struct workspace source_smearing_workspace(const struct action *action, const struct slab_shape *shape) {
     const struct source_smearing *smearing = action->stage->parameters;
     struct vectors most = batch_shape(action->source, shape);
-    return batch_workspace(
-        action->source, shape,
-        smearing->stride == 2
-            ? two_link_scratch_bytes(shape, action->stage->precision, most)
-            : device_aligned(origin_bytes(smearing, shape->grid, most)) +
-                  shape->grid->kernels->wuppertal_scratch_bytes(shape->grid, most.count, most.slices));
+    return batch_workspace(action->source, shape,
+                           smearing->stride == 2
+                               ? two_link_scratch_bytes(shape, action->stage->precision, most)
+                               : device_aligned(origin_bytes(smearing, shape->grid, most)) +
+                                     shape->grid->kernels->wuppertal_scratch_bytes(
+                                         shape->grid, most.count, most.slices, smearing->is_jacobi));
 }
 
 static bool take_steps(const struct action *action, struct slab *slab, struct smeared_fields fields,

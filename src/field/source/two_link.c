@@ -29,7 +29,7 @@ size_t two_link_scratch_bytes(const struct slab_shape *shape, enum precision pre
     return SPACE_DIRECTIONS * link_bytes(grid, slices) +
            device_aligned(vector_bytes(grid, vectors.count, slices)) +
            MAX(link_bytes(shape->grid, vectors.slices) + in_site_order,
-               grid->kernels->wuppertal_scratch_bytes(grid, vectors.count, slices));
+               grid->kernels->wuppertal_scratch_bytes(grid, vectors.count, slices, false));
 }
 
 static void move_vectors(struct smeared_fields to, struct sublattices to_parts, struct smeared_fields from,

@@ -101,13 +101,16 @@ static struct smear_pass level_pass(const struct action *action, long index, con
     int level = (int)(index % level_count(action)) + 1;
     struct smear_pass pass = smearing_weights(nesting->blend, nesting->alpha[level], level);
     unsigned outward = nesting->links == TIME_LINKS ? SPATIAL_LINKS : nesting->directions;
-    for (unsigned set = 1; set < DIRECTION_SETS; set++) {
-        if (set & ~outward || direction_count(set) != level)
+    /* The updates within one square, cube or hypercube read the same fields, and so come together. */
+    for (unsigned cell = 1; cell < DIRECTION_SETS; cell++) {
+        if (cell & ~nesting->directions || direction_count(cell) != level + 1)
             continue;
-        const struct links *made = &out[level == level_count(action) ? CURRENT_LINKS : set];
-        for (int mu = 0; mu < DIRECTIONS; mu++)
-            if ((nesting->directions & ~set) >> mu & 1)
+        for (int mu = 0; mu < DIRECTIONS; mu++) {
+            unsigned set = cell & ~(1U << mu);
+            const struct links *made = &out[level == level_count(action) ? CURRENT_LINKS : set];
+            if (set != cell && !(set & ~outward))
                 pass.updates[pass.update_count++] = decorate(in, set, mu, made->along[mu]);
+        }
     }
     return pass;
 }
