@@ -126,7 +126,7 @@ static bool has_code_for(const cudaDeviceProp &card, int index, struct failure *
     case cudaErrorJitCompilationDisabled:
         break;
     default:
-        note(status);
+        runtime.has_hopper_code = note(status) && attributes.ptxVersion >= 90;
         return true;
     }
     const int LEAST_CAPABILITY = 80;

@@ -31,7 +31,7 @@
 #define ACQUIRE_SHARED ""
 #endif
 
-enum { HOPPER_CODE = 90, LARGEST_CLUSTER = 8 };
+enum { LARGEST_CLUSTER = 8 };
 
 /* Addresses in shared memory have 32 bits. */
 SITE_FN uint32_t shared_address(const void *pointer) {

@@ -13,6 +13,7 @@ extern "C" {
 struct gpu_runtime {
     int index, multiprocessors, transfer_threads;
     size_t shared_bytes_per_block;
+    bool has_hopper_code; /* the card runs code that was compiled for compute capability 9.0 or later */
     cudaStream_t stream;
 };
 
@@ -35,6 +36,24 @@ static void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, siz
     void *addresses[] = {&arguments...};
     if (blocks.x > 0 && blocks.y > 0 && blocks.z > 0)
         note(cudaLaunchKernel((const void *)kernel, blocks, threads, addresses, shared_bytes, gpu().stream));
+}
+
+/* The same for a kernel that begins with await_earlier_kernels(). On Hopper its blocks take their places
+ * while the kernel before still runs, which saves the gap between the two. */
+template <typename... Parameters>
+static void launch_early(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, Parameters... arguments) {
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = true;
+    cudaLaunchConfig_t configuration = {blocks, threads, 0, gpu().stream, &early, gpu().has_hopper_code};
+    if (blocks.x > 0 && blocks.y > 0 && blocks.z > 0)
+        note(cudaLaunchKernelEx(&configuration, kernel, arguments...));
+}
+
+static __device__ __forceinline__ void await_earlier_kernels(void) {
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
 }
 
 void *gpu_allocate(size_t bytes);

@@ -25,6 +25,7 @@ __global__ static void __launch_bounds__(BUNDLE *DIRECTIONS,
                                          STORAGE == UNPACKED ? SMEAR_BLOCKS : LARGE_SMEAR_BLOCKS)
     smear_kernel(const __grid_constant__ struct smear_pass pass, const __grid_constant__ struct layout layout,
                  struct smear_range range) {
+    await_earlier_kernels();
     int run = run_of_block(), bundle = divided(run, range.by_parts), part = run - bundle * range.parts;
     const struct link_update *update = &pass.updates[__shfl_sync(~0u, part * blockDim.y + threadIdx.y, 0)];
     struct place at = place_of_site(&layout, bundle * BUNDLE + threadIdx.x, range.first, blockIdx.y);
@@ -134,8 +135,8 @@ static void smear(struct grid *grid, const struct smear_pass *pass, struct slice
     int cached_fields = in_time ? DIRECTIONS * fields_per_direction : 0;
     for (int done = 0; done < slices.count; done += MOST_SLICES_PER_LAUNCH) {
         range.first = (slices.first + done) % slices.ring;
-        launch(smear_kernel_for(pass, own(grid).storage),
-               traversal(grid, runs, min(MOST_SLICES_PER_LAUNCH, slices.count - done), cached_fields),
-               dim3(BUNDLE, updates_per_block), 0, *pass, layout, range);
+        launch_early(smear_kernel_for(pass, own(grid).storage),
+                     traversal(grid, runs, min(MOST_SLICES_PER_LAUNCH, slices.count - done), cached_fields),
+                     dim3(BUNDLE, updates_per_block), *pass, layout, range);
     }
 }

@@ -32,6 +32,7 @@ template <site_function function, int SUMS, typename Task>
 __global__ static void __launch_bounds__(SWEEP_THREADS, SWEEP_BLOCKS<Task>)
     sweep_kernel(const __grid_constant__ Task task, const __grid_constant__ struct layout layout, int first,
                  int first_nth, struct sum *partial_sums) {
+    await_earlier_kernels();
     struct partial_sums partial = {};
     int run = run_of_block(), runs = (layout.volume + SWEEP_THREADS - 1) / SWEEP_THREADS;
     if (run >= runs)
@@ -55,6 +56,7 @@ __global__ static void __launch_bounds__(SWEEP_THREADS, SWEEP_BLOCKS<Task>)
 }
 
 __global__ static void finish_sums(struct sum *slice_sums, const struct sum *partial_sums, int runs) {
+    await_earlier_kernels();
     struct sum total = strided_sum(partial_sums + (size_t)blockIdx.x * runs, runs);
     if (threadIdx.x == 0)
         slice_sums[blockIdx.x] = total;
@@ -69,12 +71,12 @@ static void sweep_sites(struct grid *grid, struct slices slices, const Task &tas
     int most = SUMS > 0 ? on.slices_per_sweep : MOST_SLICES_PER_LAUNCH;
     for (int done = 0; done < slices.count; done += most) {
         int count = min(most, slices.count - done);
-        launch(sweep_kernel<function, SUMS, Task>, traversal(grid, on.runs, count, cached_fields),
-               SWEEP_THREADS, 0, task, layout_for(grid, slices.ring), slices.first % slices.ring, done,
-               on.partial_sums);
+        launch_early(sweep_kernel<function, SUMS, Task>, traversal(grid, on.runs, count, cached_fields),
+                     SWEEP_THREADS, task, layout_for(grid, slices.ring), slices.first % slices.ring, done,
+                     on.partial_sums);
         if constexpr (SUMS > 0) {
-            launch(finish_sums, count * SUMS, 32, 0, on.slice_sums, (const struct sum *)on.partial_sums,
-                   on.runs);
+            launch_early(finish_sums, count * SUMS, 32, on.slice_sums, (const struct sum *)on.partial_sums,
+                         on.runs);
             note(cudaStreamSynchronize(gpu().stream));
             memcpy(sums + done * SUMS, on.slice_sums, count * SUMS * sizeof *sums);
         }

@@ -45,10 +45,7 @@ static bool window_fits(const int *extent) {
 }
 
 static bool pairs_possible(const struct lattice *lattice) {
-    cudaFuncAttributes code = {};
-    gpu();
-    note(cudaFuncGetAttributes(&code, double_step_kernel<1, PAIR_PLAIN>));
-    return HOPPER_TOOLKIT && code.ptxVersion >= HOPPER_CODE && window_fits<1>(lattice->extent);
+    return HOPPER_TOOLKIT && gpu().has_hopper_code && window_fits<1>(lattice->extent);
 }
 
 static cudaLaunchConfig_t configuration_of(const bunch_launch &bunch, int shares,

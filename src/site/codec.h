@@ -30,31 +30,25 @@ SITE_FN struct raw_place raw_place_of(const struct place *at, int vectors_per_si
 }
 
 SITE_FN uint64_t raw_index(const struct raw_place *where, int l, int j) {
-    return 2 * (where->site[l] + (uint64_t)(where->offset + j * where->stride));
-}
-
-SITE_FN void *by_complex_numbers(const void *raw, enum precision precision) {
-    return precision == PRECISION_DOUBLE ? (void *)ALIGNED(raw, 16) : (void *)ALIGNED(raw, 8);
+    return where->site[l] + (uint64_t)(where->offset + j * where->stride);
 }
 
 SITE_FN void read_lanes(vector *v, const void *raw, struct encoding encoding, const struct raw_place *where) {
-    raw = by_complex_numbers(raw, encoding.precision);
     EACH_LANE(l)
         EACH(j, NC) {
-            lane_set(&v->c[j].re, l, (real)raw_get(raw, raw_index(where, l, j), encoding));
-            lane_set(&v->c[j].im, l, (real)raw_get(raw, raw_index(where, l, j) + 1, encoding));
+            struct raw_complex number = raw_get_complex(raw, raw_index(where, l, j), encoding);
+            lane_set(&v->c[j].re, l, (real)number.re);
+            lane_set(&v->c[j].im, l, (real)number.im);
         }
 }
 
 SITE_FN void write_lanes(void *raw, struct encoding encoding, const struct raw_place *where,
                          const struct place *at, const vector *v) {
-    raw = by_complex_numbers(raw, encoding.precision);
     EACH_LANE(l)
         if (is_site(at, l))
-            EACH(j, NC) {
-                raw_set(raw, raw_index(where, l, j), encoding, (double)lane_get(v->c[j].re, l));
-                raw_set(raw, raw_index(where, l, j) + 1, encoding, (double)lane_get(v->c[j].im, l));
-            }
+            EACH(j, NC)
+                raw_set_complex(raw, raw_index(where, l, j), encoding, (double)lane_get(v->c[j].re, l),
+                                (double)lane_get(v->c[j].im, l));
 }
 
 SITE_FN void raw_vector_read(vector *v, const void *raw, struct encoding encoding,

@@ -1,5 +1,4 @@
-/* A `struct hopping_step` at one site. Each slice of the kernel's range stands for VECTORS_PER_LINK of its
- * vectors. */
+/* A `struct hopping_step` at one site. */
 #pragma once
 
 #include "site/hopping.h"
@@ -47,14 +46,12 @@ SITE_FN void step_vectors(const struct hopping_task *step, int first, int count,
         vector_store(vector_field(step->to, at, first + v), at, sums[v]);
 }
 
-SITE_FN void hopping_step_site(const void *task, const struct place *at, struct partial_sums *partial) {
-    (void)partial;
-    const struct hopping_task *step = (const struct hopping_task *)task;
-    struct place here = in_first_slice(at);
-    int first = at->nth * VECTORS_PER_LINK;
-    if (step->to.count - first >= VECTORS_PER_LINK)
-        step_vectors(step, first, VECTORS_PER_LINK, &here);
+/* The vectors are taken in bunches of a constant `size`; the last may be short, or empty. */
+SITE_FN void step_bunch(const struct hopping_task *step, int bunch, int size, const struct place *at) {
+    int first = bunch * size;
+    if (step->to.count - first >= size)
+        step_vectors(step, first, size, at);
     else
         for (; first < step->to.count; first++)
-            step_vectors(step, first, 1, &here);
+            step_vectors(step, first, 1, at);
 }

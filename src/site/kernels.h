@@ -2,7 +2,7 @@
  *
  * A back end includes this last, once per variant, having defined
  *   OVER_SITES(function, sum_count, grid, slices, task, sums)
- *   grid_create, grid_destroy, take_fault, smear, wuppertal_scratch_bytes, wuppertal
+ *   grid_create, grid_destroy, take_fault, smear, take_hopping_step, wuppertal_scratch_bytes, wuppertal
  *   KERNELS, the name that the table is to have. */
 #pragma once
 
@@ -10,7 +10,6 @@
 #include "site/clover.h"
 #include "site/codec.h"
 #include "site/gauge.h"
-#include "site/hopping_step.h"
 #include "site/loops.h"
 #include "site/noise.h"
 #include "site/smear.h"
@@ -232,12 +231,6 @@ static void scatter_vectors(struct grid *grid, void *raw, struct encoding encodi
         OVER_SITES(scatter_vectors_site, 1, grid, first_slices(slices), task, sums);
     else
         OVER_SITES(scatter_vectors_site, 0, grid, first_slices(slices), task, NULL);
-}
-
-static void take_hopping_step(struct grid *grid, const struct hopping_step *step) {
-    struct hopping_task task = hopping_task_of(grid, step);
-    OVER_SITES(hopping_step_site, 0, grid,
-               first_slices((step->count + VECTORS_PER_LINK - 1) / VECTORS_PER_LINK), task, NULL);
 }
 
 static void inner_product(struct grid *grid, struct vectors a, struct vectors b, struct sum *sums) {

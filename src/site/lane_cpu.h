@@ -16,7 +16,6 @@
 #define RARE_FN static __attribute__((noinline, unused))
 #define SITE_TABLE static const
 #define ROLLED _Pragma("GCC unroll 1")
-#define ALIGNED(pointer, bytes) (pointer)
 #define LOADS_AHEAD
 
 enum { LANES = LANE_BYTES / REAL_BYTES };

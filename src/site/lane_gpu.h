@@ -7,7 +7,6 @@
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define LOADS_AHEAD _Pragma("unroll 4") /* a serial chain, which few threads run */
-#define ALIGNED(pointer, bytes) __builtin_assume_aligned(pointer, bytes) /* for wider loads and stores */
 
 enum { LANES = 1 };
 typedef real lane;

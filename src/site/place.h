@@ -15,7 +15,6 @@
  *   shared_forces                an element of the algebra for each plane, which a place's updates share:
  *                                shared_store, then shared_wait for all, then shared_at
  *   shared_staples               likewise a link for each direction: staple_store and staple_at
- *   in_first_slice(at)           the same sites of the stored slice 0
  *   coordinate(at, l, mu)        of lane l, in space
  *   is_site(at, l)               false for lanes that only fill a vector
  *   refuse_link(at, l, mu)       records a fault

@@ -86,12 +86,6 @@ SITE_FN struct hop hop_in_rows(const struct place *at, int n, int parity) {
     return ((at->y + at->z) & 1) == parity ? hop_along(at, 0, n) : hop_here();
 }
 
-SITE_FN struct place in_first_slice(const struct place *at) {
-    struct place first = *at;
-    first.slice = 0;
-    return first;
-}
-
 SITE_FN struct hop hop_sum(struct hop a, struct hop b) {
     return {a.sites + b.sites};
 }

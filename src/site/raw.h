@@ -8,8 +8,10 @@
 
 #ifdef __CUDACC__
 #define RAW_FN static __device__ __forceinline__
+#define ONE_ACCESS(bytes) alignas(bytes)
 #else
 #define RAW_FN static inline __attribute__((always_inline))
+#define ONE_ACCESS(bytes)
 #endif
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -58,6 +60,45 @@ RAW_FN void raw_set(void *raw, uint64_t index, struct encoding encoding, double 
     uint32_t bits;
     memcpy(&bits, &rounded, sizeof bits);
     ((uint32_t *)raw)[index] = encoding.big_endian ? swapped32(bits) : bits;
+}
+
+/* A GPU moves both parts of a complex number at once. `index` counts complex numbers. */
+struct raw_singles {
+    ONE_ACCESS(8) uint32_t parts[2];
+};
+
+struct raw_doubles {
+    ONE_ACCESS(16) uint64_t parts[2];
+};
+
+struct raw_complex {
+    double re, im;
+};
+
+RAW_FN struct raw_complex complex_in(const void *parts, struct encoding encoding) {
+    struct raw_complex value = {raw_get(parts, 0, encoding), raw_get(parts, 1, encoding)};
+    return value;
+}
+
+RAW_FN struct raw_complex raw_get_complex(const void *raw, uint64_t index, struct encoding encoding) {
+    if (encoding.precision == PRECISION_DOUBLE) {
+        struct raw_doubles number = ((const struct raw_doubles *)raw)[index];
+        return complex_in(number.parts, encoding);
+    }
+    struct raw_singles number = ((const struct raw_singles *)raw)[index];
+    return complex_in(number.parts, encoding);
+}
+
+RAW_FN void raw_set_complex(void *raw, uint64_t index, struct encoding encoding, double re, double im) {
+    struct raw_doubles doubles;
+    struct raw_singles singles;
+    void *parts = encoding.precision == PRECISION_DOUBLE ? (void *)doubles.parts : (void *)singles.parts;
+    raw_set(parts, 0, encoding, re);
+    raw_set(parts, 1, encoding, im);
+    if (encoding.precision == PRECISION_DOUBLE)
+        ((struct raw_doubles *)raw)[index] = doubles;
+    else
+        ((struct raw_singles *)raw)[index] = singles;
 }
 
 struct recoding {

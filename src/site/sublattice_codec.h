@@ -35,10 +35,14 @@ SITE_FN struct raw_place sublattice_place(const struct place *at, struct sublatt
     return where;
 }
 
-SITE_FN vector plain_vector(const void *raw, const struct raw_place *where) {
+SITE_FN struct encoding host_doubles(void) {
     const struct encoding plain = {PRECISION_DOUBLE, false, CHECKSUM_NONE, 0, 1, false, 1, false};
+    return plain;
+}
+
+SITE_FN vector plain_vector(const void *raw, const struct raw_place *where) {
     vector value = vector_zero();
-    read_lanes(&value, raw, plain, where);
+    read_lanes(&value, raw, host_doubles(), where);
     return value;
 }
 
@@ -70,12 +74,14 @@ SITE_FN void gather_vectors_site(const void *task, const struct place *at, struc
 }
 
 /* The sum is taken in double, whatever the field's precision. */
-SITE_FN void add_lanes(double *raw, const struct raw_place *where, const struct place *at, vector value) {
+SITE_FN void add_lanes(void *raw, const struct raw_place *where, const struct place *at, vector value) {
     EACH_LANE(l)
         if (is_site(at, l))
             EACH(j, NC) {
-                raw[raw_index(where, l, j)] += (double)lane_get(value.c[j].re, l);
-                raw[raw_index(where, l, j) + 1] += (double)lane_get(value.c[j].im, l);
+                struct raw_complex old = raw_get_complex(raw, raw_index(where, l, j), host_doubles());
+                raw_set_complex(raw, raw_index(where, l, j), host_doubles(),
+                                old.re + (double)lane_get(value.c[j].re, l),
+                                old.im + (double)lane_get(value.c[j].im, l));
             }
 }
 
@@ -85,7 +91,7 @@ SITE_FN void scatter_vectors_site(const void *task, const struct place *at, stru
     struct raw_place where = sublattice_place(at, codec->parts, 1);
     vector value = with_factor(&scatter->factors, at, vector_at(codec->field, at, hop_here()));
     if (scatter->adds)
-        add_lanes((double *)by_complex_numbers(codec->raw, PRECISION_DOUBLE), &where, at, value);
+        add_lanes(codec->raw, &where, at, value);
     else
         raw_vector_write(codec->raw, scatter->encoding, &where, at, &value);
     sums_add(partial, 0, length2(value));

@@ -88,7 +88,8 @@ bool source_file_suits_links(const struct action *action, const struct field_fil
                              struct checksum checksum, struct failure *failure) {
     const struct field_file *file = action->source->file;
     struct ancestry named = {{file->gauge_checksum}};
-    if (named.files->kind == CHECKSUM_NONE && file->history && strstr(file->history, "<wuppertal"))
+    if (named.files->kind == CHECKSUM_NONE && file->history &&
+        (strstr(file->history, "<wuppertal") || strstr(file->history, "<jacobi")))
         named = file->ancestry;
     enum checksum_kind kind = links->fields->encoding.checksum;
     struct file_checksum known[MAX_ANCESTORS + 2] = {
