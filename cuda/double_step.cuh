@@ -98,14 +98,13 @@ struct march {
      * steps, it leaves `once` of that plane in its place, so that nothing waits for the load into `twice`. */
     __device__ void finish_first_step(vector *once, int turn, int lower_slot, int slot, int upper_slot) {
         const int own = threadIdx.x;
-        const real a = step.hopping.a, b = step.hopping.b;
+        const real b = step.hopping.b;
         EACH(v, VECTORS) {
             vector along_z =
                 vector_plus(window.planes[lower_slot][v].get(own), window.planes[upper_slot][v].get(own));
             vector hops = vector_plus(once[v], along_z);
-            once[v] = KIND == PAIR_JACOBI
-                          ? vector_scaled(b, hops)
-                          : vector_add_scaled(vector_scaled(a, window.planes[slot][v].get(own)), b, hops);
+            once[v] = KIND == PAIR_JACOBI ? vector_scaled(b, hops)
+                                          : blended(&step.hopping, window.planes[slot][v].get(own), hops);
         }
         fence_before_copies(); /* before the stores, for which it would wait */
         if (side != 0) {
@@ -124,7 +123,7 @@ struct march {
                 once[v] = below;
                 twice[v] = item_at<vector>(vector_plane(step.inhomogeneous, v, turn), max(site, 0));
             } else {
-                twice[v] = vector_add_scaled(vector_scaled(a, once[v]), b, below);
+                twice[v] = blended(&step.hopping, once[v], below);
             }
         }
     }

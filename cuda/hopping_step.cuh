@@ -12,7 +12,7 @@ __global__ static void __launch_bounds__(BUNDLE *BRICK_PLANES *HOP_BUNCHES, HOP_
     hopping_kernel(const __grid_constant__ hopping_task task, const __grid_constant__ struct layout layout,
                    struct bricks bricks) {
     struct place at;
-    bool has_site = place_in_brick(layout, bricks, blockIdx.x, blockIdx.y, 0, &at);
+    bool has_site = place_in_brick(layout, bricks, blockIdx.x, 0, &at);
     await_earlier_kernels();
     if (has_site)
         step_bunch(&task, blockIdx.z * blockDim.z + threadIdx.z, HOP_BUNCH, &at);
@@ -22,6 +22,6 @@ static void take_hopping_step(struct grid *grid, const struct hopping_step *step
     struct layout layout = layout_for(grid, 1);
     struct bricks bricks = bricks_of(layout, BUNDLE);
     int bunches = rounded_up_quotient(step->count, HOP_BUNCH), together = min(bunches, HOP_BUNCHES);
-    launch_early(hopping_kernel, dim3(bricks.columns, bricks.rows, rounded_up_quotient(bunches, together)),
-                 dim3(BUNDLE, BRICK_PLANES, together), hopping_task_of(grid, step), layout, bricks);
+    launch_early(hopping_kernel, dim3(bricks.count, 1, rounded_up_quotient(bunches, together)),
+                 dim3(BUNDLE, BRICK_PLANES, together), 0, hopping_task_of(grid, step), layout, bricks);
 }

@@ -41,10 +41,12 @@ static void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, siz
 /* The same for a kernel that begins with await_earlier_kernels(). On Hopper its blocks take their places
  * while the kernel before still runs, which saves the gap between the two. */
 template <typename... Parameters>
-static void launch_early(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, Parameters... arguments) {
+static void launch_early(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, size_t shared_bytes,
+                         Parameters... arguments) {
     cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
     early.val.programmaticStreamSerializationAllowed = true;
-    cudaLaunchConfig_t configuration = {blocks, threads, 0, gpu().stream, &early, gpu().has_hopper_code};
+    cudaLaunchConfig_t configuration = {blocks,       threads, shared_bytes,
+                                        gpu().stream, &early,  gpu().has_hopper_code};
     if (blocks.x > 0 && blocks.y > 0 && blocks.z > 0)
         note(cudaLaunchKernelEx(&configuration, kernel, arguments...));
 }

@@ -46,19 +46,16 @@ __global__ static void __launch_bounds__(STEP_THREADS, BY_PRECISION(2, 1))
     for (int n = 0; n < count; n++) {
         if (n > 0)
             cooperative_groups::this_grid().sync();
-        for (int brick = blockIdx.x; brick < bricks.columns * bricks.rows * step.from.slices;
-             brick += gridDim.x) {
-            int row = brick / bricks.columns;
+        for (int brick = blockIdx.x; brick < bricks.count * step.from.slices; brick += gridDim.x) {
             struct place at;
-            if (place_in_brick(layout, bricks, brick % bricks.columns, row % bricks.rows, row / bricks.rows,
-                               &at))
+            if (place_in_brick(layout, bricks, brick % bricks.count, brick / bricks.count, &at))
                 step_between<STORAGE>(step, n % 2 ? step.from.data : step.to.data,
                                       n % 2 ? step.to.data : step.from.data, &at);
         }
     }
 }
 
-/* The next two return where the result is. */
+/* Returns where the result is. */
 template <int STORAGE>
 static void *step_in_one_kernel(struct grid *grid, step_task step, int count, void *spare) {
     struct layout layout = layout_for(grid, step.from.slices);
@@ -68,22 +65,10 @@ static void *step_in_one_kernel(struct grid *grid, step_task step, int count, vo
         cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, all_steps_kernel<STORAGE>, STEP_THREADS, 0));
     step.to.data = spare;
     void *arguments[] = {&step, &layout, &bricks, &count};
-    note(cudaLaunchCooperativeKernel(
-        (const void *)all_steps_kernel<STORAGE>,
-        min(resident * gpu().multiprocessors, bricks.columns * bricks.rows * step.from.slices),
-        dim3(STEP_RUN, BRICK_PLANES), arguments, 0, gpu().stream));
+    note(cudaLaunchCooperativeKernel((const void *)all_steps_kernel<STORAGE>,
+                                     min(resident * gpu().multiprocessors, bricks.count * step.from.slices),
+                                     dim3(STEP_RUN, BRICK_PLANES), arguments, 0, gpu().stream));
     return count % 2 ? spare : step.from.data;
-}
-
-/* With two spare sets, any number of steps but one can end where it began. */
-template <int STORAGE>
-static void *step_in_sweeps(struct grid *grid, step_task step, int count, void *const spares[2]) {
-    void *home = step.to.data;
-    for (int n = 0; n < count; n++, step.from = step.to) {
-        step.to.data = n == count - 1 && step.from.data != home ? home : spares[n % 2];
-        sweep_step<STORAGE>(grid, step);
-    }
-    return step.from.data;
 }
 
 struct packing_task {

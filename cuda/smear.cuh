@@ -137,6 +137,6 @@ static void smear(struct grid *grid, const struct smear_pass *pass, struct slice
         range.first = (slices.first + done) % slices.ring;
         launch_early(smear_kernel_for(pass, own(grid).storage),
                      traversal(grid, runs, min(MOST_SLICES_PER_LAUNCH, slices.count - done), cached_fields),
-                     dim3(BUNDLE, updates_per_block), *pass, layout, range);
+                     dim3(BUNDLE, updates_per_block), 0, *pass, layout, range);
     }
 }

@@ -72,10 +72,10 @@ static void sweep_sites(struct grid *grid, struct slices slices, const Task &tas
     for (int done = 0; done < slices.count; done += most) {
         int count = min(most, slices.count - done);
         launch_early(sweep_kernel<function, SUMS, Task>, traversal(grid, on.runs, count, cached_fields),
-                     SWEEP_THREADS, task, layout_for(grid, slices.ring), slices.first % slices.ring, done,
+                     SWEEP_THREADS, 0, task, layout_for(grid, slices.ring), slices.first % slices.ring, done,
                      on.partial_sums);
         if constexpr (SUMS > 0) {
-            launch_early(finish_sums, count * SUMS, 32, on.slice_sums, (const struct sum *)on.partial_sums,
+            launch_early(finish_sums, count * SUMS, 32, 0, on.slice_sums, (const struct sum *)on.partial_sums,
                          on.runs);
             note(cudaStreamSynchronize(gpu().stream));
             memcpy(sums + done * SUMS, on.slice_sums, count * SUMS * sizeof *sums);

@@ -1,13 +1,14 @@
-/* Wuppertal smearing on the GPU. Whole fields are bound by memory, and take their steps in pairs
- * (double_step.cuh). Single steps serve for a source on one slice, for a few steps, for links of 18 or 8
- * reals, for rows too long for a window, and on cards without clusters. */
+/* Wuppertal smearing on the GPU. Whole fields are bound by memory, and take their steps in pairs:
+ *   - many steps, on cards with clusters and rows of up to 128 sites, in axial gauge (double_step.cuh);
+ *   - otherwise in strips (strip_steps.cuh), if the rows are short enough for those.
+ * Single steps serve for what is left, for a source on one slice, and for links of 18 or 8 reals. */
 #pragma once
 
-#include "single_steps.cuh"
+#include "strip_steps.cuh"
 #include "tiling.cuh"
 
 /* Changing the gauge costs about as much as so many steps save. */
-enum { LEAST_PAIRED_STEPS = 6 };
+enum { LEAST_AXIAL_STEPS = 8 };
 
 /* Takes all steps but an odd last one, which then finds its vectors in `step->from`. */
 static void take_double_steps(struct grid *grid, step_task *step, int count, const axial_gauge &gauge) {
@@ -36,7 +37,23 @@ static void take_double_steps(struct grid *grid, step_task *step, int count, con
     rotate_vectors<LEAVE>(grid, gauge, gauge.vectors[set], step->from);
 }
 
-static bool takes_pairs(const struct grid *grid) {
+/* Returns where the result is. With two spare sets, any number of passes but one can end where it began. */
+template <int STORAGE>
+static void *step_in_passes(struct grid *grid, step_task step, int count, void *const spares[2]) {
+    void *home = step.to.data;
+    int pairs = STORAGE == UNPACKED && strips_possible(&grid->lattice) ? count / 2 : 0,
+        passes = count - pairs;
+    for (int n = 0; n < passes; n++, step.from = step.to) {
+        step.to.data = n == passes - 1 && step.from.data != home ? home : spares[n % 2];
+        if (n < pairs)
+            take_two_steps(grid, step);
+        else
+            sweep_step<STORAGE>(grid, step);
+    }
+    return step.from.data;
+}
+
+static bool takes_axial_gauge(const struct grid *grid) {
     return ((const gpu_grid *)grid)->storage == UNPACKED && pairs_possible(&grid->lattice);
 }
 
@@ -46,7 +63,7 @@ static size_t vectors_bytes(const struct grid *grid, int count, int slices) {
 
 static size_t wuppertal_scratch_bytes(const struct grid *grid, int vector_count, int slice_count,
                                       bool has_origin) {
-    if (takes_pairs(grid))
+    if (takes_axial_gauge(grid))
         return axial_gauge_in(NULL, grid, vector_count, slice_count, has_origin, 0).bytes;
     int packed_fields = ((const gpu_grid *)grid)->storage == UNPACKED ? 0 : SPACE_DIRECTIONS;
     return 2 * vectors_bytes(grid, vector_count, slice_count) +
@@ -63,7 +80,7 @@ static void wuppertal(struct grid *grid, struct vectors vectors, struct links li
         step.links[mu] = links_from_slice(grid, links.along[mu], smearing->first_slice);
 
     int count = smearing->steps;
-    if (!smearing->one_slice && count >= LEAST_PAIRED_STEPS && takes_pairs(grid)) {
+    if (!smearing->one_slice && count >= LEAST_AXIAL_STEPS && takes_axial_gauge(grid)) {
         take_double_steps(grid, &step, count,
                           axial_gauge_in(scratch, grid, vectors.count, vectors.slices, smearing->origin,
                                          smearing->phase[2]));
@@ -74,7 +91,7 @@ static void wuppertal(struct grid *grid, struct vectors vectors, struct links li
         if constexpr (storage.value != UNPACKED)
             pack_links<storage.value>(grid, &step, (char *)scratch + 2 * bytes);
         void *result = smearing->one_slice ? step_in_one_kernel<storage.value>(grid, step, count, scratch)
-                                           : step_in_sweeps<storage.value>(grid, step, count, spares);
+                                           : step_in_passes<storage.value>(grid, step, count, spares);
         if (result != vectors.data)
             note(cudaMemcpyAsync(vectors.data, result, bytes, cudaMemcpyDeviceToDevice, gpu().stream));
     });

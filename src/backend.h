@@ -182,6 +182,11 @@ enum partition {
     PARTITIONS
 };
 
+/* Of one slice of matrices in the raw memory of sublattices. */
+static inline size_t scattered_matrix_bytes(const struct lattice *lattice) {
+    return slice_sites(lattice) * (size_t)((lattice->colors - 1) * lattice->colors) * 2 * sizeof(double);
+}
+
 /* The k-th slice of a kernel's range is sublattice first + k % count of slice k / count in raw memory. */
 struct sublattices {
     enum partition partition;
@@ -361,16 +366,19 @@ struct kernels {
     /* SITE_COUNTS sums. A site is faint if none of its numbers reaches `least` in size. */
     void (*count_sites)(struct grid *grid, struct vectors vectors, double least, struct sum *sums);
 
-    /* Between the first `slices` of one field and sublattices of raw memory, which is in the host's doubles
-     * unless there is an encoding. A matrix is its Nc rows. On the way out, vectors are multiplied by any
-     * `factors`, replace what is there, unless `adds`, and give their squared norms to any `sums`. */
+    /* Between the first `slices` of one field and sublattices of raw memory. That holds the host's complex
+     * doubles: on each slice the first number of all sites, then the second, and so on. A matrix is its first
+     * Nc - 1 rows. On the way out, vectors are multiplied by any `factors`, replace what is there, unless
+     * `adds`, and give their squared norms to any `sums`. With an `encoding`, they are written as in a file.
+     */
     void (*gather_matrices)(struct grid *grid, void *field, int slices, const void *raw,
                             struct sublattices from);
     void (*gather_vectors)(struct grid *grid, void *field, int slices, const void *raw,
                            struct sublattices from);
-    void (*scatter_vectors)(struct grid *grid, void *raw, struct encoding encoding, struct sublattices to,
-                            bool adds, const void *field, int slices, const struct slice_factors *factors,
-                            struct sum *sums);
+    void (*scatter_matrices)(struct grid *grid, void *raw, const void *field, struct slices slices);
+    void (*scatter_vectors)(struct grid *grid, void *raw, const struct encoding *encoding,
+                            struct sublattices to, bool adds, const void *field, int slices,
+                            const struct slice_factors *factors, struct sum *sums);
     void (*hop)(struct grid *grid, const struct hopping_step *step);
 
     /* Smears in place. May leave the vectors unfinished once a stop is requested (base/stop.h). */

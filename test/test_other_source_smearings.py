@@ -31,7 +31,7 @@ def case_of(smearing, *lattices):
 
 @pytest.fixture(scope="module")
 def jacobi():
-    stages = ['<jacobi kappa="0.21" steps="9"/>', '<wuppertal alpha="0.2"/><jacobi kappa="0.1" steps="2"/>']
+    stages = ['<jacobi kappa="0.21" steps="9"/>', '<wuppertal alpha="0.2"/><jacobi kappa="0.1" steps="5"/>']
     return case_of(
         RESULTS.join(stages) + '<jacobi kappa="1" steps="0"/>' + RESULTS, (3, 5, 2, 3), (4, 6, 4, 5)
     )

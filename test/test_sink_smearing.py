@@ -217,11 +217,12 @@ def test_milc_names_its_own_format_of_links(smearctl, tmp_path):
     smearctl.check(job(), "archive")
 
 
-def test_our_own_sources_belong_to_their_links_once_they_are_smeared(smearctl, tmp_path):
+@pytest.mark.parametrize("smearing", [SMEAR, '<jacobi kappa="0.1" steps="3"/>'])
+def test_our_own_sources_belong_to_their_links_once_they_are_smeared(smearctl, tmp_path, smearing):
     other = lime.write_gauge(tmp_path / "other", fields.thermal_links(DIMS, seed=9))
     making = '<source type="z2" seed="1">{}<write-source file="in"/></source>'
     smearctl.run(making.format("") + '<stout rho="0.1"/><write-gauge file="stout"/>', "conf")
     smearctl.check(job(), other)
-    smearctl.run(making.format(SMEAR), "stout", "--overwrite")
+    smearctl.run(making.format(smearing), "stout", "--overwrite")
     smearctl.check(job(), "conf")
     smearctl.check(job(), other, status=1)

@@ -10,7 +10,7 @@ from support.model import Case
 SMEARINGS = (
     '<wuppertal alpha="0.25"/>',
     '<wuppertal alpha="4" steps="2" momentum="1 -0.5 2.25"/>',
-    '<wuppertal a="0.3" b="-0.11" steps="7" unstable="allow"/>',
+    '<wuppertal a="0.3" b="-0.11" steps="9" unstable="allow"/>',
     '<wuppertal width="2" steps="12" momentum="0 0 0.6"/>',
 )
 RESULTS = '<norm/><overlap/><write-source file="out/{name}.{source}.{source_step}"/>'
@@ -78,7 +78,7 @@ def wide_planes():
     configurations = fields.ensemble(
         (32, 32, 3, 2), (50, 46, 2, 2), (90, 12, 2, 2), (130, 2, 2, 2), groups=[3]
     )
-    children = '<wuppertal alpha="0.25" steps="6" momentum="1 0 1"/>' + RESULTS
+    children = '<wuppertal alpha="0.25" steps="8" momentum="1 0 1"/>' + RESULTS
     return volume_case(configurations, ((1, 4),), children)
 
 
@@ -156,3 +156,17 @@ def test_an_overflow_fails_and_leaves_nothing(on_device, configuration, source, 
     assert outcome.event("done")["status"] == "failed"
     assert outcome.events("norm") == []
     assert list(on_device.folder.glob("out/*")) == []
+
+
+@pytest.fixture(scope="module")
+def strips():
+    """Few steps, on planes that a GPU cuts into strips: even ones, a short last one, and the widest."""
+    configurations = fields.ensemble(
+        (32, 32, 3, 2), (23, 37, 9, 2), (64, 13, 2, 2), (100, 7, 2, 2), groups=[3]
+    )
+    children = '<wuppertal alpha="0.25" steps="5" momentum="1 2 1"/><jacobi kappa="0.2" steps="2"/>'
+    return volume_case(configurations, ((3, 1),), children + RESULTS)
+
+
+def test_strips(on_device, precision, strips):
+    strips.verify(on_device, precision)

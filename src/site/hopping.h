@@ -22,12 +22,25 @@ struct stencil {
     const struct boost *boost; /* or NULL */
 };
 
-/* In a row that begins with the other parity, a site's neighbour behind has its own x on the grid. In the
- * other rows the neighbour ahead has. */
-SITE_FN struct hop hop_to_neighbour(const struct place *at, int parity, int mu, bool behind) {
-    if (mu == 0 && parity != ALL_PARITIES)
-        return behind ? hop_in_rows(at, -1, parity) : hop_in_rows(at, 1, 1 - parity);
-    return hop_along(at, mu, behind ? -1 : 1);
+/* The sides are ahead and behind along x, then y, then z. On a grid of one parity, in a row that begins with
+ * the other, a site's neighbour behind has its own x. In the other rows the neighbour ahead has. */
+SITE_FN struct hop hop_to_side(struct stencil stencil, int side, const struct place *at) {
+    bool behind = side % 2;
+    if (side < 2 && stencil.parity != ALL_PARITIES)
+        return behind ? hop_in_rows(at, -1, stencil.parity) : hop_in_rows(at, 1, 1 - stencil.parity);
+    return hop_along(at, side / 2, behind ? -1 : 1);
+}
+
+/* What brings a vector here from that side. */
+SITE_FN matrix link_from_side(struct stencil stencil, int side, const struct place *at) {
+    int mu = side / 2;
+    bool behind = side % 2;
+    matrix link =
+        behind ? operand_at(stencil.neighbour_links[mu], stencil.storage, at, hop_to_side(stencil, side, at))
+               : operand_at(stencil.own_links[mu], stencil.storage, at, hop_here());
+    if (stencil.boost && stencil.boost->is_on)
+        link = boosted(stencil.boost, mu, link);
+    return behind ? adjoint(link) : link;
 }
 
 /* Of vectors first .. first + count - 1; count is a constant. */
@@ -36,16 +49,10 @@ SITE_FN void sum_hops(vector *sums, struct stencil stencil, struct vectors from,
     EACH(v, count)
         sums[v] = vector_zero();
     EACH(side, 2 * SPACE_DIRECTIONS) {
-        int mu = side / 2;
-        bool behind = side % 2;
-        struct hop hop = hop_to_neighbour(at, stencil.parity, mu, behind);
-        matrix link = behind ? operand_at(stencil.neighbour_links[mu], stencil.storage, at, hop)
-                             : operand_at(stencil.own_links[mu], stencil.storage, at, hop_here());
-        if (stencil.boost && stencil.boost->is_on)
-            link = boosted(stencil.boost, mu, link);
+        struct hop hop = hop_to_side(stencil, side, at);
+        matrix link = link_from_side(stencil, side, at);
         EACH(v, count)
-            sums[v] = add_applied(sums[v], behind ? adjoint(link) : link,
-                                  vector_at(vector_field(from, at, first + v), at, hop));
+            sums[v] = add_applied(sums[v], link, vector_at(vector_field(from, at, first + v), at, hop));
     }
 }
 

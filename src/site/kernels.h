@@ -221,10 +221,22 @@ static void gather_vectors(struct grid *grid, void *field, int slices, const voi
     OVER_SITES(gather_vectors_site, 0, grid, first_slices(slices), task, NULL);
 }
 
-static void scatter_vectors(struct grid *grid, void *raw, struct encoding encoding, struct sublattices to,
-                            bool adds, const void *field, int slices, const struct slice_factors *factors,
-                            struct sum *sums) {
-    struct scatter_task task = {{(void *)field, raw, to}, encoding, adds, {{0, {0}}, {0, {0}}}};
+static void scatter_matrices(struct grid *grid, void *raw, const void *field, struct slices slices) {
+    struct sublattice_task task = {(void *)field, raw, {PARTITION_NONE, 0, 1}};
+    OVER_SITES(scatter_matrices_site, 0, grid, slices, task, NULL);
+}
+
+static void scatter_vectors(struct grid *grid, void *raw, const struct encoding *encoding,
+                            struct sublattices to, bool adds, const void *field, int slices,
+                            const struct slice_factors *factors, struct sum *sums) {
+    struct scatter_task task;
+    memset(&task, 0, sizeof task);
+    struct sublattice_task codec = {(void *)field, raw, to};
+    task.codec = codec;
+    task.adds = adds;
+    task.is_encoded = encoding != NULL;
+    if (encoding)
+        task.encoding = *encoding;
     if (factors)
         task.factors = *factors;
     if (sums)
@@ -274,6 +286,7 @@ const struct kernels KERNELS = {
     .count_sites = count_sites,
     .gather_matrices = gather_matrices,
     .gather_vectors = gather_vectors,
+    .scatter_matrices = scatter_matrices,
     .scatter_vectors = scatter_vectors,
     .hop = take_hopping_step,
     .wuppertal_scratch_bytes = wuppertal_scratch_bytes,

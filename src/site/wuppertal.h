@@ -18,6 +18,10 @@ static inline struct hopping hopping_of(const struct wuppertal *smearing) {
     return hopping;
 }
 
+SITE_FN vector blended(const struct hopping *hopping, vector self, vector hops) {
+    return vector_add_scaled(vector_scaled(lane_of(hopping->a), self), lane_of(hopping->b), hops);
+}
+
 /* to <- a self + b H from */
 struct smeared_vectors {
     struct vectors to, from, self;
@@ -29,11 +33,9 @@ SITE_FN void smear_vectors(const struct hopping *hopping, const struct link_oper
     struct stencil stencil = {links, links, storage, ALL_PARITIES, &hopping->boost};
     vector sums[VECTORS_PER_LINK];
     sum_hops(sums, stencil, vectors.from, first, count, at);
-    EACH(v, count) {
-        vector own = vector_scaled(lane_of(hopping->a),
-                                   vector_at(vector_field(vectors.self, at, first + v), at, hop_here()));
-        sums[v] = vector_add_scaled(own, lane_of(hopping->b), sums[v]);
-    }
+    EACH(v, count)
+        sums[v] =
+            blended(hopping, vector_at(vector_field(vectors.self, at, first + v), at, hop_here()), sums[v]);
     EACH(v, count)
         vector_store(vector_field(vectors.to, at, first + v), at, sums[v]);
 }

@@ -1,7 +1,5 @@
 #include "field/eigen/laplacian.h"
 
-#include "field/transfers.h"
-
 #include <math.h>
 #include <sys/param.h>
 
@@ -48,10 +46,8 @@ static size_t block_bytes(const struct eigenproblem *problem, const struct slab_
 }
 
 size_t laplacian_work_bytes(const struct eigenproblem *problem, const struct slab_shape *shape) {
-    const struct lattice *lattice = &shape->grid->lattice;
-    struct encoding matrices = plain_vectors(lattice->colors);
     return MAX(2 * block_bytes(problem, shape),
-               device_aligned(slice_sites(lattice) * site_bytes(&matrices, lattice->colors)));
+               device_aligned(scattered_matrix_bytes(&shape->grid->lattice)));
 }
 
 static struct block block_of(const struct laplacian *laplacian, enum precision precision, int count) {
@@ -76,9 +72,8 @@ void laplacian_load(const struct laplacian *laplacian, int time) {
     struct block blocks[] = {block_of(laplacian, PRECISION_SINGLE, 0),
                              block_of(laplacian, PRECISION_DOUBLE, 0)};
     for (int mu = 0; mu < SPACE_DIRECTIONS; mu++) {
-        slab->kernels->encode_matrices(slab->grid, laplacian->work, plain_vectors(slab->grid->lattice.colors),
-                                       slab->in[CURRENT_LINKS].along[mu],
-                                       slab_places(slab, (struct time_range){time, time + 1}));
+        slab->kernels->scatter_matrices(slab->grid, laplacian->work, slab->in[CURRENT_LINKS].along[mu],
+                                        slab_places(slab, (struct time_range){time, time + 1}));
         for (const struct block *block = blocks; block < blocks + 2; block++)
             block->grid->kernels->gather_matrices(block->grid, block->links.along[mu], parts.count,
                                                   laplacian->work, parts);
@@ -95,8 +90,8 @@ static struct block take_columns(const struct laplacian *laplacian, enum precisi
 
 static void give_columns(const struct block *block, struct columns columns, bool adds,
                          const struct slice_factors *factors, struct sum *norms) {
-    block->grid->kernels->scatter_vectors(block->grid, columns.data, plain_vectors(1), whole_grid_slices,
-                                          adds, block->vectors, block->count, factors, norms);
+    block->grid->kernels->scatter_vectors(block->grid, columns.data, NULL, whole_grid_slices, adds,
+                                          block->vectors, block->count, factors, norms);
 }
 
 static void set_factor(struct slice_factors *factors, int k, double complex factor) {
@@ -189,7 +184,7 @@ void laplacian_encode(const struct laplacian *laplacian, void *raw, struct encod
         for (int k = 0; k < block.count; k++)
             set_factor(&factors, k, phases[k] / sqrt(parts * (part == ODD ? values[k] : 1)));
         block.grid->kernels->scatter_vectors(
-            block.grid, raw, encoding, (struct sublattices){laplacian->problem->partition, part, 1}, false,
+            block.grid, raw, &encoding, (struct sublattices){laplacian->problem->partition, part, 1}, false,
             part == ODD ? block.other : block.vectors, block.count, &factors, NULL);
     }
 }

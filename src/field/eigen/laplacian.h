@@ -1,7 +1,7 @@
 /* The operator B of problem.h on the columns of a basis.
  *
- * A column is in site order, on the whole slice or on its even sites, so that the libraries of dense algebra
- * can take it. Columns come into the kernels' own layout a block at a time. */
+ * A column has one colour after another, each in site order, on the whole slice or on its even sites, so that
+ * the libraries of dense algebra can take it. Columns come into the kernels' own layout a block at a time. */
 #pragma once
 
 #include "field/eigen/chebyshev.h"

@@ -1,7 +1,5 @@
 #include "field/source/two_link.h"
 
-#include "field/transfers.h"
-
 #include <sys/param.h>
 
 enum { CORNERS = 8 };
@@ -21,11 +19,8 @@ static size_t vector_bytes(const struct grid *grid, int count, int slices) {
 size_t two_link_scratch_bytes(const struct slab_shape *shape, enum precision precision,
                               struct vectors vectors) {
     const struct grid *grid = grid_of(shape->grids, PARTITION_CORNERS, precision);
-    const struct lattice *lattice = &shape->grid->lattice;
-    struct encoding matrices = plain_vectors(lattice->colors);
     int slices = CORNERS * vectors.slices;
-    size_t in_site_order =
-        (size_t)vectors.slices * slice_sites(lattice) * site_bytes(&matrices, lattice->colors);
+    size_t in_site_order = (size_t)vectors.slices * scattered_matrix_bytes(&shape->grid->lattice);
     return SPACE_DIRECTIONS * link_bytes(grid, slices) +
            device_aligned(vector_bytes(grid, vectors.count, slices)) +
            MAX(link_bytes(shape->grid, vectors.slices) + in_site_order,
@@ -36,7 +31,7 @@ static void move_vectors(struct smeared_fields to, struct sublattices to_parts, 
                          struct sublattices from_parts, void *raw) {
     const struct kernels *kernels = to.grid->kernels;
     for (int v = 0; v < to.vectors.count; v++) {
-        kernels->scatter_vectors(from.grid, raw, plain_vectors(1), from_parts, false,
+        kernels->scatter_vectors(from.grid, raw, NULL, from_parts, false,
                                  (char *)from.vectors.data + vector_bytes(from.grid, v, from.vectors.slices),
                                  from.vectors.slices, NULL, NULL);
         kernels->gather_vectors(to.grid,
@@ -62,7 +57,7 @@ struct smeared_fields enter_sublattices(const struct slab_shape *shape, enum pre
             (char *)whole.links.along[mu] + (size_t)whole.first_slice * whole.grid->link_slice_bytes;
         corners.links.along[mu] = whole.scratch + (size_t)mu * direction_bytes;
         kernels->extend_line(whole.grid, pairs, links, links, mu, 2, slices);
-        kernels->encode_matrices(whole.grid, raw, plain_vectors(whole.grid->lattice.colors), pairs, slices);
+        kernels->scatter_matrices(whole.grid, raw, pairs, slices);
         kernels->gather_matrices(corners.grid, corners.links.along[mu], corners.vectors.slices, raw,
                                  all_corners);
     }
