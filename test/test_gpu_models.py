@@ -50,7 +50,7 @@ def test_bulk_copies_make_no_system_call_on_later_cards(tmp_path):
     (tmp_path / "kernel.cu").write_text("""
         #include "smear.cuh"
         #include "double_step.cuh"
-        void *kernel = (void *)double_step_kernel<1, false>;""")
+        void *kernel = (void *)double_step_kernel<1, PAIR_PLAIN>;""")
     options = ["-std=c++17", "-DREAL_BYTES=4", "-DNC=2", "-I", ROOT / "src", "-I", ROOT / "cuda"]
     target = ["-gencode=arch=compute_90,code=sm_120", "-cubin", "-o", "kernel.cubin"]
     subprocess.run([nvcc, *options, *target, "kernel.cu"], cwd=tmp_path, check=True)

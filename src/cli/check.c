@@ -58,15 +58,17 @@ static void print_plan(const struct plan *plan, const struct device *device) {
 static char *describe_schedule(const struct schedule *schedule) {
     bool is_resident = schedule->kind == SCHEDULE_RESIDENT;
     struct reach around = is_resident ? schedule->halo : schedule->margin;
+    const char *slices = schedule->slab_slices == 1 ? "slice" : "slices";
     if (schedule->kind == SCHEDULE_WAVEFRONT)
         return text_format(
-            "%d slabs of up to %d time slices, margins included, as a wavefront that holds %d more",
-            schedule->slab_count, schedule->slab_slices, schedule->ring - schedule->slab_slices);
+            "%d slabs of up to %d time %s, which cover the lattice and its margins as a wavefront; it "
+            "holds %d at a time",
+            schedule->slab_count, schedule->slab_slices, slices, schedule->ring);
     if (schedule->slab_count == 1)
         return text_copy("the whole lattice at once");
-    return text_format("%d slabs of up to %d time slices, each with a %s of %d%s", schedule->slab_count,
-                       schedule->slab_slices, is_resident ? "halo" : "margin", around.behind + around.ahead,
-                       is_resident ? "; one on each rank" : "");
+    return text_format("%d slabs of up to %d time %s, each with a %s of %d%s", schedule->slab_count,
+                       schedule->slab_slices, slices, is_resident ? "halo" : "margin",
+                       around.behind + around.ahead, is_resident ? "; one on each rank" : "");
 }
 
 static char *describe(const struct estimate *estimate) {

@@ -131,7 +131,7 @@ static bool refuse(const struct memory_plan *least, const struct memory_request 
                          : needs->needs_whole_lattice ? "an output takes the whole lattice at once"
                          : !is_resident || !needs->mixes_slices ? "even in the smallest slabs"
                          : request->input->is_pipe ? "4D smearing of a pipe holds the whole lattice"
-                                                   : "so many steps of 4D smearing hold the whole lattice";
+                                                   : "a flow or many 4D steps hold the whole lattice";
     struct size_text needed = size_as_option(least->bytes);
     return fail(
         failure, FAILURE_DATA,
