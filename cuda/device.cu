@@ -189,6 +189,7 @@ const struct device *gpu_open(int index, int threads, struct failure *failure) {
     device.recode_links = gpu_recode_links;
     device.fourier = gpu_fourier;
     device.filter_modes = gpu_filter_modes;
+    device.prepare_products = gpu_prepare_products;
     device.overlaps = gpu_overlaps;
     device.combine = gpu_combine;
     device.wait = wait_for_stream;

@@ -12,9 +12,8 @@
  * ready made, as the `inhomogeneous` vectors. */
 #pragma once
 
+#include "step_task.cuh"
 #include "window.cuh"
-
-enum pair_kind { PAIR_PLAIN, PAIR_BOOSTED, PAIR_JACOBI };
 
 /* The planes of all tiles of all slices, z fastest, are cut into equal shares, one per cluster and bunch.
  * The grid is (blocks of a cluster, bunches, shares), so blocks that read the same links run side by side. */

@@ -3,20 +3,12 @@
 #pragma once
 
 #include "bricks.cuh"
+#include "step_task.cuh"
 #include "sweep.cuh"
-
-#include "site/wuppertal.h"
 
 #include <cooperative_groups.h>
 
 enum { STEP_RUN = 4 * BUNDLE, STEP_THREADS = STEP_RUN * BRICK_PLANES };
-
-struct step_task {
-    struct hopping hopping;
-    struct link_operand links[SPACE_DIRECTIONS];
-    struct vectors to, from;
-    void *origin;
-};
 
 template <int STORAGE>
 SITE_FN void step_between(const step_task &step, void *to, void *from, const struct place *at) {

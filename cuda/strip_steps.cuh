@@ -6,7 +6,7 @@
  * last row of a strip, and the first and last plane of a march, take only the first step. */
 #pragma once
 
-#include "single_steps.cuh"
+#include "step_task.cuh"
 
 /* With fewer than LEAST_STRIP_ROWS, the margins cost more than a pass saves. */
 enum { STRIP_THREADS = BY_PRECISION(640, 384), LEAST_STRIP_ROWS = 6, STRIP_BUNCH = 2 };
@@ -33,7 +33,7 @@ struct strip_planes {
 
 /* Blocks count bunches fastest, then strips, cuts and slices, so those that read the same links run side by
  * side. */
-template <int VECTORS>
+template <int VECTORS, pair_kind KIND>
 __global__ static void __launch_bounds__(STRIP_THREADS)
     strip_kernel(const __grid_constant__ step_task step, const __grid_constant__ struct layout layout,
                  const __grid_constant__ struct strips strips) {
@@ -50,8 +50,9 @@ __global__ static void __launch_bounds__(STRIP_THREADS)
     const int beside[SIDES_IN_PLANE] = {
         cell + wrapped_step(threadIdx.x, 1, width), cell + wrapped_step(threadIdx.x, -1, width),
         cell + wrapped_step(row, 1, strips.rows) * width, cell + wrapped_step(row, -1, strips.rows) * width};
-    const struct stencil stencil = {step.links, step.links, UNPACKED, ALL_PARITIES, &step.hopping.boost};
-    const struct vectors self = {step.origin ? step.origin : step.from.data, step.from.count,
+    const struct stencil stencil = {step.links, step.links, UNPACKED, ALL_PARITIES,
+                                    KIND == PAIR_BOOSTED ? &step.hopping.boost : NULL};
+    const struct vectors self = {KIND == PAIR_JACOBI ? step.origin : step.from.data, step.from.count,
                                  step.from.slices};
     const real a = step.hopping.a, b = step.hopping.b;
     struct place at = place_of_site(
@@ -78,7 +79,7 @@ __global__ static void __launch_bounds__(STRIP_THREADS)
                     item_store(vector_field(step.to, &at, first + v),
                                vector_index(&at, hop_along(&at, 2, -1)),
                                add_applied(twice[v], adjoint(link), vector_scaled(b, once[v])));
-                if (step.origin)
+                if (KIND == PAIR_JACOBI)
                     once[v] = vector_at(vector_field(self, &at, first + v), &at, hop_here());
                 twice[v] = add_applied(vector_scaled(a, once[v]), link, planes.get(turn - 1, v, cell));
             }
@@ -127,16 +128,19 @@ static void take_two_steps(struct grid *grid, const step_task &step, int first =
     int bunches = (step.from.count - first) / VECTORS, resident = 1;
     struct strips strips = strips_of(extent);
     if (bunches > 0) {
-        note(cudaFuncSetAttribute(strip_kernel<VECTORS>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                  shared_bytes));
-        note(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, strip_kernel<VECTORS>,
-                                                           extent[0] * strips.rows, shared_bytes));
+        pair_kind kind = pair_kind_of(step);
+        auto kernel = kind == PAIR_JACOBI    ? strip_kernel<VECTORS, PAIR_JACOBI>
+                      : kind == PAIR_BOOSTED ? strip_kernel<VECTORS, PAIR_BOOSTED>
+                                             : strip_kernel<VECTORS, PAIR_PLAIN>;
+        note(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+        note(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, extent[0] * strips.rows,
+                                                           shared_bytes));
         long blocks = (long)bunches * strips.count * step.from.slices;
         strips.first_vector = first;
         strips.bunches = bunches;
         strips.cuts = best_cuts(blocks, max(resident, 1) * gpu().multiprocessors, extent[2]);
-        launch_early(strip_kernel<VECTORS>, blocks * strips.cuts, dim3(extent[0], strips.rows), shared_bytes,
-                     step, layout_for(grid, step.from.slices), strips);
+        launch_early(kernel, blocks * strips.cuts, dim3(extent[0], strips.rows), shared_bytes, step,
+                     layout_for(grid, step.from.slices), strips);
     }
     if constexpr (VECTORS > 1)
         take_two_steps<1>(grid, step, first + bunches * VECTORS);

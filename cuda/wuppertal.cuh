@@ -4,6 +4,7 @@
  * Single steps serve for what is left, for a source on one slice, and for links of 18 or 8 reals. */
 #pragma once
 
+#include "single_steps.cuh"
 #include "strip_steps.cuh"
 #include "tiling.cuh"
 
@@ -14,10 +15,7 @@ enum { LEAST_AXIAL_STEPS = 8 };
 static void take_double_steps(struct grid *grid, step_task *step, int count, const axial_gauge &gauge) {
     struct layout layout = layout_for(grid, step->from.slices);
     pair_plan plan = {};
-    plan_pairs(&plan, grid->lattice.extent, step->from,
-               step->origin                ? PAIR_JACOBI
-               : step->hopping.boost.is_on ? PAIR_BOOSTED
-                                           : PAIR_PLAIN);
+    plan_pairs(&plan, grid->lattice.extent, step->from, pair_kind_of(*step));
     if (!is_complete(plan))
         return;
     enter_axial_gauge(grid, gauge, step->from, step->links);

@@ -454,6 +454,9 @@ struct device {
                     struct failure *failure);
     void (*filter_modes)(const struct mode_filter *filter);
 
+    /* GPUs only. Another thread may call it in good time, to spare the next two the start of their library.
+     */
+    void (*prepare_products)(void *unused);
     /* out = a^+ b for long columns, and out = a b for a small b. The bits depend on the shapes. */
     bool (*overlaps)(struct columns out, struct columns a, struct columns b, struct failure *failure);
     bool (*combine)(struct columns out, struct columns a, struct columns b, struct failure *failure);

@@ -8,6 +8,7 @@ unit_tests = [
   'autocorrelation',
   'field_files',
   'planner',
+  'reserved_pages',
   'series',
   'stage_table',
   'tsv',

@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -91,6 +93,20 @@ def test_a_temporary_on_a_disk_is_open_for_writing_only(smearctl, tmp_path):
         flags = re.search(r"flags:\s*(\d+)", Path(f"/proc/{process.pid}/fdinfo/{number}").read_text())[1]
         process.communicate(stream[len(stream) // 2 :], 60)
     assert int(flags, 8) & os.O_ACCMODE == os.O_WRONLY
+
+
+def test_a_large_output_in_memory_equals_one_on_disk(on_device, tmp_path):
+    """While a GPU starts, such an output is created early and its pages are reserved."""
+    on_device("generate", "random", 16, 16, 16, 30, "conf")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
+        if shutil.disk_usage(memory).free < 2 * (tmp_path / "conf").stat().st_size:
+            pytest.skip("/dev/shm is too small")
+        (tmp_path / "memory").symlink_to(memory)
+        job = '<ape alpha="0.5"/><write-gauge file="memory/out"/><write-gauge file="disk"/>'
+        on_device.run(job, "conf", "--memory", "1K", status=1)
+        assert not os.listdir(memory)
+        on_device.run(job, "conf")
+        on_device("diff", "memory/out", "disk", "--tolerance", 0)
 
 
 @pytest.mark.parametrize("option", ["--resume", "--overwrite"])

@@ -90,11 +90,23 @@ static void read_ahead(const struct engine *engine, const struct field_file *inp
     close(descriptor);
 }
 
-static bool plan_run(struct engine *engine, struct config_run *run) {
+/* Large outputs can take their room meanwhile too. Any failure comes again when they are created. */
+static void reserve_outputs(const struct engine *engine, const struct config_run *run) {
+    enum { LEAST_BYTES = 64 << 20 };
+    for (size_t i = 0; i < run->list.output_count && !engine->is_placed; i++) {
+        struct sink *sink = run->list.writing[i]->sink;
+        if (sink->bytes >= LEAST_BYTES && sink->allocated_bytes == sink->bytes && !sink->in_order &&
+            sink_create(sink, &(struct failure){0}))
+            sink_reserve(sink, &engine->is_placed);
+    }
+}
+
+static bool open_run(const struct engine *engine, struct config_run *run) {
+    return config_run_open(run, engine->plan, &engine->settings) && keep_going(&run->failure);
+}
+
+static bool plan_memory(struct engine *engine, struct config_run *run) {
     struct resources *resources = &engine->resources;
-    if (!config_run_open(run, engine->plan, &engine->settings) || !keep_going(&run->failure))
-        return false;
-    read_ahead(engine, run->input);
     resources->device = engine_device(engine, &run->failure);
     if (!resources->device || !prepare_grids(engine, run))
         return false;
@@ -166,8 +178,13 @@ static void conclude_in_background(struct engine *engine, struct config_run *run
 
 void engine_run(struct engine *engine, const struct task *task) {
     struct config_run *run = config_run_create(task);
-    if (plan_run(engine, run))
-        provide_memory(engine, run);
+    if (open_run(engine, run)) {
+        read_ahead(engine, run->input);
+        reserve_outputs(engine, run);
+        if (plan_memory(engine, run) && provide_memory(engine, run) && run->needs.takes_products &&
+            engine->resources.device->is_gpu)
+            worker_submit(engine->publisher, engine->resources.device->prepare_products, NULL);
+    }
     if (config_run_agree(run) && outputs_create(run))
         scheduler_run(run, &engine->resources);
     engine_flush(engine);
@@ -196,7 +213,8 @@ void engine_destroy(struct engine *engine) {
 bool engine_estimate(struct engine *engine, const char *path, const char *name, struct estimate *estimate,
                      struct failure *failure) {
     struct config_run *run = config_run_create(&(struct task){.path = path, .name = name});
-    plan_run(engine, run);
+    if (open_run(engine, run))
+        plan_memory(engine, run);
     const struct memory_plan *memory = &run->memory;
     if (memory->bytes) {
         *estimate = (struct estimate){.lattice = run->input->lattice,

@@ -65,6 +65,7 @@ struct action {
     struct sink *sink;
     struct side_input *side_input;
     long inner_steps;         /* a launch that iterates counts as this many passes in the progress */
+    bool takes_products;      /* the device's `overlaps` and `combine` */
     bool needs_whole_lattice; /* in one launch on each rank */
     bool prefers_long_slabs;  /* it makes many short launches on each */
     unsigned partitions;      /* a bit for each `enum partition` whose grids it uses */

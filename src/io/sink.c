@@ -7,7 +7,6 @@
 #include "io/byte_source.h"
 #include "io/stream.h"
 #include "io/temporary.h"
-#include "io/write_at.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +28,8 @@ bool sink_create(struct sink *sink, struct failure *failure) {
         stream_widen(STDOUT_FILENO);
         return true;
     }
-    sink->temporary = temporary_create(sink->path, sink->bytes, failure);
+    if (!sink->temporary)
+        sink->temporary = temporary_create(sink->path, sink->bytes, failure);
     sink->owns_temporary = sink->temporary != NULL;
     return sink->owns_temporary || fail_in_sink(sink, failure);
 }
@@ -38,7 +38,16 @@ void sink_join(struct sink *sink, const char *temporary) {
     sink->temporary = text_copy(temporary);
 }
 
+void sink_reserve(struct sink *sink, const atomic_bool *is_enough) {
+    sink->descriptor = open_for_write_at(sink->temporary);
+    sink->reserved = reserve_pages(sink->descriptor, sink->bytes, is_enough);
+}
+
 bool sink_put(struct sink *sink, uint64_t offset, const void *from, size_t bytes, struct failure *failure) {
+    if (sink->reserved.start && offset + bytes <= sink->reserved.bytes) {
+        memcpy(sink->reserved.start + offset, from, bytes);
+        return true;
+    }
     pthread_mutex_lock(&sink->lock);
     /* Never created again: if the temporary was removed, a new one would lack the earlier pieces. */
     if (sink->descriptor < 0)
@@ -50,6 +59,7 @@ bool sink_put(struct sink *sink, uint64_t offset, const void *from, size_t bytes
 }
 
 bool sink_rest(struct sink *sink, struct failure *failure) {
+    release_pages(&sink->reserved);
     if (sink->descriptor < 0)
         return true;
     bool ok = fsync(sink->descriptor) == 0 || fail_errno(failure, "cannot sync");
@@ -111,6 +121,7 @@ void sink_withdraw(const struct sink *sink) {
 void sink_destroy(struct sink *sink) {
     if (!sink)
         return;
+    release_pages(&sink->reserved);
     if (sink->descriptor >= 0)
         close(sink->descriptor);
     if (sink->owns_temporary)

@@ -7,6 +7,7 @@
 
 #include "base/failure.h"
 #include "io/ancestry.h"
+#include "io/write_at.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
@@ -29,13 +30,18 @@ struct sink {
     struct stat published;
     pthread_mutex_t lock; /* of the descriptor */
     int descriptor;
+    struct reserved_pages reserved;
 };
 
 void sink_init(struct sink *sink, const char *path);
 
-/* Creates the folders and the temporary file, and removes stale ones. Other processes join by its name. */
+/* Creates the folders and the temporary file, unless that is done, and removes stale ones. Other processes
+ * join by its name. */
 bool sink_create(struct sink *sink, struct failure *failure);
 void sink_join(struct sink *sink, const char *temporary);
+
+/* For a created sink without holes: reserve_pages (write_at.h). */
+void sink_reserve(struct sink *sink, const atomic_bool *is_enough);
 
 /* For writers: bytes at their place in the temporary file. */
 bool sink_put(struct sink *sink, uint64_t offset, const void *from, size_t bytes, struct failure *failure);

@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -17,6 +18,11 @@ int open_for_write_at(const char *path) {
     struct statfs system;
     bool is_mapped = statfs(path, &system) == 0 && system.f_type == TMPFS_MAGIC;
     return open(path, (is_mapped ? O_RDWR : O_WRONLY) | O_CLOEXEC);
+}
+
+static bool is_in_memory(int descriptor) {
+    struct statfs system;
+    return fstatfs(descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC;
 }
 
 static bool write_plainly(int descriptor, uint64_t offset, const void *from, size_t bytes) {
@@ -48,12 +54,27 @@ static bool write_through_mapping(int descriptor, uint64_t offset, const void *f
 bool write_at(int descriptor, uint64_t offset, const void *from, size_t bytes) {
     if (bytes < LARGE_PIECE_BYTES)
         return write_plainly(descriptor, offset, from, bytes);
-    struct statfs system;
-    if (fstatfs(descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC)
+    if (is_in_memory(descriptor))
         return write_through_mapping(descriptor, offset, from, bytes);
     if (!write_plainly(descriptor, offset, from, bytes))
         return false;
     /* Starts the write-back now, so that the final sync is short. */
     sync_file_range(descriptor, (off_t)offset, (off_t)bytes, SYNC_FILE_RANGE_WRITE);
     return true;
+}
+
+struct reserved_pages reserve_pages(int descriptor, uint64_t bytes, const atomic_bool *is_enough) {
+    enum { STEP_BYTES = 8 << 20 };
+    size_t done = 0;
+    while (done < bytes && !*is_enough && is_in_memory(descriptor) &&
+           fallocate(descriptor, 0, (off_t)done, (off_t)MIN(bytes - done, STEP_BYTES)) == 0)
+        done += MIN(bytes - done, STEP_BYTES);
+    char *start = mmap(NULL, done, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    return start == MAP_FAILED ? (struct reserved_pages){0} : (struct reserved_pages){start, done};
+}
+
+void release_pages(struct reserved_pages *pages) {
+    if (pages->start)
+        munmap(pages->start, pages->bytes);
+    *pages = (struct reserved_pages){0};
 }

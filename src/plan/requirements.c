@@ -147,6 +147,7 @@ static void add_action(struct requirements *needs, const struct action *action) 
     needs->whole_for_gauge |= action->needs_whole_lattice && action->stage->transforms_gauge;
     needs->partitions |= action->partitions;
     needs->smaller_job = action->smaller_job ? action->smaller_job : needs->smaller_job;
+    needs->takes_products |= action->takes_products;
     needs->prefers_long_slabs |= action->prefers_long_slabs;
     needs->writes_links |= action->sink && !action->source;
     if (!action->is_partial && !range_length(action->times))

@@ -24,8 +24,8 @@ struct requirements {
     bool *is_wanted;              /* by time: whether an action with `times` works there; to be freed */
     long pass_count, full_passes; /* that are used; and those of them on all slices */
     bool mixes_slices;            /* some smearing reaches in time */
-    bool needs_whole_lattice;     /* as in struct action, as is the next */
-    bool prefers_long_slabs;
+    bool needs_whole_lattice;     /* as in struct action, as are the next two */
+    bool prefers_long_slabs, takes_products;
     bool whole_for_gauge; /* that is for the sake of a gauge transformation, and not of an output */
     bool writes_links, reads_raw;
     unsigned partitions;     /* of all actions */

@@ -178,7 +178,7 @@ static bool prepare_eigenvectors(struct action *action, const struct preparation
     action_add_pass(action, (struct pass){.reads = SPATIAL_LINKS, .has_results = true}, launch_eigenvectors);
     action->log_records = run->values.rows;
     action->partitions = 1U << run->problem.partition;
-    action->prefers_long_slabs = true;
+    action->prefers_long_slabs = action->takes_products = true;
     action->smaller_job = ", or to lower the count of eigenvectors";
     action->inner_steps = STEPS_PER_VECTOR * settings->count;
     return dense_load(failure) && (!action->path || plan_file(action, given, failure));
