@@ -9,7 +9,9 @@
 /* As many blocks as leave a thread the registers for a staple; fewer for the kernels that unpack links. */
 enum { SMEAR_BLOCKS = BY_PRECISION(5, 3), LARGE_SMEAR_BLOCKS = BY_PRECISION(3, 2) };
 
-/* A warp asks the cache for the links this far beyond the next plane; or a slice ahead, in a 4D pass. */
+/* A warp asks the cache for the links this far beyond the next plane; or a slice ahead, in a 4D pass. There
+ * the many fields of decorated links leave the cache no room for that, and a warp only asks for its own at
+ * once. */
 enum { LOOKAHEAD_SITES = 8192 };
 
 struct smear_range {
@@ -125,10 +127,12 @@ static void smear(struct grid *grid, const struct smear_pass *pass, struct slice
     struct smear_range range = {};
     range.parts = pass->update_count / updates_per_block;
     range.by_parts = divider_of(range.parts);
-    range.lookahead = in_time ? layout.stride[TIME] : layout.stride[2] + LOOKAHEAD_SITES;
     range.field_sites = (unsigned)slices.ring * layout.stride[TIME];
     range.decorated = pass->updates[0].plane_count > 0 &&
                       pass->updates[0].planes[0].along.field != pass->updates[0].base.field;
+    range.lookahead = !in_time          ? layout.stride[2] + LOOKAHEAD_SITES
+                      : range.decorated ? 0
+                                        : layout.stride[TIME];
 
     int runs = layout.padded_volume / BUNDLE * range.parts;
     int fields_per_direction = range.decorated ? SPACE_DIRECTIONS : pass->blend == BLEND_RECTANGLES ? 2 : 1;
