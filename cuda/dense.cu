@@ -47,7 +47,7 @@ static bool start_cublas(struct failure *failure) {
 }
 
 /* Any failure comes again with the first product that counts. */
-void gpu_prepare_products(void *) {
+void gpu_prepare_products(void) {
     struct failure ignored = {};
     start_cublas(&ignored);
 }

@@ -11,8 +11,9 @@ extern "C" const struct kernels gpu_single_2, gpu_single_3, gpu_double_2, gpu_do
 static gpu_runtime runtime;
 static std::atomic<cudaError_t> first_error;
 
-/* Each of the driver's usual eight queues takes time to set up, and all kernels go into one. The driver reads
- * this when it starts, and the environment must not change once there are threads. */
+/* Each of the driver's usual eight queues takes time to set up. All kernels are on one stream, and transfers
+ * are as fast with one queue. The driver reads this when it starts, and the environment must not change once
+ * there are threads. */
 __attribute__((constructor)) static void ask_for_few_queues(void) {
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
 }

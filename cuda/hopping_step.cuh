@@ -21,7 +21,7 @@ __global__ static void __launch_bounds__(BUNDLE *BRICK_PLANES *HOP_BUNCHES, HOP_
 static void take_hopping_step(struct grid *grid, const struct hopping_step *step) {
     struct layout layout = layout_for(grid, 1);
     struct bricks bricks = bricks_of(layout, BUNDLE);
-    int bunches = rounded_up_quotient(step->count, HOP_BUNCH), together = min(bunches, HOP_BUNCHES);
+    int bunches = rounded_up_quotient(step->count, HOP_BUNCH), together = max(1, min(bunches, HOP_BUNCHES));
     launch_early(hopping_kernel, dim3(bricks.count, 1, rounded_up_quotient(bunches, together)),
                  dim3(BUNDLE, BRICK_PLANES, together), 0, hopping_task_of(grid, step), layout, bricks);
 }

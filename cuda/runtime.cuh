@@ -71,6 +71,6 @@ bool gpu_fourier(const struct lattice *lattice, float *spectra, int count, bool 
                  struct failure *failure);
 void gpu_filter_modes(const struct mode_filter *filter);
 
-void gpu_prepare_products(void *unused);
+void gpu_prepare_products(void);
 bool gpu_overlaps(struct columns out, struct columns a, struct columns b, struct failure *failure);
 bool gpu_combine(struct columns out, struct columns a, struct columns b, struct failure *failure);

@@ -36,7 +36,7 @@ __global__ static void __launch_bounds__(BUNDLE *DIRECTIONS,
         prefetch_bundle<group>(update->base.field, index + range.lookahead);
         if (BLEND == BLEND_RECTANGLES)
             prefetch_bundle<group>(update->pairs, index + range.lookahead);
-        if (BLEND < BLEND_STOUT && range.decorated)
+        if (sums_all_staples(BLEND) && range.decorated)
             EACH(p, PLANES)
                 prefetch_bundle<group>(update->planes[p].along.field, index + range.lookahead);
     }

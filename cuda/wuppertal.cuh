@@ -19,6 +19,8 @@ static void take_double_steps(struct grid *grid, step_task *step, int count, con
     if (!is_complete(plan))
         return;
     enter_axial_gauge(grid, gauge, step->from, step->links);
+    /* a (1 + b H) origin is one single step. The second set of vectors is free to hold it until it is
+     * rotated. */
     if (step->origin) {
         step_task first = *step;
         first.hopping.b *= first.hopping.a;

@@ -7,7 +7,7 @@
  * that holds whole slices of a payload, as a `struct encoding` describes. Fields and raw memory
  * begin at multiples of DEVICE_ALIGNMENT, and need no clearing before use.
  *
- * Order. One thread calls everything, except that `fill` and `drain` may run on others meanwhile.
+ * Order. One thread calls everything, except that `fill`, `drain` and `prepare_products` may run on others.
  * Calls take effect in order, but perhaps after they return; those that give numbers to the host
  * wait. `fill` and `drain` stand outside this order: call `wait` before handing memory to them.
  *
@@ -56,8 +56,8 @@ struct link_fault {
 
 /* Link smearing. An update of the links U = `base` along mu sums, over its planes, the staple pairs
  *     S_nu(x) = B(x) A(x+nu) B(x+mu)^+  +  B(x-nu)^+ A(x-nu) B(x-nu+mu)
- * of the fields A = `along` and B = `across`. A plane with nu = TIME comes first, and counts `time_weight`
- * times. With that sum S, and M = link_weight U + staple_weight S: */
+ * of the fields A = `along` and B = `across`. A plane with nu = TIME counts `time_weight` times, and
+ * comes first unless that is 1. With that sum S, and M = link_weight U + staple_weight S: */
 enum blend {
     BLEND_POLAR,       /* out = the polar factor of M, with its phase removed */
     BLEND_MAX_TRACE,   /* out = the V in SU(Nc) with the largest Re Tr V^+ M */
@@ -75,6 +75,10 @@ enum blend {
 
 PORTABLE bool is_projection(enum blend blend) {
     return blend == BLEND_POLAR || blend == BLEND_MAX_TRACE;
+}
+
+PORTABLE bool sums_all_staples(enum blend blend) {
+    return is_projection(blend) || blend == BLEND_EXPONENTIAL;
 }
 
 /* `packed` marks a field in the job's `reconstruct` storage, which only the two projecting blends
@@ -128,8 +132,8 @@ struct clover_sum {
 struct wuppertal {
     double a, b, phase[SPACE_DIRECTIONS];
     int steps;
-    const void
-        *origin; /* Jacobi smearing: these vectors, shaped like psi, take its place in `a psi`; no phases */
+    /* Jacobi smearing, which has no phases: these vectors, shaped like psi, take its place in `a psi`. */
+    const void *origin;
     int first_slice; /* the stored slice of the links that belongs to the vectors' slice 0 */
     bool one_slice;  /* the source lives on one slice by its nature, whatever the slab */
 };
@@ -456,7 +460,7 @@ struct device {
 
     /* GPUs only. Another thread may call it in good time, to spare the next two the start of their library.
      */
-    void (*prepare_products)(void *unused);
+    void (*prepare_products)(void);
     /* out = a^+ b for long columns, and out = a b for a small b. The bits depend on the shapes. */
     bool (*overlaps)(struct columns out, struct columns a, struct columns b, struct failure *failure);
     bool (*combine)(struct columns out, struct columns a, struct columns b, struct failure *failure);

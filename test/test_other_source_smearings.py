@@ -60,6 +60,11 @@ def test_with_any_storage_of_links(on_device, jacobi, two_link, reconstruct):
     two_link.verify(on_device, reconstruct=reconstruct, tolerance=1e-10)
 
 
+def test_a_long_jacobi_series_on_a_whole_field(on_device):
+    """It is cut into several calls, of which the later ones do not begin with the first term."""
+    case_of('<jacobi kappa="0.16" steps="1041"/>' + RESULTS, (3, 2, 3, 2)).verify(on_device)
+
+
 def test_a_long_jacobi_series_keeps_its_first_term(on_device):
     """On unit links a constant field is multiplied by the geometric sum of 6 kappa."""
     lime.write_gauge(on_device.folder / "unit", fields.unit_links((2, 2, 2, 2)))

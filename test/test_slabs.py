@@ -199,6 +199,8 @@ def test_a_vector_is_smeared_alike_in_any_batch(on_device, precision):
     stored = [fields.random_fermion(dims, spins=1, seed=seed) for seed in range(7)]
     lime.write_fermions(on_device.folder / "stored", stored)
     job = """<source type="file" file="stored"><wuppertal alpha="0.25" steps="7"/>
+        <wuppertal alpha="0.25" steps="2" momentum="3 2 1"/><jacobi kappa="0.2" steps="3"/>
+        <jacobi kappa="0.1" steps="9"/>
         <wuppertal alpha="0.25" steps="8" momentum="1 2 3"/><write-source file="out/smeared"/></source>"""
     least = planned(on_device, job, conf, "--precision", precision)["least"]
     together, alone = (

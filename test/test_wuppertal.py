@@ -76,9 +76,15 @@ def test_across_lanes_and_tiles(on_back_end, precision, across_tiles):
 def wide_planes():
     """Planes that one cluster of GPU blocks closes around, that need several, and whose rows are too long."""
     configurations = fields.ensemble(
-        (32, 32, 3, 2), (50, 46, 2, 2), (90, 12, 2, 2), (130, 2, 2, 2), groups=[3]
+        (32, 32, 3, 2),
+        (50, 46, 2, 2),
+        (90, 12, 2, 2),
+        (96, 4, 2, 2),
+        (80, 6, 3, 2),
+        (130, 2, 2, 2),
+        groups=[3],
     )
-    children = '<wuppertal alpha="0.25" steps="8" momentum="1 0 1"/>' + RESULTS
+    children = '<wuppertal alpha="0.25" steps="8" momentum="1 0 1"/><jacobi kappa="0.2" steps="9"/>' + RESULTS
     return volume_case(configurations, ((1, 4),), children)
 
 

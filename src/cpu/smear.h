@@ -36,7 +36,7 @@ SITE_FN void smear_rings(const struct smear_pass *pass, enum blend blend, const 
 }
 
 SITE_FN void smear_place(const struct smear_pass *pass, enum blend blend, const struct place *at) {
-    if (blend <= BLEND_EXPONENTIAL && pass->is_in_rings) {
+    if (sums_all_staples(blend) && pass->is_in_rings) {
         smear_rings(pass, blend, at);
         return;
     }

@@ -153,6 +153,10 @@ static bool provide_memory(struct engine *engine, struct config_run *run) {
     return true;
 }
 
+static void prepare_products(void *engine) {
+    ((struct engine *)engine)->placement.device->prepare_products();
+}
+
 static void conclude(void *run) {
     publish_results(run);
 }
@@ -183,7 +187,7 @@ void engine_run(struct engine *engine, const struct task *task) {
         reserve_outputs(engine, run);
         if (plan_memory(engine, run) && provide_memory(engine, run) && run->needs.takes_products &&
             engine->resources.device->is_gpu)
-            worker_submit(engine->publisher, engine->resources.device->prepare_products, NULL);
+            worker_submit(engine->publisher, prepare_products, engine);
     }
     if (config_run_agree(run) && outputs_create(run))
         scheduler_run(run, &engine->resources);

@@ -39,8 +39,11 @@ void sink_join(struct sink *sink, const char *temporary) {
 }
 
 void sink_reserve(struct sink *sink, const atomic_bool *is_enough) {
-    sink->descriptor = open_for_write_at(sink->temporary);
-    sink->reserved = reserve_pages(sink->descriptor, sink->bytes, is_enough);
+    int descriptor = open_for_write_at(sink->temporary);
+    if (descriptor < 0)
+        return;
+    sink->reserved = reserve_pages(descriptor, sink->bytes, is_enough);
+    close(descriptor);
 }
 
 bool sink_put(struct sink *sink, uint64_t offset, const void *from, size_t bytes, struct failure *failure) {

@@ -69,7 +69,7 @@ struct reserved_pages reserve_pages(int descriptor, uint64_t bytes, const atomic
     while (done < bytes && !*is_enough && is_in_memory(descriptor) &&
            fallocate(descriptor, 0, (off_t)done, (off_t)MIN(bytes - done, STEP_BYTES)) == 0)
         done += MIN(bytes - done, STEP_BYTES);
-    char *start = mmap(NULL, done, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    char *start = done ? mmap(NULL, done, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0) : MAP_FAILED;
     return start == MAP_FAILED ? (struct reserved_pages){0} : (struct reserved_pages){start, done};
 }
 

@@ -15,7 +15,7 @@ size_t ritz_matrices_bytes(const struct eigenproblem *problem) {
 struct ritz ritz_create(const struct device *device, int width) {
     size_t bytes = 4 * (size_t)width * (size_t)width * sizeof(double complex);
     return (struct ritz){.worker = worker_start(),
-                         .matrices = required(device->allocate_pinned(bytes)),
+                         .matrices = device->allocate_pinned(bytes),
                          .values = allocate((size_t)width, sizeof(double))};
 }
 
@@ -78,6 +78,10 @@ static bool project(struct slab *slab, double complex *matrix, struct columns le
 bool ritz_begin(struct ritz *ritz, const struct laplacian *laplacian, struct columns basis,
                 struct ritz_scratch scratch) {
     struct slab *slab = laplacian->slab;
+    if (!ritz->matrices)
+        return slab->device->wait(slab->failure) &&
+               fail(slab->failure, FAILURE_DATA,
+                    "the host has no memory for the overlaps of the eigenvectors");
     int block = laplacian_block(laplacian->problem, &slab->shape);
     for (int first = 0; first < basis.count; first += block) {
         int count = MIN(block, basis.count - first);

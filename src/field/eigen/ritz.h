@@ -23,7 +23,7 @@ struct ritz {
     bool is_regular; /* the basis was independent within rounding */
 };
 
-/* For bases of up to `width` columns. */
+/* For bases of up to `width` columns. A lack of pinned memory shows in ritz_begin. */
 struct ritz ritz_create(const struct device *device, int width);
 void ritz_destroy(struct ritz *ritz, const struct device *device);
 

@@ -13,10 +13,11 @@ static const struct staple_plane *common_plane(const struct link_update *own,
 
 struct smear_pass arranged_in_rings(const struct smear_pass *pass) {
     int members = pass->updates[0].plane_count + 1;
-    if (pass->blend > BLEND_EXPONENTIAL || pass->time_weight != 1 || members < 3 ||
+    if (!sums_all_staples(pass->blend) || pass->time_weight != 1 || members < 3 ||
         pass->update_count % members)
         return *pass;
-    const int distances[] = {1, members - 1, 2};
+    const int distances[] = {1, members - 1,
+                             2}; /* to the next member, the one before, and the opposite one */
     struct smear_pass arranged = *pass;
     for (int i = 0; i < pass->update_count; i++)
         for (int p = 0; p < members - 1; p++) {

@@ -3,7 +3,9 @@
  *
  * A ring is three or four consecutive updates, each of which has a plane in common with every other. Its
  * first plane is the one with the next member, for which it also makes the upper staple. Its second is the
- * one with the member before, from which it gets that staple. */
+ * one with the member before, from which it gets that staple. In a ring of four, the third plane is with the
+ * member opposite, and shares nothing. Rings are for the blends that sum whole staples, with equal weights.
+ */
 #pragma once
 
 #include "backend.h"
