@@ -62,7 +62,7 @@ def test_with_any_storage_of_links(on_device, jacobi, two_link, reconstruct):
 
 def test_a_long_jacobi_series_on_a_whole_field(on_device):
     """It is cut into several calls, of which the later ones do not begin with the first term."""
-    case_of('<jacobi kappa="0.16" steps="1041"/>' + RESULTS, (3, 2, 3, 2)).verify(on_device)
+    case_of('<jacobi kappa="0.16" steps="1041"/>' + RESULTS, (3, 3, 2, 3)).verify(on_device)
 
 
 def test_a_long_jacobi_series_keeps_its_first_term(on_device):
