@@ -11,6 +11,8 @@
 
 enum { FILE_BYTES = (20 << 20) + 5, BLOCK_BYTES = 512 };
 
+static const atomic_bool never = false, at_once = true;
+
 static int file_in_memory(void) {
     int descriptor = memfd_create("output", MFD_CLOEXEC);
     assert_int_equal(ftruncate(descriptor, FILE_BYTES), 0);
@@ -20,7 +22,7 @@ static int file_in_memory(void) {
 static void reserved_pages_are_the_file(void **state) {
     (void)state;
     int descriptor = file_in_memory();
-    struct reserved_pages pages = reserve_pages(descriptor, FILE_BYTES, &(atomic_bool){false});
+    struct reserved_pages pages = reserve_pages(descriptor, FILE_BYTES, &never);
     struct stat status;
     assert_int_equal(fstat(descriptor, &status), 0);
     assert_int_equal(pages.bytes, FILE_BYTES);
@@ -39,8 +41,8 @@ static void reserved_pages_are_the_file(void **state) {
 static void none_are_reserved_without_time_or_without_a_file(void **state) {
     (void)state;
     int descriptor = file_in_memory();
-    assert_null(reserve_pages(descriptor, FILE_BYTES, &(atomic_bool){true}).start);
-    assert_null(reserve_pages(-1, FILE_BYTES, &(atomic_bool){false}).start);
+    assert_null(reserve_pages(descriptor, FILE_BYTES, &at_once).start);
+    assert_null(reserve_pages(-1, FILE_BYTES, &never).start);
     close(descriptor);
 }
 

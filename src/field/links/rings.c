@@ -20,7 +20,7 @@ struct smear_pass arranged_in_rings(const struct smear_pass *pass) {
                              2}; /* to the next member, the one before, and the opposite one */
     struct smear_pass arranged = *pass;
     for (int i = 0; i < pass->update_count; i++)
-        for (int p = 0; p < members - 1; p++) {
+        for (int p = 0; p < members - 1 && p < SPACE_DIRECTIONS; p++) {
             int other = i - i % members + (i + distances[p]) % members;
             const struct staple_plane *plane = common_plane(&pass->updates[i], &pass->updates[other]);
             if (!plane)
