@@ -110,8 +110,11 @@ def test_spellings_give_one_job_and_the_history_states_it(smearctl, conf):
     [
         ('diagonal="spin color" t="1"', ["chroma", "milc", "grid", "etmc", "quda"]),
         ('dilution="spin color"', ["chroma", "milc", "grid", "etmc", "quda"]),
-        ('dilution="spin color parity"', ["grid", "etmc", "quda"]),
-        ('diagonal="spin" t="0"', ["grid", "etmc", "quda"]),
+        ('dilution="spin color parity"', ["milc", "grid", "etmc", "quda"]),
+        ('diagonal="spin" t="0"', ["milc", "grid", "etmc", "quda"]),
+        ('dilution="spin parity"', ["milc", "grid", "etmc", "quda"]),
+        ('dilution="color parity"', ["grid", "etmc", "quda"]),
+        ('spins="1" dilution="color parity"', ["milc", "quda"]),
         ('spins="1" dilution="color"', ["milc", "quda"]),
     ],
 )
@@ -128,7 +131,10 @@ def test_each_solvers_format_holds_the_same_fields_or_refuses(smearctl, conf, at
             continue
         smearctl.run(back.replace('"back"', '"out/back.{field}"'), conf, "--overwrite")
         found = [lime.read_fermions(smearctl.folder / f"out/back.{n}")[0] for n in range(len(expected))]
-        assert np.array_equal(found, expected), name
+        order = range(len(expected))
+        if name == "milc" and len(expected) == 24:
+            order = [12 * parity + 3 * spin + color for parity, color, spin in np.ndindex(2, 3, 4)]
+        assert np.array_equal(found, [expected[n] for n in order]), name
 
 
 def test_eight_fields_of_su2_are_a_propagator_only_by_spin_and_colour(smearctl):

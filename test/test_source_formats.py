@@ -193,7 +193,7 @@ def test_only_the_slices_of_the_source_take_room(smearctl, tmp_path, form):
     ("source", "attributes", "cause"),
     [
         ('type="z2" seed="1"', 'file="o" format="chroma"', "not other noise"),
-        ('type="z2" seed="1"', 'file="o" format="milc"', "each spin and colour"),
+        ('type="z2" seed="1"', 'file="o" format="milc"', "a Dirac field for each spin;"),
         ('at="0 0 0 0" spins="1"', 'file="o" format="chroma"', "Dirac fields"),
         ('at="0 0 0 0" spins="1"', 'file="o" format="grid"', "Dirac fields"),
         ('at="0 0 0 0"', 'file="o" format="grid" extent="slice"', "whole lattice"),

@@ -42,16 +42,16 @@ static void print_chroma(const struct file_contents *contents, int field, struct
     print_header(out, INSIDE, "scidac-binary-data", stored_bytes(description, field));
 }
 
+/* MILC counts spins fastest. Its "colours" only number the solves, and may be more than three. */
 static void print_source_info(const struct file_description *description, int field, FILE *out) {
-    const struct written_field *written = &description->fields[field];
-    int colors = description->lattice.colors;
+    int spins = description->fields[field].encoding.spins;
     char spin[32] = "";
-    if (written->encoding.spins > 1)
-        snprintf(spin, sizeof spin, "<spin>%d</spin>", written->number / colors);
+    if (spins > 1)
+        snprintf(spin, sizeof spin, "<spin>%d</spin>", field % spins);
     print_record(out, INSIDE, "scidac-record-xml",
                  XML_DECLARATION "<usqcdSourceInfo><version>1.0</version>%s<color>%d</color>"
                                  "<info>smearctl</info></usqcdSourceInfo>",
-                 spin, written->number % colors);
+                 spin, field / spins);
 }
 
 /* The history has a record of its own, since QIO limits the length of `info`. */

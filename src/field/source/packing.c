@@ -135,9 +135,12 @@ bool source_pack(const struct source *source, enum packing packing, struct sourc
             .vectors = count * spins, .spins = spins, .propagator = packing == PACK_PROPAGATOR};
         fits = select_vectors(source, &records->records->encoding, fermions, records->selections);
     }
-    bool transposes = packing == PACK_SPIN_FASTEST && count == spins * source->colors;
-    for (int i = 0; !is_one_record && i < count; i++)
-        pack_one(source, fermions, transposes ? i % spins * source->colors + i / spins : i, records, i);
+    int complete = spins * source->colors;
+    bool transposes = packing == PACK_SPIN_FASTEST && count % complete == 0;
+    for (int i = 0; !is_one_record && i < count; i++) {
+        int field = transposes ? i - i % complete + i % spins * source->colors + i % complete / spins : i;
+        pack_one(source, fermions, field, records, i);
+    }
     records->spans_records = source->record_count > 1 && is_one_record;
     for (int i = 1; source->record_count > 1 && i < records->count; i++)
         records->is_out_of_turn |= records->selections[i].first < records->selections[i - 1].first;

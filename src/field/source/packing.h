@@ -19,7 +19,7 @@ enum packing {
     PACK_AS_STORED,    /* a stored file's own records */
     PACK_UNLABELLED,   /* the same if they have no labels of spin and colour; else as PACK_SEPARATELY */
     PACK_SEPARATELY,   /* a record for each field, by their numbers */
-    PACK_SPIN_FASTEST, /* the same, ordered by colour and then by spin */
+    PACK_SPIN_FASTEST, /* the same, ordered by any parity, then by colour, then by spin */
     PACK_SET,          /* one record of all fields */
     PACK_PROPAGATOR,   /* one record of 4 Nc Dirac fields */
 };

@@ -62,10 +62,14 @@ static const char *objection(const struct source_output *output, const struct so
                "format=\"scidac\"";
     if (format == MILC && colors == 2)
         return "holds SU(3) only; use format=\"scidac\"";
-    if (format == MILC && spins == 4 && !has_all_fields(set, spins * colors, fields))
-        return "holds a Dirac field for each spin and colour; use format=\"scidac\", or noise with "
-               "spins=\"1\" or dilution=\"spin color\"";
-    if (format == MILC && spins == 1 && fields > colors)
+    bool is_stored = set->kind == SOURCE_FILE;
+    if (format == MILC && spins == 4 && !is_stored && !((set->diluted | set->diagonal) & INDEX_SPIN))
+        return "holds a Dirac field for each spin; give the noise spins=\"1\", or put spin into its dilution "
+               "or "
+               "diagonal";
+    if (format == MILC && spins == 4 && is_stored && !has_all_fields(set, spins * colors, fields))
+        return "holds a Dirac field for each spin and colour; use format=\"scidac\"";
+    if (format == MILC && spins == 1 && is_stored && fields > colors)
         return "holds at most a colour vector for each colour; use format=\"scidac\" or \"quda\"";
     return NULL;
 }
