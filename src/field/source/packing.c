@@ -136,7 +136,7 @@ bool source_pack(const struct source *source, enum packing packing, struct sourc
         fits = select_vectors(source, &records->records->encoding, fermions, records->selections);
     }
     int complete = spins * source->colors;
-    bool transposes = packing == PACK_SPIN_FASTEST && count % complete == 0;
+    bool transposes = packing == PACK_SPIN_FASTEST && complete > 0 && count % complete == 0;
     for (int i = 0; !is_one_record && i < count; i++) {
         int field = transposes ? i - i % complete + i % spins * source->colors + i % complete / spins : i;
         pack_one(source, fermions, field, records, i);
