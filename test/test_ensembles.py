@@ -174,9 +174,10 @@ def test_conflicts_are_found_before_anything_runs(smearctl, tmp_path, stages, ar
 
 def test_a_thousand_configurations_leak_nothing(smearctl, tmp_path):
     first = write_configuration(tmp_path / "first", 1)
-    # The run waits at each FIFO, where it can be looked at.
-    pauses = {100: tmp_path / "conf.100", 1000: tmp_path / "conf.1000"}
-    for number in range(1001):
+    # The run waits at each FIFO, where it can be looked at. By the first, AddressSanitizer's allocator has
+    # filled its caches, which take about a megabyte.
+    pauses = {400: tmp_path / "conf.400", 1400: tmp_path / "conf.1400"}
+    for number in range(1401):
         os.mkfifo(pauses[number]) if number in pauses else os.link(first, tmp_path / f"conf.{number}")
     # AddressSanitizer would hold back what is freed, and keep a stack trace of each allocation.
     program = smearctl.with_env(
@@ -198,7 +199,7 @@ def test_a_thousand_configurations_leak_nothing(smearctl, tmp_path):
     (early_bytes, early_descriptors), (late_bytes, late_descriptors) = seen
     assert late_bytes - early_bytes < 1 << 20
     assert late_descriptors <= early_descriptors + 1  # the FIFO may be open in one look only
-    assert statuses(read_logs(tmp_path / "log")) == ["ok"] * 1001
+    assert statuses(read_logs(tmp_path / "log")) == ["ok"] * 1401
 
 
 def test_more_stored_sources_than_the_soft_limit_on_descriptors(smearctl, tmp_path):
